@@ -1,0 +1,67 @@
+"""What directives collect while pages are read, and what the build then makes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakKeyDictionary
+
+from sphinx.util import logging
+
+from tiledoc.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.environment import BuildEnvironment
+
+    from tiledoc.results import Results
+
+T = TypeVar("T")
+logger = logging.getLogger("tiledoc")
+_results: WeakKeyDictionary[BuildEnvironment, Results] = WeakKeyDictionary()
+
+
+def _items(env: BuildEnvironment) -> dict[str, list[object]]:
+    items: dict[str, list[object]] = vars(env).setdefault("tiledoc_items", {})
+    return items
+
+
+def collect(env: BuildEnvironment, item: object) -> None:
+    """Keep a picklable value for as long as the page being read is unchanged.
+
+    A collected `Diagnostic` is reported on every build.
+    """
+    _items(env).setdefault(env.docname, []).append(item)
+
+
+def collected(env: BuildEnvironment, kind: type[T]) -> Iterator[tuple[str, T]]:
+    """Each value of one type with its page, in an order that parallel reading does not change."""
+    for docname, items in sorted(_items(env).items()):
+        yield from ((docname, item) for item in items if isinstance(item, kind))
+
+
+def warn(diagnostics: Iterable[Diagnostic]) -> None:
+    for location, kind, message in diagnostics:
+        logger.warning("%s", message, type="tiledoc", subtype=kind, location=str(location))
+
+
+def results(env: BuildEnvironment) -> Results:
+    """This build's results. They exist from the ``tiledoc-results`` event on."""
+    return _results[env]
+
+
+def publish(env: BuildEnvironment, value: Results) -> None:
+    _results[env] = value
+
+
+def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
+    _items(env).pop(docname, None)
+
+
+def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildEnvironment) -> None:
+    _items(env).update({name: items for name, items in _items(other).items() if name in docnames})
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("env-purge-doc", _purge)
+    app.connect("env-merge-info", _merge)
