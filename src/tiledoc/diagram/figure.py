@@ -1,0 +1,43 @@
+"""A diagram before and after rendering."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tiledoc.diagnostics import Diagnostic
+from tiledoc.source import Source, read_text
+
+MAX_SPEC_BYTES = 256 << 10
+TEMPLATES = Path(__file__).parent / "templates"
+#: The frame widths for which a height is reserved. figures.css has a rule for each.
+WIDTHS = (300, 360, 460, 580, 700)
+
+
+class Diagram(NamedTuple):
+    """A named spec, not yet parsed."""
+
+    name: str
+    source: Source
+
+
+class Figure(NamedTuple):
+    """A rendered diagram. A spec that cannot be used gives one with no ``html``."""
+
+    kind: str = ""
+    title: str = ""
+    html: str = ""
+    #: The expected height in CSS pixels at each of `WIDTHS`.
+    heights: tuple[int, ...] = ()
+    #: The readable form: list items, then a table whose first row is its head.
+    text: tuple[str, ...] = ()
+    table: tuple[tuple[str, ...], ...] = ()
+    evidence: str = ""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    #: The names whose results it was drawn from.
+    kernels: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+
+
+def read_spec(path: Path) -> Source:
+    return Source.clean(read_text(path, MAX_SPEC_BYTES), str(path))

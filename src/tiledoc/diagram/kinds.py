@@ -1,0 +1,46 @@
+"""The kinds of diagram, and what each must provide.
+
+A kind is the module or package ``tiledoc.diagram.<kind>``, with the template ``<kind>.html``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
+
+if TYPE_CHECKING:
+    from tiledoc.diagnostics import Diagnostic
+    from tiledoc.diagram.spec import Spec
+    from tiledoc.results import Results
+
+KINDS = ("dataflow", "layout", "banks", "timeline", "chart")
+
+
+class Drawing(NamedTuple):
+    """What a kind makes of one spec."""
+
+    #: Variables for its template, beside ``spec`` and ``drawing``.
+    context: Mapping[str, Any]
+    #: The readable form, as list items: for screen readers, LaTeX, EPUB and plain text.
+    text: Sequence[str]
+    #: The last line: what was verified or measured, or that nothing was.
+    evidence: str
+    #: Chooses the mark before it: a tick, a circle or an exclamation mark.
+    standing: Literal["verified", "unverified", "contradicted"]
+    #: Estimates the frame's whole height from its width, so that a page can reserve the space.
+    height: Callable[[int], float]
+    diagnostics: Sequence[Diagnostic] = ()
+    #: Follows ``text`` where there is no frame. Its first row is the head.
+    table: Sequence[Sequence[str]] = ()
+
+
+class Kind(Protocol):
+    SPEC: type[Spec]
+
+    def draw(self, spec: Any, results: Results) -> Drawing:
+        """Raises a located `InputError` if nothing can be drawn."""
+
+
+def kind(name: str) -> Kind:
+    return cast("Kind", import_module(f"tiledoc.diagram.{name}"))

@@ -1,0 +1,117 @@
+"""From a spec's text to its figure: parse, validate, draw, and fill the kind's template."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from traceback import extract_tb
+from typing import TYPE_CHECKING
+
+import jinja2
+from markupsafe import Markup, escape
+from pydantic import ValidationError
+
+from tiledoc.diagnostics import InputError, Location, suggest
+from tiledoc.diagram import document
+from tiledoc.diagram.figure import TEMPLATES, WIDTHS, Diagram, Figure
+from tiledoc.diagram.kinds import KINDS, Drawing, kind
+from tiledoc.diagram.spec import Spec, explain, lower
+from tiledoc.source import read_text
+
+if TYPE_CHECKING:
+    from tiledoc.results import Results
+
+
+def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -> Figure:
+    """Templates in the ``overrides`` folders take the place of the built-in ones."""
+    figure = Figure()
+    try:
+        root = document.load(diagram.source)
+        name = _kind_name(root)
+        try:
+            spec = kind(name).SPEC.model_validate(root)
+        except ValidationError as error:
+            return Figure(name, diagnostics=tuple(explain(error, root)))
+        kernels, runs = tuple(spec.kernels_used()), tuple(spec.runs_used())
+        figure = Figure(name, spec.title, kernels=kernels, runs=runs)
+        drawing = kind(name).draw(spec, results)
+        return figure._replace(
+            html=_fill(spec, drawing, tuple(overrides)),
+            heights=tuple(round(drawing.height(width)) for width in WIDTHS),
+            text=tuple(drawing.text),
+            table=tuple(tuple(row) for row in drawing.table),
+            evidence=drawing.evidence,
+            diagnostics=tuple(drawing.diagnostics),
+        )
+    except InputError as error:
+        return figure._replace(diagnostics=(error.diagnostic("diagram", diagram.source.at(1)),))
+
+
+def _kind_name(root: document.Mapping) -> str:
+    name = lower(root.get("kind"))
+    if name not in KINDS:
+        found = f'not "{name}"{suggest(str(name), KINDS)}' if name else "but it is missing"
+        message = f"kind: expected one of {', '.join(KINDS)}, {found}"
+        raise InputError(message, document.locate(root, ["kind"]))
+    return str(name)
+
+
+def _fill(spec: Spec, drawing: Drawing, overrides: tuple[Path, ...]) -> str:
+    try:
+        template = _environment(overrides).get_template(f"{spec.kind}.html")
+        return template.render(drawing.context, spec=spec, drawing=drawing)
+    except jinja2.TemplateError as error:
+        # Jinja rewrites the traceback so that its frames name template lines.
+        frames = [f for f in extract_tb(error.__traceback__) if not f.filename.endswith(".py")]
+        where = Location(frames[-1].filename, frames[-1].lineno or 1) if frames else None
+        problem = "no template " if isinstance(error, jinja2.TemplateNotFound) else ""
+        raise InputError(f"in a diagram template: {problem}{error.message}", where) from None
+
+
+class _Loader(jinja2.BaseLoader):
+    """As in Sphinx themes, ``!name`` is the built-in template, for an override to extend."""
+
+    def __init__(self, overrides: Sequence[Path]) -> None:
+        self.overrides = overrides
+
+    def find(self, name: str) -> Path:
+        folders = [TEMPLATES] if name.startswith("!") else [*self.overrides, TEMPLATES]
+        for folder in folders:
+            if (path := folder / name.removeprefix("!")).is_file():
+                return path
+        raise jinja2.TemplateNotFound(name)
+
+    def get_source(
+        self, environment: jinja2.Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
+        path = self.find(template)
+        text = read_text(path)
+        return text, str(path), lambda: read_text(self.find(template)) == text
+
+    def inline(self, name: str) -> Markup:
+        """A script or style sheet, without its indentation and whole-line comments."""
+        text = re.sub(r"(?ms)^\s*/\*.*?\*/|^\s*//[^\n]*", "", read_text(self.find(name)))
+        return Markup("\n".join(filter(None, map(str.strip, text.split("\n")))))
+
+
+def prose(text: str) -> Markup:
+    """Escaped text, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+@cache
+def _environment(overrides: tuple[Path, ...]) -> jinja2.Environment:
+    loader = _Loader(overrides)
+    environment = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["inline"] = loader.inline
+    environment.filters["prose"] = prose
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
