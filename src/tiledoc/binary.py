@@ -50,6 +50,8 @@ class Binary(NamedTuple):
     #: TIRx only: the generated CUDA C++, and how each function launches it.
     cuda: str = ""
     plans: tuple[Plan, ...] = ()
+    #: TIRx only: the kernel's line behind each line of ``cuda``; 0 where it is unknown.
+    origins: tuple[int, ...] = ()
 
 
 class Problem(NamedTuple):
@@ -65,3 +67,7 @@ class Compiled(NamedTuple):
 
     binary: Binary | None
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def log(self) -> str:
+        return "\n".join(problem.message for problem in self.problems)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tiledoc.diagnostics import Location
+from tiledoc.diagnostics import InputError, Location
 from tiledoc.source import Source, digest
 
 Language = Literal["cuda", "ptx", "tirx"]
@@ -33,8 +34,33 @@ class Kernel(NamedTuple):
         """Covers what the compiler sees, and nothing of the kernel's position or display."""
         return digest(
             self.language,
-            self.source.text,
+            self.source.canonical,
             " ".join(sorted(self.targets)),
             "\n".join(self.options),
             "\n".join(self.instantiate),
         )
+
+
+def ptx_targets(source: Source) -> tuple[str, ...]:
+    """What a PTX kernel's ``.target`` line asks for."""
+    return tuple(re.findall(r"^\s*\.target\s+(sm_\d+[af]?)", source.text, re.MULTILINE)[:1])
+
+
+def split_outside_brackets(text: str, separators: str) -> list[str]:
+    """Split C++ such as ``f<float, 4>, f<int, 2>`` between its items, not within them."""
+    parts, depth = [""], 0
+    for char in text:
+        depth += (char in "<([{") - (char in ">)]}")
+        if depth == 0 and char in separators:
+            parts.append("")
+        else:
+            parts[-1] += char
+    return [" ".join(part.split()) for part in parts if part.strip()]
+
+
+def split_instances(option: str) -> tuple[str, ...]:
+    """The templates that ``:instantiate:`` lists, apart by commas, semicolons or lines."""
+    instances = split_outside_brackets(re.sub(r">\s+(?=[\w:]+\s*<)", ">;", option), ",;\n")
+    if not instances:
+        raise InputError("needs a template with its arguments, such as scale<float, 4>")
+    return tuple(instances)

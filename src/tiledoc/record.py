@@ -123,3 +123,19 @@ class Record:
     failure: Failure | None = None
     #: The compute-sanitizer tools that found nothing.
     sanitized: list[str] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> tuple[object, ...]:
+        """How the run ended, apart from figures that differ between executions."""
+        failure = self.failure
+        return (self.state, failure and (failure.kind, failure.kernel, failure.line))
+
+    @property
+    def consistent(self) -> bool:
+        """Whether the state follows from the contents, as it does in every record we write."""
+        if any(bench.seconds <= 0 or len(bench.spread) != 2 for bench in self.benches):
+            return False
+        if self.state in ("failed", "expected"):
+            return self.failure is not None
+        held = all(check.passed for check in self.checks)
+        return held and not self.failure and bool(self.checks) == (self.state == "passed")

@@ -27,6 +27,8 @@ class Status:
     state: State
     #: One sentence, for the states that no record explains.
     reason: str = ""
+    #: The compiler's words, where the reason is a compile error.
+    detail: str = ""
     #: Records of the run as it now is, oldest architecture first.
     current: list[Record] = field(default_factory=list)
     #: Architectures whose record is of an earlier version. Their results are never shown.

@@ -63,4 +63,4 @@ class Run(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return digest(self.source.text, *(self.expect or ()))
+        return digest(self.source.canonical, *(self.expect or ()))

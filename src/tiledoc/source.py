@@ -37,6 +37,11 @@ class Source(NamedTuple):
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @property
+    def canonical(self) -> str:
+        """The text to hash. docutils expands tabs and MyST does not, so indents are expanded."""
+        return re.sub(r"(?m)^[ ]*\t[ \t]*", lambda indent: indent[0].expandtabs(), self.text)
+
     def at(self, line: int) -> Location:
         """Where line ``line`` of the text, counted from 1, was written."""
         return Location(self.path, self.first_line + line - 1)

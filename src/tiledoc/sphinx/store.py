@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -54,6 +55,16 @@ def publish(env: BuildEnvironment, value: Results) -> None:
     _results[env] = value
 
 
+def root_of(env: BuildEnvironment) -> Path:
+    """The folder of ``conf.py``, against which settings' paths are read."""
+    root: Path = vars(env)["tiledoc_root"]
+    return root
+
+
+def _note_root(app: Sphinx) -> None:
+    vars(app.env)["tiledoc_root"] = Path(app.confdir)
+
+
 def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
     _items(env).pop(docname, None)
 
@@ -63,5 +74,6 @@ def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildE
 
 
 def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", _note_root, priority=100)
     app.connect("env-purge-doc", _purge)
     app.connect("env-merge-info", _merge)

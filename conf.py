@@ -1,0 +1,22 @@
+"""The tile-operation guides. Pages are in docs/; paths here are relative to this file."""
+
+project = "tiledoc"
+author = "The tiledoc authors"
+copyright = author
+
+extensions = ["tiledoc", "myst_parser", "sphinx_design", "sphinx_copybutton"]
+templates_path = ["_templates"]
+nitpicky = True
+numfig = True
+numfig_format = {"code-block": "Listing %s"}
+
+html_theme = "furo"
+html_title = "tiledoc"
+html_static_path = ["docs/_static"]
+html_css_files = ["site.css"]
+html_copy_source = False
+
+tiledoc_gpus = ["sm_90"]
+tiledoc_headers = ["kernels"]
+tiledoc_include_roots = ["kernels"]
+tiledoc_headers_root = "reference/headers"

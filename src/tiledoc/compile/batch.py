@@ -1,0 +1,130 @@
+"""Compiles what the cache lacks: TIRx is lowered first, then all goes to NVRTC or nvJitLink."""
+
+from __future__ import annotations
+
+import pickle
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tiledoc.binary import Compiled, Problem
+from tiledoc.compile.unit import Unit
+from tiledoc.execute.supervisor import ServerError, Supervisor, Task, cpu_count
+from tiledoc.files import write_atomically
+from tiledoc.inputs import include_options
+from tiledoc.kernel import Kernel
+
+if TYPE_CHECKING:
+    from tiledoc.compile import Compiler
+    from tiledoc.plan import Lowered
+
+LOWER_SECONDS = 60
+COMPILE_SECONDS = 300
+Work = dict[int, tuple[Kernel, str]]
+
+
+def compile_all(compiler: Compiler, work: Work, typed: bool) -> Iterator[tuple[int, Compiled, bool]]:
+    """Each answer, and whether it may be cached: a crash or a time-out may not recur."""
+    with Supervisor("tiledoc.compile.process:compile_unit") as supervisor:
+        tirx = {index: pair for index, pair in work.items() if pair[0].language == "tirx"}
+        lowered: dict[int, Lowered] = {}
+        for index, answer in _lower_all(compiler, tirx) if tirx else ():
+            if isinstance(answer, str):
+                yield index, _refused(f"lowering TIRx {answer}"), False
+            elif answer.problems:
+                yield index, Compiled(None, answer.problems), True
+            else:
+                lowered[index] = answer
+        tasks = {
+            index: Task(_unit(compiler, *pair, lowered.get(index), typed), COMPILE_SECONDS)
+            for index, pair in work.items()
+            if index in lowered or index not in tirx
+        }
+        for index, compiled in _each(compiler, "compiling", supervisor, tasks):
+            if isinstance(compiled, str):
+                yield index, _refused(f"the compiler {compiled}"), False
+            else:
+                yield index, _with_tirx(compiled, lowered.get(index)), True
+
+
+def _refused(message: str) -> Compiled:
+    return Compiled(None, (Problem(message),))
+
+
+def _each(
+    compiler: Compiler, doing: str, supervisor: Supervisor, tasks: dict[int, Task]
+) -> Iterator[tuple[int, Any]]:
+    """Each task's value or, as a string, why there is none."""
+    keys, left, reported = list(tasks), set(tasks), time.monotonic()
+    compiler.progress(f"tiledoc: {doing} {len(keys)} kernel{'s' * (len(keys) != 1)}")
+    try:
+        for position, outcome in supervisor.map(list(tasks.values()), cpu_count()):
+            left.remove(keys[position])
+            last_words = outcome.output.strip().rpartition("\n")[2]
+            yield keys[position], f"{outcome.died} {last_words}" if outcome.died else outcome.value
+            if left and time.monotonic() - reported > 2:
+                compiler.progress(f"tiledoc: {doing} [{len(keys) - len(left)}/{len(keys)}]")
+                reported = time.monotonic()
+    except ServerError as error:
+        yield from ((key, f'could not start ({error}); see "tiledoc doctor"') for key in left)
+
+
+def _lower_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Lowered | str]]:
+    from tiledoc.plan import Request
+
+    paths = {i: compiler.cache / "lowered" / compiler.key(*pair) for i, pair in work.items()}
+    tasks = {}
+    for index, (kernel, target) in work.items():
+        if paths[index].exists():
+            yield index, pickle.loads(paths[index].read_bytes())
+        else:
+            modules = {n: p.read_bytes() for n, p in compiler.scanner.includes(kernel).items()}
+            tasks[index] = Task(Request(kernel.source.text, target, modules), LOWER_SECONDS, modules)
+    if tasks:
+        # TIRx must not find a GPU: lowering is the same on every machine.
+        hidden = {"CUDA_VISIBLE_DEVICES": ""}
+        with Supervisor("tiledoc.compile.tirx_lowering:lower", hidden) as supervisor:
+            for index, answer in _each(compiler, "lowering", supervisor, tasks):
+                if not isinstance(answer, str):
+                    write_atomically(paths[index], pickle.dumps(answer))
+                yield index, answer
+
+
+def _unit(
+    compiler: Compiler, kernel: Kernel, target: str, lowered: Lowered | None, typed: bool
+) -> Unit:
+    if lowered:
+        options = (*lowered.options, *kernel.options)
+        return Unit(kernel.name, "cuda", lowered.cuda, target, options, typed=typed)
+    folders, forced, rest = include_options(kernel, compiler.scanner.root)
+    return Unit(
+        kernel.name,
+        kernel.language,
+        kernel.source.text,
+        target,
+        (*rest, *(f"--pre-include={name}" for name in forced)),
+        kernel.instantiate,
+        tuple(map(str, folders)),
+        typed,
+    )
+
+
+def _with_tirx(compiled: Compiled, lowered: Lowered | None) -> Compiled:
+    """Lead the answer for generated CUDA back to the TIRx kernel."""
+    if not lowered:
+        return compiled
+    if compiled.binary:
+        from importlib.metadata import version
+
+        toolchain = f"{compiled.binary.toolchain}, TIRx {version('apache-tvm-tirx')}"
+        return Compiled(
+            compiled.binary._replace(
+                cuda=lowered.cuda, plans=lowered.plans, origins=lowered.origins, toolchain=toolchain
+            )
+        )
+    origins = dict(enumerate(lowered.origins, 1))
+    problems = (
+        Problem(f"in the CUDA that TIRx generated: {message}", origins.get(line, 0))
+        for message, line, _ in compiled.problems
+    )
+    return Compiled(None, tuple(problems))

@@ -1,0 +1,4 @@
+// <cfloat> and <climits> for NVRTC.
+#pragma once
+#include <cuda/std/cfloat>
+#include <cuda/std/climits>

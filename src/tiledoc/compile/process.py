@@ -1,0 +1,15 @@
+"""The compiling process. Importing it loads the compilers, once for all its forks."""
+
+from __future__ import annotations
+
+from tiledoc.binary import Compiled
+from tiledoc.compile import cuda, ptx
+from tiledoc.compile.unit import Unit
+
+
+def compile_unit(unit: Unit) -> Compiled:
+    return ptx.assemble(unit) if unit.language == "ptx" else cuda.compile_cuda(unit)
+
+
+# NVRTC sets itself up during its first compilation.
+cuda.compile_cuda(Unit("warm-up", "cuda", "__global__ void nothing() {}", "sm_80"))

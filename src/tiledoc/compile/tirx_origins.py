@@ -1,0 +1,35 @@
+"""Which TIRx line each line of generated CUDA came from.
+
+TIRx's code generator drops source positions. So a copy of the kernel is lowered with a marker call
+before each statement, and the two outputs are lined up. The markers never reach the real kernel.
+"""
+
+from __future__ import annotations
+
+import re
+from difflib import SequenceMatcher
+
+MARKER = "tiledoc_line"
+
+
+def origins(cuda: str, marked: str) -> tuple[int, ...]:
+    """For each line of ``cuda``, the number in the last marker before its twin in ``marked``."""
+    twins: list[str] = []
+    numbers: list[int] = []
+    current = 0
+    for line in marked.split("\n"):
+        if marker := re.fullmatch(rf"\s*{MARKER}\((\d+)\);", line):
+            current = int(marker[1])
+            continue
+        if line == "}":
+            current = 0
+        twins.append(line)
+        numbers.append(current if line.strip(" {}") else 0)
+
+    lines = cuda.split("\n")
+    found = [0] * len(lines)
+    for _, start, end, twin_start, twin_end in SequenceMatcher(None, lines, twins).get_opcodes():
+        # Runs of equal length that differ are the same statements, with temporaries renamed.
+        if end - start == twin_end - twin_start:
+            found[start:end] = numbers[twin_start:twin_end]
+    return tuple(found)

@@ -1,0 +1,23 @@
+"""What a compiling process is given."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    """CUDA C++ or PTX text to compile for one target."""
+
+    kernel: str
+    language: str
+    text: str
+    target: str
+    options: tuple[str, ...] = ()
+    instantiate: tuple[str, ...] = ()
+    #: The project's include folders. Errors in files outside them are blamed on the kernel.
+    folders: tuple[str, ...] = ()
+    typed: bool = False
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.kernel}.{'ptx' if self.language == 'ptx' else 'cu'}"

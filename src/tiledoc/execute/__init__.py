@@ -1,0 +1,1 @@
+"""Executing runs: the supervisor, the worker, and the helpers that a run sees."""

@@ -1,0 +1,62 @@
+"""Finds this machine's GPUs, without loading the driver into the build's own process."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from tiledoc.execute.errors import NoGPUError
+from tiledoc.files import write_atomically
+
+__all__ = ["Gpu", "NoGPUError", "find_gpus"]
+
+
+class Gpu(NamedTuple):
+    name: str
+    arch: str
+    #: Selects it in ``CUDA_VISIBLE_DEVICES``.
+    selector: str
+
+
+def find_gpus(cache: Path | None = None) -> list[Gpu]:
+    """The GPUs that can execute runs. With none, `NoGPUError` says why."""
+    nodes = sorted(map(str, [*Path("/dev").glob("nvidia*"), *Path("/dev").glob("dxg")]))
+    if not nodes:
+        raise NoGPUError("this machine has no NVIDIA GPU (or is not Linux)")
+    for module in ("cupy", "cuda", "ml_dtypes"):
+        if not find_spec(module):
+            problem = f'{module} is not installed: pip install "tiledoc[gpu]"'
+            raise NoGPUError(problem, present=True)
+
+    # Starting the driver takes longer than a whole build with no change, so the answer is kept
+    # until the machine restarts or shows other devices.
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+    key = [boot, os.environ.get("CUDA_VISIBLE_DEVICES"), *nodes]
+    kept = cache / "gpus.json" if cache else None
+    if kept and kept.exists() and (known := json.loads(kept.read_bytes()))["key"] == key:
+        return [Gpu(*fields) for fields in known["gpus"]]
+    gpus = _probe()
+    if kept:
+        write_atomically(kept, json.dumps({"key": key, "gpus": gpus}).encode())
+    return gpus
+
+
+def _probe() -> list[Gpu]:
+    import subprocess
+
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("probe.py"))]
+    try:
+        answer = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    except subprocess.TimeoutExpired:
+        raise NoGPUError("the NVIDIA driver does not answer", present=True) from None
+    if answer.returncode:
+        raise NoGPUError(answer.stderr.strip(), present=True)
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return [
+        Gpu(name, arch, visible.split(",")[index].strip() if visible else str(index))
+        for index, (name, arch) in enumerate(json.loads(answer.stdout))
+    ]

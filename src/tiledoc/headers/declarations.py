@@ -1,0 +1,180 @@
+"""Turns one statement into the symbols that it declares."""
+
+from __future__ import annotations
+
+import re
+
+from tiledoc.headers import grammar
+from tiledoc.headers.comments import Comments
+from tiledoc.headers.lexing import (
+    KEYWORDS,
+    NAME,
+    flatten,
+    name_path,
+    split_commas,
+    squeeze,
+    trim,
+)
+from tiledoc.headers.macros import SPACES, Macros
+from tiledoc.headers.model import Kind, Span, Symbol
+from tiledoc.headers.statements import Statement
+
+_TYPE = re.compile(
+    rf"""\s*(?:(?:typedef|static|const|constexpr|inline)\s+)*
+    (?P<key>enum(?:\s+(?:class|struct))?|struct|class|union)\b\s*
+    (?:_*[A-Z][A-Z0-9_]+\b\s*(?:\(\s*\))?\s+(?=(?!final\b)\w)(?=[^;]*;))?
+    (?P<qualifier>(?:(?:{NAME})?\s*(?:<\s*>\s*)?::\s*)*)
+    (?P<name>{NAME})?\s*(?P<arguments><\s*>)?\s*(?:final\b\s*)?(?::(?P<bases>[^;]*))?;?""",
+    re.VERBOSE,
+)
+_ALIAS = re.compile(rf"\s*(using|namespace|concept)\s+({NAME})\s*=(\s*\S.*)", re.DOTALL)
+_USING = re.compile(r"\s*using\s+(namespace\b|enum\b)?([^=]*)")
+_SKIPPED = re.compile(r"\s*(?:static_assert|asm|(?:extern\s+)?template|\Z)|\s*\w+\s*\(\s*\)\s*->")
+_LAST_NAME = re.compile(rf"[\w>*&.)]\s*?(?<![\w:])({NAME})\s*(?:\[\s*\]\s*)*\Z")
+_NOT_A_TYPE = re.compile(r"\s*(?:(?:const|volatile|struct|enum)\b\s*)*")
+
+
+class Malformed(Exception):
+    """The statement is not a declaration that the grammar knows."""
+
+
+class Declaration:
+    """One statement's head. Spans within it are local until `_span` places them in the file."""
+
+    def __init__(
+        self, file: str, code: str, statement: Statement, macros: Macros, comments: Comments
+    ) -> None:
+        self.file = file
+        self.statement = statement
+        self.comments = comments
+        self.offset = statement.head.start
+        self.source = code[self.offset : statement.head.end]
+        self.masked, self.words = macros.mask(self.source)
+        self.code, self.flat, self.templates, self.start = grammar.outline(self.masked)
+
+    def using(self) -> tuple[str, tuple[str, ...]] | None:
+        """The name and target of a using-declaration. A using-directive has no name."""
+        if not (match := _USING.fullmatch(self.flat)):
+            return None
+        path = name_path(match[2])
+        if not path and "::" not in match[2]:
+            raise Malformed
+        return ("" if match[1] or not path else path[-1]), path
+
+    def symbols(self) -> list[Symbol]:
+        flat, has_body = self.flat, self.statement.body is not None
+        if self.statement.shape == "unfinished" and flat.strip():
+            raise Malformed
+        if _SKIPPED.match(flat) and not has_body:
+            return []
+        if re.search(r"\bfriend\b", flat) and not has_body:
+            return []
+        if alias := _ALIAS.fullmatch(flat):
+            # With its semicolon missing, an alias would swallow the next declaration.
+            if re.search(r"\b(?:using|static|struct|class)\s+\w+\s*=|\busing\b", alias[3]):
+                raise Malformed
+            symbol = self._symbol("concept" if alias[1] == "concept" else "alias", alias.span(2))
+            symbol.type_name = name_path(alias[3])
+            return [symbol]
+        # Only before a body can "struct API Tile" be told from a variable of type "struct API".
+        match = _TYPE.fullmatch(flat + ";" * has_body)
+        if match and (has_body or match["name"]):
+            return [self._type(match)]
+        found = grammar.declarators(" " * self.start + self.code[self.start :])
+        if not found or self.statement.shape == "type":
+            raise Malformed
+        return [self._declared(declarator, found[0].full_name.start) for declarator in found]
+
+    def _span(self, start: int, end: int) -> Span:
+        return Span(self.offset + start, self.offset + end)
+
+    def _symbol(self, kind: Kind, name: tuple[int, int], end: int | None = None) -> Symbol:
+        head = trim(self.source, self.start, len(self.source) if end is None else end)
+        symbol = Symbol(
+            kind,
+            squeeze(self.source[name[0] : name[1]]),
+            self.file,
+            at=self.offset + name[0],
+            head=self._span(*head),
+            extent=Span(self.offset, self.statement.end),
+            has_body=self.statement.body is not None,
+            spaces=tuple(space for space in SPACES if space in self.words),
+        )
+        if self.templates:
+            symbol.template = self._span(0, self.start)
+            for span in self.templates:
+                symbol.parameters += self._parameters("template parameter", span)
+        return symbol
+
+    def _type(self, match: re.Match[str]) -> Symbol:
+        is_enum = match["key"].startswith("enum")
+        kind: Kind = "enum" if is_enum else "specialisation" if match["arguments"] else "class"
+        symbol = self._symbol(kind, match.span("name") if match["name"] else (match.start("key"),) * 2)
+        symbol.qualifier = name_path(match["qualifier"] + "x")[:-1]
+        symbol.transparent = match["key"] == "enum" or not match["name"]
+        if match["arguments"]:
+            symbol.arguments = squeeze(self.source[slice(*match.span("arguments"))])
+        if match["bases"] and not is_enum:
+            symbol.bases = tuple(self._span(*s) for s in split_commas(self.code, *match.span("bases")))
+        return symbol
+
+    def _declared(self, declarator: grammar.Declarator, type_end: int) -> Symbol:
+        name, full_name, parameters = declarator
+        words = {*re.findall(NAME, self.flat[:type_end]), *self.words}
+        if "typedef" in words:
+            symbol = self._symbol("alias", name)
+        elif parameters:
+            symbol = self._symbol("function", name, grammar.signature_end(self.flat))
+            own = self._parameters("parameter", parameters)
+            symbol.parameters += own
+            symbol.overload = self._overload(parameters, own)
+        else:
+            is_constant = "constexpr" in words or ("const" in words and "*" not in self.flat[: name.start])
+            symbol = self._symbol("constant" if is_constant else "variable", name)
+        if not parameters:
+            symbol.type_name = name_path(self.code[self.start : type_end].replace("typedef", ""))
+        symbol.qualifier = name_path(self.code[full_name.start : name.start] + "x")[:-1]
+        symbol.arguments = squeeze(self.source[name.end : full_name.end])
+        return symbol
+
+    def _overload(self, inside: Span, parameters: tuple[Symbol, ...]) -> str:
+        """Parameter types and qualifiers, but not the names or defaults, which may change freely."""
+        types = []
+        for parameter in parameters:
+            start, at, end = (n - self.offset for n in (parameter.head.start, parameter.at, parameter.head.end))
+            declared = start + len(flatten(self.code[start:end]).partition("=")[0])
+            types.append(self.code[start:at] + self.code[at + len(parameter.name) : declared])
+        qualifiers = re.match(r"(?:\s|const\b|volatile\b|&)*", self.flat[inside.end + 1 :])
+        prefix = self.source[: self.start]
+        return squeeze(f"{prefix}({','.join(types)}){qualifiers[0] if qualifiers else ''}")
+
+    def _parameters(self, kind: Kind, inside: Span) -> tuple[Symbol, ...]:
+        items = list(split_commas(self.code, *inside))
+        before = [inside.start, *(item.end for item in items)]
+        after = [*(item.start for item in items[1:]), inside.end]
+        found = []
+        for item, previous, following in zip(items, before, after, strict=False):
+            declared, equals, _ = flatten(self.code[item.start : item.end]).partition("=")
+            if declared.strip() == "void":
+                continue
+            start, end = (item.start + n for n in self._parameter_name(declared, item))
+            span = self._span(*item)
+            parameter = Symbol(kind, self.source[start:end], self.file, self.offset + start, span, span)
+            if kind == "parameter":
+                parameter.type_name = name_path(self.code[item.start : start])
+            if equals:
+                parameter.default = self._span(*trim(self.code, item.start + len(declared) + 1, item.end))
+            parameter.comment = self.comments.leading(
+                *self._span(previous, item.start)
+            ) or self.comments.trailing(*self._span(item.start, following))
+            found.append(parameter)
+        return tuple(found)
+
+    def _parameter_name(self, declared: str, item: Span) -> tuple[int, int]:
+        """Where the name is within a parameter; an empty span at its end if it has none."""
+        name = _LAST_NAME.search(declared)
+        if name and name[1] not in KEYWORDS and not _NOT_A_TYPE.fullmatch(declared, 0, name.start(1)):
+            return name.span(1)
+        if "(" in declared and (found := grammar.declarators(self.code[item.start : item.end])):
+            return found[0].name
+        return len(declared.rstrip()), len(declared.rstrip())

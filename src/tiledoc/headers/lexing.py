@@ -1,0 +1,136 @@
+"""C++ as text: its tokens, and masks that overwrite parts with spaces so that nothing moves."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from tiledoc.headers.model import Span
+
+COMMENT = r"//(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)"
+STRING = (
+    r'(?:u8|[uUL])?R"(?P<fence>[^\s()\\"]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)'
+    r'|"(?:[^"\\\n]|\\[\s\S])*+"'
+    r"|'(?:[^'\\\n]|\\.){1,10}'"
+)
+NUMBER = r"\.?\d(?:[eEpP][+-]|'\w|[\w.])*"
+NAME = r"[^\W\d]\w*"
+
+TYPE_WORDS = frozenset(
+    "auto bool char char8_t char16_t char32_t double float int long short signed unsigned void "
+    "wchar_t".split()
+)
+KEYWORDS = TYPE_WORDS | frozenset(
+    """alignas alignof and asm break case catch class concept const const_cast consteval constexpr
+    constinit continue decltype default delete do dynamic_cast else enum explicit export extern
+    false final for friend goto if inline mutable namespace new noexcept not nullptr operator or
+    override private protected public register reinterpret_cast requires return sizeof static
+    static_assert static_cast struct switch template this thread_local throw true try typedef
+    typeid typename union using virtual volatile while __asm__ __attribute__ __constant__
+    __device__ __forceinline__ __global__ __grid_constant__ __host__ __launch_bounds__ __managed__
+    __noinline__ __restrict__ __shared__ __volatile__""".split()
+)
+
+# Digit separators are matched so that 1'000'000 holds no character literal.
+_LITERAL = re.compile(rf"(?P<comment>{COMMENT})|(?P<number>\b\d\w*(?:'\w+)+)|{STRING}")
+_BRACKET = re.compile(r"->|<<|<=|\s>=|[<>()\[\]{}]")
+_TEMPLATE_NAME = re.compile(r"[^\W\d]\w*\s*\Z")
+
+
+def spaces(text: str) -> str:
+    """As many spaces as ``text`` has characters, on the same lines."""
+    return "\n".join([" " * len(line) for line in text.split("\n")])
+
+
+def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Overwrite ``spans``, which may overlap."""
+    parts = []
+    done = 0
+    for start, end in sorted(spans):
+        if end > done:
+            start = max(start, done)
+            parts += (text[done:start], spaces(text[start:end]))
+            done = end
+    return "".join(parts) + text[done:]
+
+
+def strip_literals(text: str) -> tuple[str, list[Span]]:
+    """The text without comments and with its strings emptied, and where the comments were."""
+    comments = []
+
+    def overwrite(match: re.Match[str]) -> str:
+        if match["comment"]:
+            comments.append(Span(*match.span()))
+            return spaces(match[0])
+        if match["number"]:
+            return match[0].replace("'", "0")
+        return f'"{" " * (len(match[0]) - 2)}"'
+
+    return _LITERAL.sub(overwrite, text), comments
+
+
+def groups(code: str, spaced_angles: bool = True) -> list[Span]:
+    """The outermost bracketed parts, with their brackets. Template arguments count.
+
+    Only a compiler can tell ``a < b`` from a template. When the angles do not balance, those
+    with a space on both sides are taken as comparisons.
+    """
+    found = []
+    stack: list[tuple[str, int]] = []
+    for match in _BRACKET.finditer(code):
+        mark, at = match[0], match.start()
+        in_parentheses = bool(stack) and stack[-1][0] != "<"
+        if mark in ("(", "[", "{"):
+            stack.append((mark, at))
+        elif mark == "<" and not in_parentheses:
+            spaced = code[at - 1 : at + 2] == " < " and not code.endswith("template ", 0, at)
+            if (spaced_angles or not spaced) and _TEMPLATE_NAME.search(code, max(at - 40, 0), at):
+                stack.append((mark, at))
+        elif stack and mark in ((")", "]", "}") if in_parentheses else (">",)):
+            start = stack.pop()[1]
+            if not stack:
+                found.append(Span(start, at + 1))
+    return groups(code, spaced_angles=False) if stack and spaced_angles else found
+
+
+def flatten(code: str) -> str:
+    """The code with all its brackets emptied, so that a pattern sees only the outer level."""
+    return blank(code, [(start + 1, end - 1) for start, end in groups(code)])
+
+
+def closing(code: str, start: int) -> int:
+    """The offset just past the parenthesis that closes the one at ``start``; 0 if none does."""
+    depth = 0
+    for match in re.compile(r"[()]").finditer(code, start):
+        depth += 1 if match[0] == "(" else -1
+        if not depth:
+            return match.end()
+    return 0
+
+
+def trim(code: str, start: int, end: int) -> Span:
+    part = code[start:end]
+    first = end - len(part.lstrip())
+    return Span(first, first + len(part.strip()))
+
+
+def split_commas(code: str, start: int, end: int) -> Iterator[Span]:
+    """The items of a list, trimmed. Empty ones are left out."""
+    for item in flatten(code[start:end]).split(","):
+        if item.strip():
+            yield trim(code, start, start + len(item))
+        start += len(item) + 1
+
+
+def squeeze(code: str) -> str:
+    """One spelling for code, however it was spaced."""
+    return re.sub(r"(?<!\w) | (?!\w)", "", " ".join(code.split())).replace(",", ", ")
+
+
+def name_path(code: str) -> tuple[str, ...]:
+    """``typename a::B<T>::C const &`` gives a, B, C. What is not a plain name gives nothing."""
+    noise = r"\b(?:typename|template|const|volatile|static|constexpr|inline|mutable|struct|class"
+    plain = re.sub(noise + r"|public|protected|private|virtual)\b|<\s*>|[*&]", " ", flatten(code))
+    path = tuple(part.strip() for part in plain.split("::"))
+    valid = all(part.isidentifier() and part not in KEYWORDS for part in path[not path[0] :])
+    return path if valid and path[-1] else ()

@@ -1,0 +1,110 @@
+"""Macros that decorate declarations. The grammar cannot read them, so they are masked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+from tiledoc.headers.lexing import NAME, blank, closing
+from tiledoc.headers.preprocessor import Directive
+
+SPACES = ("__host__", "__device__", "__global__")
+
+#: Each macro with what it says about a declaration. ``NAME()`` takes arguments.
+KNOWN: dict[str, str] = {
+    **{space: space for space in SPACES},
+    **dict.fromkeys(
+        """CUTLASS_HOST_DEVICE CUTE_HOST_DEVICE CUTE_HOST_RTC _CCCL_HOST_DEVICE _CCCL_API
+        _LIBCUDACXX_HIDE_FROM_ABI _LIBCUDACXX_INLINE_VISIBILITY CUB_RUNTIME_FUNCTION
+        __CUDA_HOSTDEVICE__""".split(),
+        "__host__ __device__",
+    ),
+    **dict.fromkeys("CUTLASS_DEVICE CUTE_DEVICE _CCCL_DEVICE _CCCL_DEVICE_API".split(), "__device__"),
+    **dict.fromkeys("CUTLASS_HOST CUTE_HOST _CCCL_HOST _CCCL_HOST_API".split(), "__host__"),
+    **dict.fromkeys("CUTLASS_GLOBAL CUB_DETAIL_KERNEL_ATTRIBUTES".split(), "__global__"),
+    **dict.fromkeys("CUTE_INLINE_CONSTANT _CCCL_GLOBAL_CONSTANT".split(), "constexpr"),
+    **dict.fromkeys(
+        """__forceinline__ __noinline__ __inline__ __forceinline __shared__ __constant__ __managed__
+        __grid_constant__ __restrict__ __restrict __extension__ __launch_bounds__() __maxnreg__()
+        __cluster_dims__() __align__() __attribute__() __declspec() __pragma() _Pragma() alignas()
+        CUTLASS_PRAGMA_UNROLL CUTLASS_PRAGMA_NO_UNROLL CUTLASS_GEMM_LOOP CUTLASS_GRID_CONSTANT
+        CUTLASS_LAMBDA_FUNC_INLINE CUTLASS_CONSTEXPR_IF_CXX17 CUTLASS_THREAD_LOCAL
+        CUTE_UNROLL CUTE_NO_UNROLL CUTE_GRID_CONSTANT CUTE_ALIGNAS() __CUTE_REQUIRES()
+        __CUTE_REQUIRES_V() CUB_DEPRECATED CUB_DEPRECATED_BECAUSE() CCCL_DEPRECATED
+        CCCL_DEPRECATED_BECAUSE() _CCCL_FORCEINLINE _CCCL_NODISCARD _CCCL_VISIBILITY_HIDDEN
+        _CCCL_EXEC_CHECK_DISABLE _CCCL_HIDE_FROM_ABI _CCCL_GRID_CONSTANT _CCCL_RESTRICT
+        _CCCL_DECLSPEC_EMPTY_BASES _CCCL_NO_UNIQUE_ADDRESS _CCCL_SUPPRESS_DEPRECATED_PUSH
+        _CCCL_SUPPRESS_DEPRECATED_POP _CCCL_DIAG_PUSH _CCCL_DIAG_POP _CCCL_ALIGNAS()
+        _CCCL_REQUIRES()""".split(),
+        "",
+    ),
+    "CUB_NAMESPACE_BEGIN": "namespace cub {",
+    "CUB_NAMESPACE_END": "}",
+    "THRUST_NAMESPACE_BEGIN": "namespace thrust {",
+    "THRUST_NAMESPACE_END": "}",
+}
+
+_SPECIFIERS = frozenset("inline static const constexpr extern explicit noexcept".split())
+_DEFINE = re.compile(rf"({NAME})(\([^)]*\))?(.*)")
+_ATTRIBUTE = re.compile(r"\[\[.*?\]\]", re.DOTALL)
+
+
+class Macros:
+    def __init__(self, table: Mapping[str, str]) -> None:
+        self.table = dict(table)
+        names = sorted({name.removesuffix("()") for name in table})
+        self._pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
+        self._structural = {name for name, text in table.items() if re.search("[{}]", text)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.table or f"{name}()" in self.table
+
+    def mask(self, code: str) -> tuple[str, list[str]]:
+        """The code without these macros and attributes, and the words that they stood for."""
+        spans = [match.span() for match in _ATTRIBUTE.finditer(code)]
+        words: list[str] = []
+        for match in self._pattern.finditer(code):
+            name, end = match[0], match.end()
+            if name in self.table:
+                words += self.table[name].split()
+            elif code[end:].lstrip().startswith("("):
+                words += self.table[f"{name}()"].split()
+                end = closing(code, end) or end
+            else:
+                continue
+            spans.append((match.start(), end))
+        return blank(code, spans), words
+
+    def expand_namespaces(self, code: str) -> tuple[str, dict[int, str]]:
+        """Turn macros such as ``CUB_NAMESPACE_BEGIN`` into braces; say what each brace opens."""
+        opened = {}
+
+        def brace(match: re.Match[str]) -> str:
+            text = self.table[match[0]]
+            if "{" in text:
+                opened[match.start()] = "::".join(re.findall(r"namespace\s+([\w:]+)", text))
+            return ("{" if "{" in text else "}").ljust(len(match[0]))
+
+        present = [name for name in self._structural if name in code]
+        return (re.sub(rf"\b(?:{'|'.join(present)})\b", brace, code) if present else code), opened
+
+
+def learn(defines: Iterable[Directive], known: Mapping[str, str]) -> dict[str, str]:
+    """Add to ``known`` each macro that the headers define as nothing but specifiers."""
+    table = dict(known)
+    bodies: dict[str, list[str]] = {}
+    for directive in defines:
+        if (match := _DEFINE.match(directive.rest)) and not match[1].islower():
+            bodies.setdefault(match[1] + "()" * bool(match[2]), []).append(match[3])
+    # One such macro is often written in terms of another, so go on until nothing is new.
+    size = 0
+    while size < len(table):
+        size = len(table)
+        macros = Macros(table)
+        for name in bodies.keys() - table.keys():
+            masked = [macros.mask(body) for body in bodies[name]]
+            plain = all(_SPECIFIERS.issuperset(rest.split()) for rest, _ in masked)
+            if plain and any(body.strip() for body in bodies[name]):
+                words = {word for rest, said in masked for word in (*rest.split(), *said)}
+                table[name] = " ".join(sorted(words))
+    return table

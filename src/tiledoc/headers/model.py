@@ -1,0 +1,143 @@
+"""What parsing finds in one header. Positions are offsets into the header's text."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tiledoc.diagnostics import Diagnostic
+
+Kind = Literal[
+    "namespace",
+    "class",
+    "specialisation",
+    "function",
+    "alias",
+    "concept",
+    "enum",
+    "enumerator",
+    "constant",
+    "variable",
+    "macro",
+    "parameter",
+    "template parameter",
+]
+CLASSES = ("class", "specialisation")
+PARAMETERS = ("parameter", "template parameter")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Symbol:
+    """One declaration. A namespace has one for each block that opens it."""
+
+    kind: Kind
+    name: str
+    file: str
+    #: Where its name is.
+    at: int
+    #: The declaration as an entry shows it: no template prefix, no body.
+    head: Span
+    #: All of it, from the template prefix to the end of the body.
+    extent: Span
+    line: int = 0
+    parent: Symbol | None = None
+    members: tuple[Symbol, ...] = ()
+    template: Span | None = None
+    #: Template parameters, then function parameters.
+    parameters: tuple[Symbol, ...] = ()
+    #: What a specialisation adds to its name, such as ``<float, 4>``.
+    arguments: str = ""
+    #: The ``Tile`` of ``void Tile<T>::load() {}``.
+    qualifier: tuple[str, ...] = ()
+    #: The name that an alias stands for, or that a variable has as its type.
+    type_name: tuple[str, ...] = ()
+    bases: tuple[Span, ...] = ()
+    default: Span | None = None
+    access: str = ""
+    comment: str = ""
+    #: The ``#if`` condition that it stands under.
+    condition: str = ""
+    #: Of ``__host__``, ``__device__`` and ``__global__``.
+    spaces: tuple[str, ...] = ()
+    instructions: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    #: What tells overloads apart.
+    overload: str = ""
+    anchor: str = ""
+    has_body: bool = False
+    #: Its members are also found in the scope around it, as those of a plain enum are.
+    transparent: bool = False
+    #: The definition in the same file that documents this forward declaration.
+    definition: Symbol | None = None
+
+    @property
+    def title(self) -> str:
+        return "::".join((*self.qualifier, self.name or "(anonymous)")) + self.arguments
+
+    @property
+    def scope(self) -> str:
+        """The qualified name of what holds it. Unnamed scopes add nothing."""
+        parent = self.parent
+        if parent is None:
+            return ""
+        return parent.qualified if parent.name else parent.scope
+
+    @property
+    def qualified(self) -> str:
+        scope = self.scope
+        return f"{scope}::{self.title}" if scope else self.title
+
+    def walk(self) -> Iterator[Symbol]:
+        yield self
+        for member in self.members:
+            yield from member.walk()
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.qualified} at {self.file}:{self.line}>"
+
+
+class Using(NamedTuple):
+    """``using namespace a::b;`` has no ``name``; ``using a::b;`` has ``b``."""
+
+    scope: Symbol | None
+    name: str
+    target: tuple[str, ...]
+
+
+class Group(NamedTuple):
+    """A topic that ``\\defgroup`` or ``\\addtogroup`` names."""
+
+    name: str
+    title: str
+    comment: str
+
+
+@dataclass(eq=False, repr=False)
+class Header:
+    #: Its path below an include root, such as ``cutlass/arch/mma.h``.
+    name: str
+    text: str
+    line_starts: list[int]
+    comment: str = ""
+    symbols: list[Symbol] = field(default_factory=list)
+    usings: list[Using] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def walk(self) -> Iterator[Symbol]:
+        for symbol in self.symbols:
+            yield from symbol.walk()
+
+    def documented(self) -> Iterator[Symbol]:
+        """The symbols that have an entry of their own."""
+        return (s for s in self.walk() if s.kind != "namespace" and not s.definition)

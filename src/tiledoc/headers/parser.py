@@ -1,0 +1,215 @@
+"""Parses one header into a tree of symbols with their comments, conditions and anchors."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+
+from tiledoc.diagnostics import Diagnostic, Location
+from tiledoc.headers import assembly
+from tiledoc.headers.anchors import assign_anchors
+from tiledoc.headers.comments import Comments
+from tiledoc.headers.declarations import Declaration, Malformed
+from tiledoc.headers.lexing import NAME, split_commas, strip_literals, trim
+from tiledoc.headers.macros import Macros
+from tiledoc.headers.model import Header, Kind, Span, Symbol, Using
+from tiledoc.headers.preprocessor import Preprocessed
+from tiledoc.headers.statements import Splitter, Statement
+
+MAX_DEPTH = 40
+_NAME = re.compile(NAME)
+_NEXT_CODE = re.compile(r"[^\s;,]|\Z")
+_DEFINE = re.compile(rf"#\s*define[\s\\]+({NAME})(\([^)]*\))?")
+_SHORT_MACRO = 160
+
+
+def parse(name: str, text: str, path: str, macros: Macros) -> Header:
+    """``name`` is what pages call the header, and ``path`` is what warnings call it."""
+    return _Parser(name, text, path, macros).header
+
+
+class _Parser:
+    def __init__(self, name: str, text: str, path: str, macros: Macros) -> None:
+        self.header = Header(name, text, [0, *(m.end() for m in re.finditer("\n", text))])
+        self.macros = macros
+        self.bare, comment_spans = strip_literals(text)
+        self.comments = Comments(text, self.bare, comment_spans)
+        self.source = Preprocessed(self.bare)
+        self.problems = list(self.source.problems)
+        self.seen: dict[tuple[int, str], Symbol] = {}
+        #: A comment above one of these lines is not about the declaration below it.
+        self.fences = [0, *(d.span.end for d in self.source.directives if d.word in ("define", "include"))]
+        self.fences = sorted(self.fences + [span.end for span in self.source.disabled])
+
+        self._read_variant(0)
+        # Rival branches in a function's body declare nothing; the others need a pass each.
+        bodies = [Span(s.head.end, s.extent.end) for s in self.seen.values() if s.kind == "function"]
+        rivals = [c for c in self.source.rivals if not any(b.start < c[0].start < b.end for b in bodies)]
+        for index in range(1, max(map(len, rivals), default=0)):
+            self._read_variant(index)
+        self._read_macros()
+
+        header = self.header
+        header.comment, header.groups = self.comments.file, self.comments.groups
+        header.symbols.sort(key=lambda symbol: symbol.at)
+        assign_anchors(header)
+        by_line = {header.line_of(offset): message for offset, message in reversed(self.problems)}
+        header.diagnostics = [Diagnostic(Location(path, n), "header", m) for n, m in sorted(by_line.items())]
+
+    def _read_variant(self, index: int) -> None:
+        code, self.opened = self.macros.expand_namespaces(self.source.variant(index))
+        self.splitter = Splitter(code, self.macros)
+        self.code = self.splitter.code
+        self.problems += self.splitter.problems
+        self._read_scope(Span(0, len(code)), None, "", 0)
+
+    def _read_scope(self, scope: Span, parent: Symbol | None, access: str, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            self.problems.append((scope.start, f"scopes are nested deeper than the limit of {MAX_DEPTH}"))
+            return
+        previous = scope.start
+        for statement in self.splitter.split(scope, parent.name if parent else ""):
+            if statement.shape == "label":
+                access = self.code[slice(*statement.head)]
+            elif statement.shape == "block" and statement.body:
+                inner = self._open_namespace(statement, parent, previous)
+                self._read_scope(statement.body, inner, access, depth + 1)
+            else:
+                try:
+                    self._read_declaration(statement, parent, access, previous, depth)
+                except Malformed:
+                    self._report(statement)
+            previous = statement.end
+        if parent:
+            parent.members = tuple(sorted(parent.members, key=lambda member: member.at))
+
+    def _report(self, statement: Statement) -> None:
+        text = " ".join(self.code[slice(*statement.head)].split())
+        shown = text if len(text) <= 70 else f"{text[:67]}..."
+        advice = "correct it, or name any macro in it in tiledoc_header_macros"
+        message = f'expected a declaration, found "{shown}"; {advice}'
+        self.problems.append((statement.head.start, message))
+
+    def _add(self, symbol: Symbol, parent: Symbol | None) -> Symbol:
+        """Place a symbol in the tree, unless an earlier pass did."""
+        known = self.seen.setdefault((symbol.at, symbol.name), symbol)
+        if known is symbol:
+            symbol.parent = parent
+            symbol.line = self.header.line_of(symbol.at)
+            symbol.condition = self.source.condition(symbol.at)
+            for parameter in symbol.parameters:
+                parameter.parent, parameter.line = symbol, self.header.line_of(parameter.at)
+            if not parent or parent.kind == "namespace":
+                symbol.groups = self.comments.groups_at(symbol.at)
+            if parent:
+                parent.members += (symbol,)
+            else:
+                self.header.symbols.append(symbol)
+        return known
+
+    def _comment(self, previous: int, start: int, end: int) -> str:
+        """The comments above ``start`` and behind ``end``."""
+        fence = self.fences[max(bisect_left(self.fences, start) - 1, 0)]
+        following = _NEXT_CODE.search(self.bare, end)
+        above = self.comments.leading(max(previous, fence), start)
+        behind = self.comments.trailing(end, following.start() if following else end)
+        return f"{above}\n\n{behind}".strip()
+
+    def _open_namespace(self, statement: Statement, parent: Symbol | None, previous: int) -> Symbol | None:
+        head = statement.head
+        text = self.macros.mask(self.code[slice(*head)])[0]
+        names = [(m[0], head.start + m.start()) for m in _NAME.finditer(text)]
+        inline = any(name == "inline" for name, _ in names)
+        if statement.body and (by_macro := self.opened.get(statement.body.start - 1)):
+            names = [(name, head.start) for name in by_macro.split("::")]
+        extent = Span(head.start, statement.end)
+        outer = parent
+        for name, at in names:
+            if name not in ("inline", "namespace", "extern"):
+                parent = self._add(Symbol("namespace", name, self.header.name, at, head, extent), parent)
+        if parent and parent is not outer:
+            parent.transparent = inline
+            parent.comment = self._comment(previous, head.start, head.start)
+        return parent
+
+    def _read_declaration(
+        self, statement: Statement, parent: Symbol | None, access: str, previous: int, depth: int
+    ) -> None:
+        declaration = Declaration(self.header.name, self.code, statement, self.macros, self.comments)
+        if using := declaration.using():
+            self.header.usings.append(Using(parent, *using))
+            return
+        for symbol in declaration.symbols():
+            comment = self._comment(previous, statement.head.start, statement.end)
+            # A comment may also stand between the template prefix and the rest.
+            inside = self.comments.leading(symbol.template.end, symbol.at) if symbol.template else ""
+            symbol.comment, symbol.access = f"{comment}\n\n{inside}".strip(), access
+            self._adopt_last_comment(symbol, statement)
+            if statement.shape == "type":
+                self._read_type(symbol, statement, parent, depth)
+            else:
+                if statement.body:
+                    symbol.instructions = assembly.instructions(self.header.text, self.bare, statement.body)
+                self._add(symbol, parent)
+
+    def _adopt_last_comment(self, symbol: Symbol, statement: Statement) -> None:
+        """In a list of commented parameters, the last comment may follow the parenthesis."""
+        if symbol.kind != "function" or not symbol.parameters:
+            return
+        last = symbol.parameters[-1]
+        if not last.comment and last.kind == "parameter":
+            line_end = self.header.text.find("\n", last.head.end)
+            comment = self.comments.trailing(last.head.end, line_end)
+            if comment and self.header.line_of(last.at) > self.header.line_of(symbol.at):
+                last.comment, symbol.comment = comment, symbol.comment.removesuffix(comment).strip()
+
+    def _read_type(self, symbol: Symbol, statement: Statement, parent: Symbol | None, depth: int) -> None:
+        """A class or an enum with its members, and any names that follow its closing brace."""
+        assert statement.body
+        head = self.code[slice(*symbol.head)]
+        tail = Span(statement.body.end + 1, statement.end - 1)
+        if tail.end < tail.start and not self.splitter.problems:
+            self.problems.append((statement.body.end, f'expected ";" after {symbol.title}; add it'))
+        kind: Kind = "alias" if head.startswith("typedef") else "variable"
+        names = [_NAME.search(self.macros.mask(self.code[a:b])[0].rjust(b), a) for a, b in split_commas(self.code, *tail)]
+        declared = [name for name in names if name]
+        symbol.transparent &= not declared or symbol.kind == "enum"
+        if kind == "alias" and declared and not symbol.name:
+            name = declared.pop(0)
+            symbol.name, symbol.at = name[0], name.start()
+        symbol = self._add(symbol, parent)
+        for name in declared:
+            span = Span(*name.span())
+            other = Symbol(kind, name[0], symbol.file, span.start, span, span, access=symbol.access)
+            other.type_name = (symbol.name,) if symbol.name else ()
+            self._add(other, parent)
+        if symbol.kind == "enum":
+            self._read_enumerators(symbol, statement.body)
+        else:
+            access = "private" if re.match(r"(?:\w+\s+)*?class\b", head) else "public"
+            self._read_scope(statement.body, symbol, access, depth + 1)
+
+    def _read_enumerators(self, enum: Symbol, body: Span) -> None:
+        previous = body.start
+        for item in split_commas(self.code, *body):
+            if name := _NAME.match(self.code, item.start):
+                symbol = Symbol("enumerator", name[0], enum.file, item.start, item, item)
+                symbol.comment = self._comment(previous, *item)
+                self._add(symbol, enum)
+            previous = item.end
+
+    def _read_macros(self) -> None:
+        for directive in self.source.directives:
+            start, end = trim(self.bare, *directive.span)
+            match = _DEFINE.match(self.bare, start, end)
+            if not match or match[1] == self.source.guard:
+                continue
+            if any(span.start <= start < span.end for span in self.source.disabled):
+                continue
+            head = Span(start, end if end - start <= _SHORT_MACRO else match.end())
+            symbol = Symbol("macro", match[1], self.header.name, match.start(1), head, Span(start, end))
+            above = max(start - 5000, 0)
+            symbol.comment = self._comment(above + len(self.source.code[above:start].rstrip()), start, end)
+            symbol.overload = "()" * bool(match[2])
+            symbol.instructions = assembly.instructions(self.header.text, self.bare, symbol.extent)
+            self._add(symbol, None)

@@ -1,0 +1,118 @@
+"""The ``#`` lines of a header. No condition is evaluated: every branch is documented."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+from tiledoc.headers.lexing import NAME, blank
+from tiledoc.headers.model import Span
+
+_DIRECTIVE = re.compile(r"^[ \t]*(#[ \t]*(\w*)((?:\\[ \t]*\n|[^\n])*))", re.MULTILINE)
+_SIMPLE = re.compile(r"!?(?:defined ?)?(?:\w+|\w*\([^()]*\))")
+
+
+class Directive(NamedTuple):
+    word: str
+    #: What follows the word, on one line and without comments.
+    rest: str
+    span: Span
+
+
+def directives(code: str) -> list[Directive]:
+    return [
+        Directive(m[2], " ".join(re.sub(r"\\\s*\n", " ", m[3]).split()), Span(*m.span(1)))
+        for m in _DIRECTIVE.finditer(code)
+    ]
+
+
+def _negate(test: str) -> str:
+    if not _SIMPLE.fullmatch(test):
+        return f"!({test})"
+    return test[1:] if test.startswith("!") else f"!{test}"
+
+
+def _test(directive: Directive) -> str:
+    if directive.word.endswith("def"):
+        return f"{'!' * directive.word.endswith('ndef')}defined({directive.rest})"
+    return directive.rest
+
+
+def _conjunction(tests: list[str]) -> str:
+    tests = [test for test in tests if test not in ("", "1", "!0")]
+    return " && ".join(f"({t})" if len(tests) > 1 and "||" in t else t for t in tests)
+
+
+class Preprocessed:
+    """Code without its ``#`` lines, and the condition that holds at each place."""
+
+    def __init__(self, code: str) -> None:
+        self.directives = directives(code)
+        self.problems: list[tuple[int, str]] = []
+        self.guard = self._guard(code)
+        self._starts = [0]
+        self._conditions = [""]
+        chains = self._read_chains()
+        #: Branches under ``#if 0``, which are comments in all but name.
+        self.disabled = [span for chain in chains for test, span in chain if test == "0"]
+        self.code = blank(code, [*(d.span for d in self.directives), *self.disabled])
+        live = ([span for test, span in chain if test != "0"] for chain in chains)
+        #: Branches that cannot follow one another, such as two heads for one function body.
+        self.rivals = [chain for chain in live if len(chain) > 1 and not self._whole(chain)]
+
+    def condition(self, offset: int) -> str:
+        return self._conditions[bisect_right(self._starts, offset) - 1]
+
+    def variant(self, index: int) -> str:
+        """The code with one branch kept from each set of rivals."""
+        return blank(
+            self.code,
+            [s for chain in self.rivals for s in chain if s != chain[min(index, len(chain) - 1)]],
+        )
+
+    def _guard(self, code: str) -> str:
+        """The macro of an include guard, which is no condition worth showing."""
+        found = [d for d in self.directives if d.word != "pragma"]
+        if len(found) < 3 or found[-1].word != "endif" or code[found[-1].span.end :].strip():
+            return ""
+        test = re.fullmatch(rf"! ?defined ?\(? ?({NAME}) ?\)?", _test(found[0]))
+        defined = found[1].word == "define" and found[1].rest.removesuffix(" 1")
+        return test[1] if test and defined == test[1] else ""
+
+    def _read_chains(self) -> list[list[tuple[str, Span]]]:
+        """Each ``#if`` with its ``#elif`` and ``#else`` branches, as tests and bodies."""
+        chains = []
+        stack: list[list[Directive]] = []
+        for directive in self.directives:
+            word = directive.word
+            if word in ("if", "ifdef", "ifndef"):
+                stack.append([directive])
+            elif word not in ("elif", "elifdef", "elifndef", "else", "endif"):
+                continue
+            elif not stack:
+                self.problems.append((directive.span.start, f"#{word} has no #if; remove it"))
+            elif word == "endif":
+                chain = stack.pop()
+                ends = [d.span.start for d in (*chain[1:], directive)]
+                chains.append(
+                    [(_test(d), Span(d.span.end, e)) for d, e in zip(chain, ends, strict=True)]
+                )
+            else:
+                stack[-1].append(directive)
+            tests = []
+            for *earlier, current in stack[bool(self.guard) :]:
+                tests += [*(_negate(_test(d)) for d in earlier), _test(current)]
+            self._starts.append(directive.span.end)
+            self._conditions.append(_conjunction(tests))
+        self.problems += [(c[0].span.start, f"#{c[0].word} is never closed; add #endif") for c in stack]
+        return chains
+
+    def _whole(self, chain: list[Span]) -> bool:
+        """Whether each branch holds only complete declarations."""
+        before = self.code[max(chain[0].start - 2000, 0) : chain[0].start].rstrip()
+        bodies = [self.code[start:end].strip() for start, end in chain]
+        return before[-1:] in ";{}:" and all(
+            body[-1:] in ";}" and all(body.count(a) == body.count(b) for a, b in ("{}", "()"))
+            for body in bodies
+        )

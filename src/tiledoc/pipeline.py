@@ -1,0 +1,279 @@
+"""From the kernels and runs that pages hold to results: compile, execute, assess."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from tiledoc.arch import target_for
+from tiledoc.binary import Compiled
+from tiledoc.compile import Compiler
+from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.inputs import Scanner, parse_python
+from tiledoc.kernel import Kernel
+from tiledoc.record import Failure, Inputs, Record
+from tiledoc.records import Records
+from tiledoc.results import Results, Status
+from tiledoc.run import Expectation, Run
+from tiledoc.status import assess
+
+if TYPE_CHECKING:
+    from tiledoc.job import Job
+
+Named = TypeVar("Named", Kernel, Run)
+_HOW_TO_RUN = 'Build on a machine with a GPU, or use "tiledoc pack", and commit the record.'
+
+
+class Settings(NamedTuple):
+    #: The folder of ``conf.py``.
+    root: Path
+    records: Path
+    cache: Path
+    gpus: tuple[str, ...] = ()
+
+
+class Pipeline:
+    """One build's view of a project. Creating it reads and hashes files, and no more."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        kernels: Iterable[Kernel],
+        runs: Iterable[Run],
+        progress: Callable[[str], object] = lambda message: None,
+    ) -> None:
+        self.settings, self.progress = settings, progress
+        self.records = Records(settings.records)
+        self.scanner = Scanner(settings.root)
+        self.results = Results(Compiler(settings.cache, self.scanner, progress))
+        self.results.kernels = self._by_name(kernels, "kernel")
+        self.results.runs = self._by_name(runs, "run")
+        #: Only for runs that could execute: the others have their status already.
+        self.inputs: dict[str, Inputs] = {}
+        self._stored: dict[str, tuple[list[Record], list[Diagnostic]]] = {}
+        for run in self.results.runs.values():
+            self._resolve(run)
+
+    def build(self, mode: str) -> Results:
+        """All stages, as ``tiledoc_execute`` asks."""
+        self.compile()
+        if mode != "never" and self.inputs:
+            self._execute(everything=mode == "always")
+        return self.assess()
+
+    def kernels_of(self, run: Run) -> list[Kernel]:
+        return [self.results.kernels[name] for name in run.kernels]
+
+    def can_run(self, run: Run, gpu: str) -> bool:
+        return all(target_for(kernel.targets, gpu) for kernel in self.kernels_of(run))
+
+    def is_settled(self, run: Run, gpu: str) -> bool:
+        """Whether the run has a current record for this GPU that is not a failure."""
+        return any(
+            (record.device.arch, record.inputs) == (gpu, self.inputs[run.name])
+            and record.state != "failed"
+            for record in self._load(run)[0]
+        )
+
+    def compile(self, kernels: Iterable[Kernel] | None = None) -> None:
+        """Compile kernels, by default all, for every target that they state."""
+        results = self.results
+        chosen = list(results.kernels.values() if kernels is None else kernels)
+        requests = [(kernel, target) for kernel in chosen for target in kernel.targets]
+        for (kernel, _), answer in zip(requests, results.compiler.compile(requests), strict=True):
+            earlier = results.compiled.get(kernel.name)
+            if answer and (not earlier or (earlier.binary and not answer.binary)):
+                results.compiled[kernel.name] = answer
+        expected: dict[str, list[Expectation]] = {}
+        for run in results.runs.values():
+            for name in run.kernels if run.expect else ():
+                expected.setdefault(name, []).extend(filter(None, [run.expect]))
+        for kernel in chosen:
+            if compiled := results.compiled.get(kernel.name):
+                self._report_compiled(kernel, compiled, expected.get(kernel.name, []))
+
+    def jobs(self, runs: Iterable[Run], gpu: str) -> list[Job]:
+        """A job for each of these runs that the GPU can take and this machine can compile."""
+        from tiledoc.job import Job
+
+        chosen = [run for run in runs if self.is_ready(run) and self.can_run(run, gpu)]
+        kernels = {kernel.name: kernel for run in chosen for kernel in self.kernels_of(run)}
+        requests = [(kernel, target_for(kernel.targets, gpu) or gpu) for kernel in kernels.values()]
+        compiled = self.results.compiler.compile(requests, typed=True)
+        answers = dict(zip(kernels, compiled, strict=True))
+        jobs = []
+        for run in chosen:
+            own = {name: answer for name in run.kernels if (answer := answers[name])}
+            binaries = tuple(answer.binary for answer in own.values() if answer.binary)
+            files = {name: path.read_bytes() for name, path in self.scanner.files(run).items()}
+            failure = self._compile_failure(run) or _first_failure(own)
+            jobs.append(Job(run, self.inputs[run.name], gpu, binaries, files, failure))
+        return jobs
+
+    def is_ready(self, run: Run) -> bool:
+        """Whether its kernels went through the compiler, and came out as the run expects."""
+        if run.name not in self.inputs or not set(run.kernels) <= self.results.compiled.keys():
+            return False
+        failure = self._compile_failure(run)
+        return not failure or bool(run.expect and run.expect.met_by(failure.kind, failure.message))
+
+    def save(self, run: Run, record: Record, *, update: bool = False) -> bool:
+        self._stored.pop(run.name, None)
+        return self.records.save(run.name, record, update=update)
+
+    def assess(self) -> Results:
+        for name in self.inputs:
+            self.results.statuses[name] = self._assess(self.results.runs[name])
+        return self.results
+
+    def blame(self, run: Run, record: Record) -> Diagnostic:
+        """A failed record's warning, at the line where its run now stands."""
+        failure = record.failure
+        assert failure
+        kernel = self.results.kernels.get(failure.kernel)
+        source = kernel.source if kernel else run.source
+        location = source.at(failure.line) if failure.line else run.location
+        message = f"run {run.name} failed on {record.device.arch}: {failure.message}"
+        return Diagnostic(location, "failed", "\n".join(filter(None, [message, failure.picture])))
+
+    def _warn(self, location: Location, kind: str, message: str) -> None:
+        self.results.diagnostics.append(Diagnostic(location, kind, message))
+
+    def _by_name(self, items: Iterable[Named], noun: str) -> dict[str, Named]:
+        named: dict[str, Named] = {}
+        for item in items:
+            first = named.setdefault(item.name, item)
+            # A file that two pages include holds one kernel, not two.
+            if first.location != item.location:
+                taken = f'the {noun} name "{item.name}" is taken at {first.location}'
+                self._warn(item.location, "name", f"{taken}; give this one another :name:")
+        return named
+
+    def _resolve(self, run: Run) -> None:
+        known = self.results.kernels
+        try:
+            for name in run.kernels:
+                if name not in known:
+                    raise InputError(f'no kernel is named "{name}"{suggest(name, known)}')
+            parse_python(run.source)
+            self.inputs[run.name] = self.scanner.inputs(run, self.kernels_of(run))
+        except InputError as error:
+            self.results.diagnostics.append(error.diagnostic("run", run.location))
+            self.results.statuses[run.name] = Status("failed", "It cannot be run.", str(error))
+
+    def _report_compiled(
+        self, kernel: Kernel, compiled: Compiled, expected: list[Expectation]
+    ) -> None:
+        if kernel.expected_error is not None:
+            expected = [*expected, Expectation("compile-error", kernel.expected_error)]
+            if compiled.binary:
+                problem = f"kernel {kernel.name} expects a compile error, but it compiles"
+                self._warn(kernel.location, "expect", problem)
+        if any(expectation.met_by("compile-error", compiled.log) for expectation in expected):
+            return
+        for message, line, path in compiled.problems:
+            if path:
+                user = f" (compiling kernel {kernel.name}, {kernel.location})"
+                self._warn(Location(path, line), "compile", message + user)
+            else:
+                self._warn(kernel.source.at(line) if line else kernel.location, "compile", message)
+
+    def _compile_failure(self, run: Run) -> Failure | None:
+        compiled = self.results.compiled
+        return _first_failure({name: compiled[name] for name in run.kernels if name in compiled})
+
+    def _execute(self, *, everything: bool) -> None:
+        from tiledoc.execute.devices import NoGPUError, find_gpus
+
+        try:
+            gpus = find_gpus(self.settings.cache)
+            for arch in dict.fromkeys(gpu.arch for gpu in gpus):
+                runs = [self.results.runs[name] for name in self.inputs]
+                due = [run for run in runs if everything or not self.is_settled(run, arch)]
+                due = [run for run in due if self.is_ready(run) and self.can_run(run, arch)]
+                if due:
+                    from tiledoc.execute.executor import Executor
+
+                    # Its workers load CuPy while the binaries for this GPU compile.
+                    with Executor([gpu for gpu in gpus if gpu.arch == arch]) as executor:
+                        for job, record in executor.run(self.jobs(due, arch), self.progress):
+                            self.save(job.run, record)
+        except NoGPUError as error:
+            if everything:
+                problem = f'tiledoc_execute is "always", but {error}'
+                self._warn(Location(str(self.settings.root / "conf.py"), 1), "gpu", problem)
+            elif error.present:
+                self.progress(f"tiledoc: not executing, as {error}")
+
+    def _load(self, run: Run) -> tuple[list[Record], list[Diagnostic]]:
+        if run.name not in self._stored:
+            self._stored[run.name] = self.records.load(run.name)
+        return self._stored[run.name]
+
+    def _assess(self, run: Run) -> Status:
+        records, unreadable = self._load(run)
+        self.results.diagnostics += unreadable
+        compiled = set(run.kernels) <= self.results.compiled.keys()
+        if failure := self._compile_failure(run):
+            if self.is_ready(run):
+                return Status("expected", f"This example shows {run.expect}.", failure.message)
+            return Status("failed", f"Kernel {failure.kernel} did not compile.", failure.message)
+        gpus = self.settings.gpus
+        status = assess(
+            self.inputs[run.name],
+            records,
+            required=[gpu for gpu in gpus if self.can_run(run, gpu)] if gpus else None,
+            targets=self._targets(run),
+            compiled=compiled,
+        )
+        failed = [record for record in status.current if record.state == "failed"]
+        self.results.diagnostics += [self.blame(run, record) for record in failed]
+        if run.expect and run.expect.kind == "compile-error" and compiled and not status.current:
+            self._warn(run.location, "expect", f"run {run.name} expects {run.expect}; none occurs")
+            return Status("failed", f"It should show {run.expect}, but it compiles.")
+        if status.state == "stale" or (status.state == "missing" and not unreadable):
+            problem = f"run {run.name} is {status.state}. {status.reason} {_HOW_TO_RUN}"
+            self._warn(run.location, status.state, problem)
+        return status
+
+    def _targets(self, run: Run) -> str:
+        """The targets that keep the project's GPUs from running it."""
+        unmet = [
+            kernel
+            for kernel in self.kernels_of(run)
+            if not all(target_for(kernel.targets, gpu) for gpu in self.settings.gpus)
+        ]
+        return ", ".join(dict.fromkeys(target for kernel in unmet for target in kernel.targets))
+
+
+def _first_failure(answers: dict[str, Compiled]) -> Failure | None:
+    for name, compiled in answers.items():
+        if not compiled.binary:
+            first = compiled.problems[0]
+            return Failure("compile-error", compiled.log, 0 if first.path else first.line, name)
+    return None
+
+
+def run_once(run: Run, kernels: Sequence[Kernel]) -> Record:
+    """Compile and execute one run on this machine's first suitable GPU. Nothing is kept."""
+    from tempfile import TemporaryDirectory
+
+    from tiledoc.execute.devices import NoGPUError, find_gpus
+    from tiledoc.execute.executor import Executor
+
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        pipeline = Pipeline(Settings(Path.cwd(), folder, folder), kernels, [run])
+        gpu = next((gpu for gpu in find_gpus() if pipeline.can_run(run, gpu.arch)), None)
+        if gpu is None:
+            targets = sorted({target for kernel in kernels for target in kernel.targets})
+            raise NoGPUError(f"no GPU of this machine suits {', '.join(targets)}", present=True)
+        pipeline.compile()
+        jobs = pipeline.jobs([run], gpu.arch)
+        if not jobs:
+            problems = "\n".join(map(str, pipeline.results.diagnostics))
+            raise InputError(problems or 'TIRx is not installed: pip install "tiledoc[tirx]"')
+        with Executor([gpu]) as executor:
+            [(_, record)] = executor.run(jobs, pipeline.progress)
+        return record

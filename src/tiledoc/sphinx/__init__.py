@@ -1,0 +1,35 @@
+"""The Sphinx side of tiledoc: directives that collect, and hooks that build and write."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tiledoc import __version__
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.util.typing import ExtensionMetadata
+
+_PARTS = (
+    "store", "domain", "build", "assets", "code", "kernels", "runs", "panel", "figures", "gallery",
+    "listings", "instructions", "downloads", "values", "excerpts", "headers",
+)  # fmt: skip
+
+
+def setup(app: Sphinx) -> ExtensionMetadata:
+    app.require_sphinx((8, 2))
+    for part in _PARTS:
+        try:
+            module = import_module(f"{__name__}.{part}")
+        except ModuleNotFoundError as error:  # TEMPORARY
+            if error.name != f"{__name__}.{part}":
+                raise
+            continue
+        getattr(module, "setup", lambda app: None)(app)
+    return {
+        "version": __version__,
+        "env_version": 1,
+        "parallel_read_safe": True,
+        "parallel_write_safe": True,
+    }

@@ -1,0 +1,133 @@
+"""Settings, and the hook that compiles and executes once every page has been read."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from sphinx.config import ENUM
+from sphinx.errors import ConfigError
+
+from tiledoc import __version__
+from tiledoc.arch import gpu_of, parse_targets
+from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.files import write_atomically
+from tiledoc.kernel import LANGUAGES, Kernel
+from tiledoc.pipeline import Pipeline, Settings
+from tiledoc.run import Run
+from tiledoc.source import digest
+from tiledoc.sphinx import store
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.config import Config
+    from sphinx.environment import BuildEnvironment
+
+#: The builder with which commands read a project. They compile and execute for themselves.
+READER = "tiledoc-read"
+_MODES = ("auto", "always", "never")
+_shown: WeakKeyDictionary[BuildEnvironment, dict[str, list[str]]] = WeakKeyDictionary()
+
+
+def depends(app: Sphinx, docname: str, fingerprint: str) -> None:
+    """During ``tiledoc-results``: rewrite a page whenever what it shows changes."""
+    _shown[app.env].setdefault(docname, []).append(fingerprint)
+
+
+def pipeline_of(app: Sphinx) -> Pipeline:
+    settings = Settings(
+        root=Path(app.confdir),
+        records=Path(app.confdir, app.config.tiledoc_records),
+        cache=Path(os.environ.get("TILEDOC_CACHE") or Path(app.doctreedir, "tiledoc")),
+        gpus=tuple(map(gpu_of, _gpus(app.config))),
+    )
+    kernels = [kernel for _, kernel in store.collected(app.env, Kernel)]
+    runs = [run for _, run in store.collected(app.env, Run)]
+    return Pipeline(settings, kernels, runs, progress=store.logger.info)
+
+
+def _gpus(config: Config) -> tuple[str, ...]:
+    stated = config.tiledoc_gpus
+    text = stated if isinstance(stated, str) else " ".join(map(str, stated))
+    return parse_targets(text) if text else ()
+
+
+def _check_settings(app: Sphinx, config: Config) -> None:
+    mode = config.tiledoc_execute = str(config.tiledoc_execute).lower()
+    if mode not in _MODES:
+        raise ConfigError(f'tiledoc_execute is auto, always or never, not "{mode}"')
+    try:
+        _gpus(config)
+        parse_targets(config.tiledoc_arch)
+    except InputError as error:
+        raise ConfigError(f"tiledoc_gpus and tiledoc_arch: {error}") from None
+    for name in ("tiledoc_kernel_path", "tiledoc_diagram_path"):
+        value = config[name]
+        config[name] = list(map(str, [value] if isinstance(value, str | Path) else value))
+    known = [name for name in config.values if name.startswith("tiledoc_")]
+    for name in config._raw_config:
+        if name.startswith("tiledoc_") and name not in known:
+            problem = f"{name} is not a setting{suggest(name, known)}"
+            store.warn([Diagnostic(Location(f"{app.confdir}/conf.py", 1), "setting", problem)])
+
+
+def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    if app.builder.name == READER:
+        return []
+    results = pipeline_of(app).build(app.config.tiledoc_execute)
+    store.publish(env, results)
+    store.warn(diagnostic for _, diagnostic in store.collected(env, Diagnostic))
+    store.warn(results.diagnostics)
+    _add_labels(env)
+    _shown[env] = {}
+    app.emit("tiledoc-results", results)
+    ledger = _ledger(app)
+    written = json.loads(ledger.read_bytes()) if ledger.exists() else {}
+    now = _fingerprints(env)
+    changed = [page for page in sorted(env.found_docs) if written.get(page) != now.get(page)]
+    if changed:
+        # If this build is interrupted, nobody knows what these pages hold.
+        write_atomically(ledger, json.dumps(written | dict.fromkeys(changed, "")).encode())
+    return changed
+
+
+def _add_labels(env: BuildEnvironment) -> None:
+    """Added after reading, so that a duplicate name gets one warning: ours."""
+    labels = [
+        (page, f"kernel-{kernel.name}", f"{kernel.name} ({LANGUAGES[kernel.language]})")
+        for page, kernel in store.collected(env, Kernel)
+    ]
+    labels += [(page, f"run-{run.name}", run.name) for page, run in store.collected(env, Run)]
+    for page, label, title in reversed(labels):
+        env.domains.standard_domain.note_hyperlink_target(label, page, label, title)
+
+
+def _ledger(app: Sphinx) -> Path:
+    """What each page of this output folder was last written with. Builders share doctrees."""
+    return Path(app.doctreedir, "tiledoc", f"written-{digest(str(app.outdir))[:16]}.json")
+
+
+def _fingerprints(env: BuildEnvironment) -> dict[str, str]:
+    return {page: digest(__version__, *parts) for page, parts in _shown[env].items()}
+
+
+def _note_written(app: Sphinx, error: Exception | None) -> None:
+    if error is None and app.env in _shown:
+        write_atomically(_ledger(app), json.dumps(_fingerprints(app.env)).encode())
+
+
+def setup(app: Sphinx) -> None:
+    paths = (list, tuple, str)
+    app.add_config_value("tiledoc_execute", "auto", "", ENUM(*_MODES))
+    app.add_config_value("tiledoc_gpus", [], "", paths)
+    app.add_config_value("tiledoc_arch", "sm_80", "env", str)
+    app.add_config_value("tiledoc_records", "records", "", (str, type(Path())))
+    app.add_config_value("tiledoc_kernel_path", ["kernels"], "env", paths)
+    app.add_config_value("tiledoc_diagram_path", ["diagrams"], "env", paths)
+    app.add_event("tiledoc-results")
+    app.connect("config-inited", _check_settings)
+    app.connect("env-updated", _build)
+    app.connect("build-finished", _note_written)

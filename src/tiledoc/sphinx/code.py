@@ -1,0 +1,87 @@
+"""Code blocks whose lines know their place in a kernel."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from docutils import nodes
+
+from tiledoc.kernel import Kernel
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.util.docutils import SphinxDirective
+    from sphinx.writers.html5 import HTML5Translator
+
+LEXERS = {"cuda": "cuda", "ptx": "ptx", "tirx": "python"}
+
+
+class kernel_code(nodes.literal_block):
+    """``lines`` holds each shown line's number in the kernel, or 0 for a gap."""
+
+
+def code_block(
+    kernel: Kernel, lines: Sequence[int], *, linenos: bool = False, emphasize: Sequence[int] = ()
+) -> kernel_code:
+    """The chosen lines of a kernel. ``emphasize`` counts among them, from 1."""
+    source = kernel.source.lines
+    numbers: list[int] = []
+    for line in lines:
+        numbers += [0, line] if numbers and line > numbers[-1] + 1 else [line]
+    texts = textwrap.dedent("\n".join(source[n - 1] if n else "" for n in numbers)).split("\n")
+    gap = "# ..." if kernel.language == "tirx" else "// ..."
+    text = "\n".join(text if n else gap for n, text in zip(numbers, texts, strict=True))
+    highlighted = [numbers.index(lines[position - 1]) + 1 for position in emphasize]
+    node = kernel_code(text, text, language=LEXERS[kernel.language], force=True, linenos=linenos)
+    node.attributes.update(
+        kernel=kernel.name, lines=numbers, highlight_args={"hl_lines": highlighted}
+    )
+    node.source, node.line = kernel.location
+    return node
+
+
+def captioned(directive: SphinxDirective, block: nodes.literal_block) -> nodes.Element:
+    """The block under the directive's ``:caption:``, as Sphinx's own code blocks have it."""
+    if "caption" not in directive.options:
+        return block
+    inline, _ = directive.parse_inline(directive.options["caption"], lineno=directive.lineno)
+    caption = nodes.caption(directive.options["caption"], "", *inline)
+    directive.set_source_info(caption)
+    return nodes.container(
+        "", caption, block, literal_block=True, classes=["literal-block-wrapper"]
+    )
+
+
+def _visit_html(self: HTML5Translator, node: kernel_code) -> None:
+    from tiledoc.sphinx.store import results
+
+    html = self.highlighter.highlight_block(
+        node.rawsource,
+        node["language"],
+        opts={"stripnl": False},
+        force=True,
+        linespans="line",
+        hl_lines=node["highlight_args"]["hl_lines"],
+    )
+    width = len(str(max(node["lines"])))
+
+    def open_line(match: re.Match[str]) -> str:
+        number = node["lines"][int(match[1]) - 1]
+        margin = f'<span class="linenos">{number or "":>{width}}</span>' if node["linenos"] else ""
+        return (f'<span data-line="{number}">' if number else "<span>") + margin
+
+    html = re.sub(r'<span id="line-(\d+)">', open_line, html)
+    if kernel := results(self.builder.env).kernels.get(node["kernel"]):
+        page = self.builder.current_docname
+        html = self.builder.events.emit_firstresult("tiledoc-code-html", page, kernel, html) or html
+    classes = f"highlight-{node['language']} notranslate"
+    self.body.append(self.starttag(node, "div", suffix="", CLASS=classes) + html + "</div>\n")
+    raise nodes.SkipNode
+
+
+def setup(app: Sphinx) -> None:
+    app.add_event("tiledoc-code-html")
+    app.add_node(kernel_code, html=(_visit_html, None))

@@ -1,0 +1,38 @@
+"""The instruction reference: its entries, the ``ptx`` role, and highlighting for PTX and SASS."""
+
+from __future__ import annotations
+
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
+
+from tiledoc.sphinx.domain import register, register_role
+from tiledoc.sphinx.instructions.domain import (
+    PtxDomain,
+    PtxRole,
+    entries_digest,
+    index_entries,
+    instruction_url,
+)
+from tiledoc.sphinx.instructions.entry import InstructionDirective, check_forms, fill_tables
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+
+__all__ = ["entries_digest", "instruction_url", "setup"]
+
+
+def _lexer(name: str, **options: Any) -> Any:
+    """Sphinx calls this as it would a lexer class, so only a page that has PTX pays the import."""
+    return getattr(import_module("tiledoc.lexers"), name)(**options)
+
+
+def setup(app: Sphinx) -> None:
+    app.add_lexer("ptx", cast(Any, partial(_lexer, "PtxLexer")))
+    app.add_lexer("nvsass", cast(Any, partial(_lexer, "SassLexer")))
+    app.add_domain(PtxDomain)
+    register(app, "instruction", InstructionDirective)
+    register_role(app, "ptx", PtxRole())
+    app.connect("tiledoc-results", index_entries, priority=100)  # before those who link to them
+    app.connect("tiledoc-results", check_forms)
+    app.connect("doctree-resolved", fill_tables)

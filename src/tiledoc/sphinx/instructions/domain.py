@@ -1,0 +1,161 @@
+"""Finds the entry for a mnemonic: for the ``ptx`` role, listings, search and ``objects.inv``."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from docutils import nodes
+from sphinx.domains import Domain, ObjType
+from sphinx.roles import XRefRole
+from sphinx.util.nodes import make_refnode
+
+from tiledoc.diagnostics import Diagnostic, Location, suggest
+from tiledoc.source import digest
+from tiledoc.sphinx.store import collect, collected, warn
+
+if TYPE_CHECKING:
+    from sphinx.addnodes import pending_xref
+    from sphinx.application import Sphinx
+    from sphinx.builders import Builder
+    from sphinx.environment import BuildEnvironment
+
+    from tiledoc.results import Results
+
+
+class Entry(NamedTuple):
+    """One name of an entry."""
+
+    name: str
+    docname: str
+    anchor: str
+    summary: str
+    location: Location
+
+
+class Mention(NamedTuple):
+    mnemonic: str
+    location: Location
+
+
+def longest_name(mnemonic: str, names: Container[str]) -> str | None:
+    """The longest of ``names`` that is ``mnemonic`` less some trailing modifiers."""
+    while mnemonic and mnemonic not in names:
+        mnemonic = mnemonic[: max(mnemonic.rfind("."), mnemonic.rfind("::"), 0)]
+    return mnemonic or None
+
+
+class PtxRole(XRefRole):
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        # The role has other names than its domain's, and links alike under each.
+        self.name = "ptx:instruction"
+        return super().run()
+
+    def process_link(
+        self,
+        env: BuildEnvironment,
+        refnode: nodes.Element,
+        has_explicit_title: bool,
+        title: str,
+        target: str,
+    ) -> tuple[str, str]:
+        mnemonic = target.strip().partition(" ")[0].rstrip(";").lower()
+        path, line = self.get_source_info()
+        collect(env, Mention(mnemonic, Location(str(path), line or 1)))
+        return title, mnemonic
+
+
+class PtxDomain(Domain):
+    """Entries live in the store, which purges and merges them."""
+
+    name = "ptx"
+    label = "PTX"
+    object_types = {"instruction": ObjType("instruction", "instruction")}  # noqa: RUF012
+    roles = {"instruction": PtxRole()}  # noqa: RUF012
+
+    def __init__(self, env: BuildEnvironment) -> None:
+        super().__init__(env)
+        #: Filled once every page is read.
+        self.entries: dict[str, Entry] = {}
+
+    def find(self, mnemonic: str) -> Entry | None:
+        name = longest_name(mnemonic.lower(), self.entries)
+        return self.entries[name] if name else None
+
+    def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
+        for entry in self.entries.values():
+            yield entry.name, entry.name, "instruction", entry.docname, entry.anchor, 0
+
+    def resolve_xref(
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        typ: str,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
+    ) -> nodes.reference | None:
+        if entry := self.find(target):
+            title = entry.summary or entry.name
+            return make_refnode(builder, fromdocname, entry.docname, entry.anchor, contnode, title)
+        # intersphinx is asked next, and knows exact names only.
+        node["reftarget"] = longest_name(target, _other_sites(env)) or target
+        return None
+
+    def resolve_any_xref(
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
+    ) -> list[tuple[str, nodes.reference]]:
+        if target not in self.entries:
+            return []
+        link = self.resolve_xref(env, fromdocname, builder, "instruction", target, node, contnode)
+        return [("ptx:instruction", link)] if link else []
+
+    def merge_domaindata(self, docnames: Any, otherdata: Any) -> None:
+        pass
+
+
+def _domain(env: BuildEnvironment) -> PtxDomain:
+    domain = env.domains["ptx"]
+    assert isinstance(domain, PtxDomain)
+    return domain
+
+
+def _other_sites(env: BuildEnvironment) -> dict[str, object]:
+    names: dict[str, object] = getattr(env, "intersphinx_inventory", {}).get("ptx:instruction", {})
+    return names
+
+
+def index_entries(app: Sphinx, results: Results) -> None:
+    """Also reports a name with two entries and, in a site that has entries, a dead link."""
+    entries = _domain(app.env).entries = {}
+    for _, entry in collected(app.env, Entry):
+        first = entries.setdefault(entry.name, entry)
+        if first is not entry:
+            message = f"{entry.name} already has an entry, at {first.location}; remove one"
+            warn([Diagnostic(entry.location, "instruction", message)])
+    known = {*entries, *_other_sites(app.env)}
+    for _, (mnemonic, location) in collected(app.env, Mention):
+        if entries and not longest_name(mnemonic, known):
+            message = f'the instruction reference has no entry for "{mnemonic}"'
+            warn([Diagnostic(location, "instruction", message + suggest(mnemonic, known))])
+
+
+def instruction_url(app: Sphinx, docname: str, mnemonic: str) -> str | None:
+    """The link from an HTML page to the entry for ``mnemonic``, if there is one."""
+    if entry := _domain(app.env).find(mnemonic):
+        # A single-page site gives each document a fragment of its own.
+        page = app.builder.get_relative_uri(docname, entry.docname).partition("#")[0]
+        return f"{page}#{entry.anchor}"
+    return None
+
+
+def entries_digest(env: BuildEnvironment) -> str:
+    """Changes when `instruction_url` may answer differently."""
+    return digest(*(f"{e.name} {e.docname} {e.anchor}" for e in _domain(env).entries.values()))

@@ -1,0 +1,70 @@
+import functools
+import http.server
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+from support.project import REPOSITORY, Project
+
+from tiledoc.execute.devices import NoGPUError, find_gpus
+
+collect_ignore = ["cases"]
+
+
+def pytest_collection_modifyitems(items):
+    try:
+        find_gpus()
+    except NoGPUError as error:
+        for item in items:
+            if item.get_closest_marker("gpu"):
+                item.add_marker(pytest.mark.skip(reason=str(error)))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def site():
+    """The guides, as `make html` built them."""
+    folder = Path(os.environ.get("TILEDOC_SITE") or REPOSITORY / "_build" / "html")
+    assert (folder / "index.html").exists(), "run make html first, or use make test"
+    return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser")))
+    with sync_playwright() as playwright:
+        path = os.environ.get("TILEDOC_CHROMIUM") or next(found, None)
+        chromium = playwright.chromium.launch(executable_path=path)
+        yield chromium
+        chromium.close()
+
+
+class QuietHandler(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """Serves a folder on loopback, each on a port (and so an origin) of its own."""
+    servers = []
+
+    def start(folder):
+        handler = functools.partial(QuietHandler, directory=str(folder))
+        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        servers.append(server)
+        return f"http://127.0.0.1:{server.server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
