@@ -10,8 +10,11 @@ from tiledoc.source import Source, read_text
 
 MAX_SPEC_BYTES = 256 << 10
 TEMPLATES = Path(__file__).parent / "templates"
+HOST_SCRIPT = Path(__file__).with_name("embed.js")
+#: Marks a file as ours.
+GENERATOR = '<meta name="generator" content="tiledoc">'
 #: The frame widths for which a height is reserved. figures.css has a rule for each.
-WIDTHS = (300, 360, 460, 580, 700)
+WIDTHS = (300, 330, 360, 420, 520, 640, 740, 860)
 
 
 class Diagram(NamedTuple):

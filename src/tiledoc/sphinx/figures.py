@@ -1,0 +1,177 @@
+"""The ``diagram`` directive, and the hook that draws each diagram once results exist."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from weakref import WeakKeyDictionary
+
+from docutils import nodes
+
+from tiledoc.diagnostics import Diagnostic, InputError, Location
+from tiledoc.diagram.figure import Diagram, Figure, read_spec
+from tiledoc.source import Source, check_name, find_file
+from tiledoc.sphinx import frames, store
+from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.directive import Directive, flag, text
+from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.readable import inline, readable_form, unfloated
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.environment import BuildEnvironment
+
+    from tiledoc.results import Results
+
+
+class Embed(NamedTuple):
+    """One showing of a diagram. Collect one, and the diagram is drawn and published."""
+
+    diagram: Diagram
+    #: The directive.
+    location: Location
+    caption: str = ""
+    #: The figure's id on its page. Without one, ``diagram-NAME`` never leads here.
+    anchor: str = ""
+
+
+class Drawn(NamedTuple):
+    diagram: Diagram
+    figure: Figure
+    #: Each page that shows it, with the anchor there. ``diagram-NAME`` leads to the first.
+    places: list[tuple[str, str]]
+
+
+class diagram_frame(nodes.General, nodes.Element):
+    """Stands for the diagram called ``name`` until it is drawn. ``lazy`` delays its loading."""
+
+
+_drawn: WeakKeyDictionary[BuildEnvironment, dict[str, Drawn]] = WeakKeyDictionary()
+
+
+def drawn(env: BuildEnvironment) -> dict[str, Drawn]:
+    """Every diagram of the site by name, for the parts after this one in ``tiledoc-results``."""
+    return _drawn[env]
+
+
+class DiagramDirective(Directive):
+    options_known: ClassVar[dict[str, Any]] = {
+        "name": check_name,
+        "caption": text,
+        "class": str.split,
+        "lazy": flag,
+        "no-index": flag,
+    }
+
+    def build(self) -> list[nodes.Node]:
+        diagram = self._diagram()
+        frame = diagram_frame(name=diagram.name, lazy=self.options.get("lazy", False))
+        frame["spec"] = diagram.source.at(1)
+        caption = self._caption(diagram)
+        classes = ["tiledoc-figure", *self.options.get("class", ())]
+        figure = nodes.figure("", frame, caption, classes=classes)
+        self.set_source_info(figure)
+        self.set_source_info(caption)
+        document, label = self.state.document, f"diagram-{diagram.name}"
+        indexed = not self.options.get("no-index") and label not in document.ids
+        figure["ids"] = [label] * indexed
+        document.set_id(figure)
+        document.ids[figure["ids"][0]] = figure
+        store.collect(self.env, Embed(diagram, self.location, caption.astext(), label * indexed))
+        return [figure]
+
+    def _diagram(self) -> Diagram:
+        body = self.body()
+        if self.argument and body.text:
+            raise InputError(
+                "diagram has both a file and a body; keep one, and put a caption in :caption:"
+            )
+        if body.text:
+            if "name" not in self.options:
+                raise InputError("a diagram whose spec is the directive's body needs :name:")
+            return Diagram(self.options["name"], body)
+        if not self.argument:
+            raise InputError("diagram needs a spec: a file's name, or a body after a blank line")
+        if "\n" in self.argument or ": " in self.argument:
+            raise InputError("put :name: and a blank line between diagram and its spec")
+        path = find_file(self.argument, self.folders("tiledoc_diagram_path"))
+        self.env.note_dependency(path)
+        try:
+            name = self.options.get("name") or check_name(path.stem)
+        except InputError as error:
+            raise InputError(f"{error}; rename the file, or give :name:") from None
+        return Diagram(name, read_spec(path))
+
+    def _caption(self, diagram: Diagram) -> nodes.caption:
+        if written := self.options.get("caption"):
+            return nodes.caption(written, "", *self.parse_inline(written, lineno=self.lineno)[0])
+        title = _title(diagram.source) or diagram.name
+        return nodes.caption(title, "", *inline(title))
+
+
+def _title(source: Source) -> str:
+    """Sphinx takes a figure's caption while it reads, long before the spec is validated."""
+    from tiledoc.diagram.document import load
+
+    try:
+        title = load(source).get("title")
+    except InputError:  # Drawing reports it.
+        return ""
+    return title if isinstance(title, str) else ""
+
+
+def _draw(app: Sphinx, results: Results) -> None:
+    found = _drawn[app.env] = {}
+    embeds = list(store.collected(app.env, Embed))
+    if embeds:
+        from tiledoc.diagram.cache import Figures
+
+        folders = dict.fromkeys([*app.config.templates_path, "_templates"])
+        overrides = [Path(app.confdir, folder, "tiledoc") for folder in folders]
+        cache = Figures(Path(app.doctreedir, "tiledoc", "figures"), results, overrides)
+    for page, (diagram, location, caption, anchor) in embeds:
+        name = diagram.name
+        if name not in found:
+            found[name] = Drawn(diagram, cache.get(diagram), [])
+            store.warn(found[name].figure.diagnostics)
+        first, figure, places = found[name]
+        taken = first.source.at(1) != diagram.source.at(1)
+        depends(app, page, f"{taken} {bool(figure.html)} {figure._replace(html='')}")
+        if taken:
+            problem = f'the diagram name "{name}" is taken by {first.source.at(1)}; give a :name:'
+            store.warn([Diagnostic(location, "name", problem)])
+        elif anchor:
+            if not places:
+                app.env.domains.standard_domain.note_hyperlink_target(anchor, page, anchor, caption)
+            places.append((page, anchor))
+    if frames.has_frames(app.builder):
+        frames.publish(app, {name: one.figure.html for name, one in found.items()})
+
+
+def _fill_frames(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    for node in list(doctree.findall(diagram_frame)):
+        name = node["name"]
+        diagram, figure, _ = drawn(app.env)[name]
+        if not figure.html or node.get("spec", diagram.source.at(1)) != diagram.source.at(1):
+            message = f"The diagram {name} could not be drawn; the build's warnings say why."
+            node.replace_self(nodes.paragraph(message, message, classes=["tiledoc-undrawn"]))
+        elif frames.has_frames(app.builder):
+            html = frames.frame_html(app, docname, name, figure, lazy=node.get("lazy", False))
+            node.replace_self(nodes.raw("", html, format="html"))
+        elif app.builder.format == "latex" and isinstance(holder := node.parent, nodes.figure):
+            # A LaTeX figure cannot break across pages, so only the last line stays within it.
+            *body, evidence = readable_form(figure)
+            node.replace_self(evidence)
+            holder.parent.replace(holder, wrapper := unfloated("", *body))
+            wrapper.append(holder)
+        else:
+            node.replace_self(readable_form(figure))
+
+
+def setup(app: Sphinx) -> None:
+    register(app, "diagram", DiagramDirective)
+    app.add_node(diagram_frame)
+    app.add_node(unfloated, latex=(unfloated.visit, unfloated.depart))
+    app.connect("tiledoc-results", _draw)
+    app.connect("doctree-resolved", _fill_frames)
+    app.connect("html-page-context", frames.add_host_script)
