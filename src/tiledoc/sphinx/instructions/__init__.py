@@ -14,12 +14,20 @@ from tiledoc.sphinx.instructions.domain import (
     index_entries,
     instruction_url,
 )
-from tiledoc.sphinx.instructions.entry import InstructionDirective, check_forms, fill_tables
+from tiledoc.sphinx.instructions.entry import InstructionDirective
+from tiledoc.sphinx.instructions.links import (
+    link_blocks,
+    link_mnemonics,
+    note_blocks,
+    note_linking_pages,
+)
+from tiledoc.sphinx.instructions.targets import check_forms, fill_tables
+from tiledoc.sphinx.pages import add_files_where_used
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
-__all__ = ["entries_digest", "instruction_url", "setup"]
+__all__ = ["entries_digest", "instruction_url", "link_mnemonics", "setup"]
 
 
 def _lexer(name: str, **options: Any) -> Any:
@@ -36,3 +44,8 @@ def setup(app: Sphinx) -> None:
     app.connect("tiledoc-results", index_entries, priority=100)  # before those who link to them
     app.connect("tiledoc-results", check_forms)
     app.connect("doctree-resolved", fill_tables)
+    app.connect("doctree-read", note_blocks)
+    app.connect("tiledoc-results", note_linking_pages)
+    app.connect("html-page-context", link_blocks, priority=400)
+    add_files_where_used(app, "tiledoc-mnemonic", "mnemonics.css")
+    add_files_where_used(app, "tiledoc-instruction", "instructions.css")

@@ -157,5 +157,5 @@ def instruction_url(app: Sphinx, docname: str, mnemonic: str) -> str | None:
 
 
 def entries_digest(env: BuildEnvironment) -> str:
-    """Changes when `instruction_url` may answer differently."""
-    return digest(*(f"{e.name} {e.docname} {e.anchor}" for e in _domain(env).entries.values()))
+    """Changes when a link to an entry may change."""
+    return digest(*(" ".join(e[:4]) for e in _domain(env).entries.values()))

@@ -1,0 +1,54 @@
+"""Links the mnemonics of highlighted PTX to their entries."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from docutils import nodes
+
+from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.instructions.domain import Mention, entries_digest, instruction_url
+from tiledoc.sphinx.store import collect, collected
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+
+    from tiledoc.results import Results
+
+_BLOCK = re.compile(r'<div class="(?!tiledoc-forms)[^"]*\bhighlight-ptx\b.*?</div>', re.DOTALL)
+#: How Pygments writes `tiledoc.lexers.MNEMONIC`.
+_MNEMONIC = re.compile(r'<span class="k">([\w.:]+)</span>')
+
+
+class HasPtx:
+    """Marks a page that has a block of PTX."""
+
+
+def link_mnemonics(app: Sphinx, docname: str, html: str) -> str:
+    @cache
+    def link(mnemonic: str) -> str:
+        span = f'<span class="k">{mnemonic}</span>'
+        url = instruction_url(app, docname, mnemonic)
+        return f'<a class="tiledoc-mnemonic" href="{escape(url)}">{span}</a>' if url else span
+
+    return _MNEMONIC.sub(lambda match: link(match[1]), html)
+
+
+def note_blocks(app: Sphinx, doctree: nodes.document) -> None:
+    if any(block.get("language") == "ptx" for block in doctree.findall(nodes.literal_block)):
+        collect(app.env, HasPtx())
+
+
+def note_linking_pages(app: Sphinx, results: Results) -> None:
+    """They are rewritten when an entry is added, moved or removed."""
+    entries = entries_digest(app.env)
+    for page in {page for kind in (HasPtx, Mention) for page, _ in collected(app.env, kind)}:
+        depends(app, page, entries)
+
+
+def link_blocks(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    if "highlight-ptx" in context.get("body", ""):
+        context["body"] = _BLOCK.sub(lambda m: link_mnemonics(app, page, m[0]), context["body"])

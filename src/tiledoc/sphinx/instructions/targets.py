@@ -1,0 +1,97 @@
+"""The table under an entry: which targets the assembler accepts each form for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
+
+from docutils import nodes
+
+from tiledoc.diagnostics import Diagnostic
+from tiledoc.sphinx import pages
+from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.store import collected, warn
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.environment import BuildEnvironment
+
+    from tiledoc.forms import Form
+    from tiledoc.results import Results
+    from tiledoc.support import Support
+
+NO_COMPILER = "The table of targets is left out: this site was built without a CUDA compiler."
+#: The assembler's answers or, as a sentence, why there are none.
+_support: WeakKeyDictionary[BuildEnvironment, Support | str] = WeakKeyDictionary()
+
+
+class Forms(NamedTuple):
+    forms: list[Form]
+
+
+def check_forms(app: Sphinx, results: Results) -> None:
+    by_page: dict[str, list[Form]] = {}
+    for docname, item in collected(app.env, Forms):
+        by_page.setdefault(docname, []).extend(item.forms)
+    forms = [form for own in by_page.values() for form in own]
+    if not forms:
+        return
+    support = _support[app.env] = _ask(results, forms)
+    for docname, own in by_page.items():
+        if isinstance(support, str):
+            depends(app, docname, support)
+        else:
+            depends(
+                app, docname, repr([support.toolchain, *(support.accepting(f.code) for f in own)])
+            )
+
+
+def _ask(results: Results, forms: list[Form]) -> Support | str:
+    if not results.compiler.available:
+        return NO_COMPILER
+    from tiledoc.support import AssemblerError, find_support
+
+    try:
+        support = find_support(results.compiler, (form.code for form in forms))
+    except AssemblerError as error:
+        warn([Diagnostic(forms[0].location, "instruction", f"no tables of targets: {error}")])
+        return "The table of targets is left out: the assembler failed."
+    for form in forms:
+        if not support.accepting(form.code):
+            reasons = support.refusals[form.code].values()
+            # A target that has the instruction says what is wrong with this form of it.
+            reason = min(reasons, key=lambda text: "target" in text)
+            span = f"{support.targets[0]} to {support.targets[-1]}"
+            message = f"no target from {span} accepts {form.mnemonic}: {reason}"
+            warn([Diagnostic(form.location, "instruction", message)])
+    return support
+
+
+def fill_tables(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    for entry in list(doctree.findall(nodes.container)):
+        if forms := entry.attributes.pop("tiledoc_forms", None):
+            support = _support[app.env]
+            if isinstance(support, str):
+                entry += pages.note(support)
+            elif pages.is_website(app):
+                entry += pages.render("targets.html", rows=_rows(forms, support), support=support)
+            else:
+                entry += _as_list(_rows(forms, support))
+
+
+def _rows(forms: list[tuple[str, str, str]], support: Support) -> dict[tuple[str, ...], list[str]]:
+    """Forms that the same targets accept share a row; the most widely accepted come first."""
+    verdicts = Counter(m for m, _ in {(m, support.accepting(code)) for m, _, code in forms})
+    rows: dict[tuple[str, ...], list[str]] = {}
+    for mnemonic, statement, code in forms:
+        # Where operands decide the targets, the mnemonic alone would be ambiguous.
+        label = mnemonic if verdicts[mnemonic] == 1 else statement
+        if label not in (labels := rows.setdefault(support.accepting(code), [])):
+            labels.append(label)
+    return dict(sorted(rows.items(), key=lambda row: -len(row[0])))
+
+
+def _as_list(rows: dict[tuple[str, ...], list[str]]) -> nodes.bullet_list:
+    texts = (f"{', '.join(rows[targets])}: {', '.join(targets) or 'no target'}" for targets in rows)
+    return nodes.bullet_list("", *(nodes.list_item("", nodes.paragraph(text=t)) for t in texts))

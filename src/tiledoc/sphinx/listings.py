@@ -1,0 +1,141 @@
+"""``:show:``: a kernel's resources and generated code.
+
+A page holds only the resources and a button for each listing. The listing itself is a script,
+which the button loads: unlike a fetch, that also works from ``file://``.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from docutils import nodes
+
+from tiledoc.binary import Binary, Entry
+from tiledoc.files import write_atomically
+from tiledoc.kernel import LANGUAGES, Kernel
+from tiledoc.results import Results
+from tiledoc.source import digest
+from tiledoc.sphinx import pages, store
+from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.instructions import entries_digest, link_mnemonics
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+
+    from tiledoc.listing import Line
+
+_TITLES = {"cuda": "CUDA", "ptx": "PTX", "sass": "SASS"}
+_LEXERS = {"cuda": "cuda", "ptx": "ptx", "sass": "nvsass"}
+#: What is generated from each language. Any other listing would repeat the kernel.
+_GENERATED = {"tirx": ("cuda", "ptx", "sass"), "cuda": ("ptx", "sass"), "ptx": ("sass",)}
+_NO_DISASSEMBLER = "SASS is left out: this site was built without an nvdisasm that can read it."
+
+
+def _resources(entry: Entry) -> list[str]:
+    stored, loaded = entry.spill_store_bytes, entry.spill_load_bytes
+    spills = (
+        f"spills: {stored:,} B stored, {loaded:,} B loaded" if stored or loaded else "no spills"
+    )
+    stack = [f"{entry.stack_bytes:,} B stack"] if entry.stack_bytes else []
+    shared = f"{entry.shared_bytes:,} B static shared memory"
+    return [f"{entry.registers} registers", shared, spills, *stack]
+
+
+def _why_absent(known: Results, kernel: Kernel) -> str:
+    if kernel.name in known.compiled:
+        return "There are no listings: this kernel does not compile."
+    compiler = LANGUAGES["tirx"] if known.compiler.available else "a CUDA compiler"
+    return f"Listings are left out: this site was built without {compiler}."
+
+
+def _listings(known: Results, kernel: Kernel, binary: Binary) -> dict[str, list[Line]]:
+    from tiledoc.listing import cuda_lines, ptx_lines, sass_lines
+
+    makers = {
+        "cuda": lambda: cuda_lines(binary),
+        "ptx": lambda: ptx_lines(binary),
+        "sass": lambda: sass_lines(binary, known.compiler.sass(binary)),
+    }
+    return {kind: makers[kind]() for kind in kernel.show if kind in _GENERATED[kernel.language]}
+
+
+def _highlight(app: Sphinx, docname: str, kind: str, lines: list[Line]) -> str:
+    from pygments import highlight
+    from pygments.formatters.html import HtmlFormatter
+    from sphinx.highlighting import PygmentsBridge
+
+    text = "\n".join(line.text for line in lines)
+    lexer = PygmentsBridge().get_lexer(text, _LEXERS[kind], force=True)
+    html = highlight(text, lexer, HtmlFormatter(nowrap=True))
+    html = re.sub(r'<span class="[wp]">([^<]*)</span>', r"\1", html)
+    if kind == "ptx":
+        html = link_mnemonics(app, docname, html)
+    return "".join(
+        f'<span data-from="{" ".join(map(str, line.origins))}">{markup}\n</span>'
+        for line, markup in zip(lines, html.split("\n"), strict=False)
+    )
+
+
+def _publish(app: Sphinx, docname: str, kernel: Kernel, kind: str, lines: list[Line]) -> str:
+    """Write one listing's script, and return its address. Its links are relative to the page."""
+    html = json.dumps(_highlight(app, docname, kind, lines))
+    script = (
+        f'document.currentScript.dispatchEvent(new CustomEvent("listing", {{detail: {html}}}));'
+    )
+    name = f"_listings/{docname}/{kernel.name}.{kind}.js"
+    write_atomically(Path(app.outdir, name), script.encode())
+    return f"{pages.url_of(app, docname, quote(name))}?v={digest(script)[:8]}"
+
+
+def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
+    known = store.results(app.env)
+    binary = known.binary(kernel.name)
+    if not binary:
+        return [pages.note(_why_absent(known, kernel))]
+    asked = _listings(known, kernel, binary)
+    listings = {kind: lines for kind, lines in asked.items() if lines}
+    notes = [pages.note(_NO_DISASSEMBLER)] if binary.entries and asked.get("sass") == [] else []
+    resources = [(entry.name, _resources(entry)) for entry in binary.entries]
+    if pages.is_website(app):
+        tabs = [(k, _TITLES[k], _publish(app, docname, kernel, k, listings[k])) for k in listings]
+        return [
+            pages.render("listings.html", binary=binary, tabs=tabs, resources=resources),
+            *notes,
+        ]
+    made: list[nodes.Element] = [
+        nodes.paragraph(text=f"{name} for {binary.target}: {', '.join(figures)}.")
+        for name, figures in resources
+    ]
+    for kind, lines in listings.items():
+        text = "\n".join(line.text for line in lines)
+        made.append(nodes.rubric(text=_TITLES[kind]))
+        made.append(nodes.literal_block(text, text, language=_LEXERS[kind], force=True))
+    return [*made, *notes]
+
+
+def _add_listings(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    for container in list(doctree.findall(nodes.container)):
+        if name := container.get("tiledoc_kernel"):
+            kernel = store.results(app.env).kernels.get(name)
+            if kernel and kernel.show:
+                container += _nodes(app, docname, kernel)
+
+
+def _note_shown(app: Sphinx, known: Results) -> None:
+    shown = [(page, kernel) for page, kernel in store.collected(app.env, Kernel) if kernel.show]
+    entries = entries_digest(app.env) if shown else ""
+    for page, kernel in shown:
+        binary = known.binary(kernel.name)
+        code = known.compiler.key(kernel, binary.target) if binary else _why_absent(known, kernel)
+        depends(app, page, code + entries)
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("tiledoc-results", _note_shown)
+    app.connect("doctree-resolved", _add_listings)
+    files = ("listings.css", "listings.js", "mnemonics.css")
+    pages.add_files_where_used(app, "tiledoc-listings", *files)

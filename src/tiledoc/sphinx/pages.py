@@ -1,0 +1,59 @@
+"""Helpers for the parts that add to a page as it is written."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from docutils import nodes
+from sphinx.util.osutil import relative_uri
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+    from sphinx.application import Sphinx
+
+
+def is_website(app: Sphinx) -> bool:
+    """Whether pages can load scripts and offer files. An e-book is HTML, but cannot."""
+    return app.builder.format == "html" and getattr(app.builder, "download_support", False)
+
+
+def url_of(app: Sphinx, docname: str, path: str) -> str:
+    """The link from a page to ``path`` in the output folder."""
+    return relative_uri(app.builder.get_target_uri(docname), path)
+
+
+def note(text: str) -> nodes.paragraph:
+    return nodes.paragraph(text=text, classes=["tiledoc-note"])
+
+
+@cache
+def templates() -> Environment:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+    return Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=select_autoescape(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def render(template: str, **values: object) -> nodes.raw:
+    return nodes.raw("", templates().get_template(template).render(values), format="html")
+
+
+def add_files_where_used(app: Sphinx, css_class: str, *names: str) -> None:
+    """Load files of ``static/`` on just those pages that have an element of this class."""
+
+    def add(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+        if f'class="{css_class}' in context.get("body", ""):
+            for name in names:
+                if name.endswith(".css"):
+                    app.add_css_file(f"tiledoc/{name}")
+                else:
+                    app.add_js_file(f"tiledoc/{name}", loading_method="defer")
+
+    app.connect("html-page-context", add)

@@ -1,0 +1,145 @@
+// @ts-check
+// Opens a kernel's listings, and lights up the lines that belong together.
+// A source line is <span data-line="7">; a generated one is <span data-from="7 12">.
+(() => {
+  const LINE = "[data-line], [data-from]";
+
+  /** @type {(root: Element, selector: string) => HTMLElement[]} */
+  const all = (root, selector) => Array.from(root.querySelectorAll(selector));
+
+  /** @type {(event: Event) => HTMLElement | null} */
+  const lineOf = ({ target }) => (target instanceof Element ? target.closest(LINE) : null);
+
+  /**
+   * One stop in the tab order for a block of code; the arrow keys move within it.
+   * @param {HTMLElement} block
+   */
+  function makeFocusable(block) {
+    const lines = all(block, LINE);
+    lines.forEach((line, index) => (line.tabIndex = index ? -1 : 0));
+    let current = lines[0];
+    block.addEventListener("focusin", (event) => {
+      const line = lineOf(event);
+      if (!line) return;
+      current.tabIndex = -1;
+      (current = line).tabIndex = 0;
+    });
+    block.addEventListener("keydown", (event) => {
+      if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      if (event.key === "Enter" && event.target === current) current.querySelector("a")?.click();
+      const far = lines.length;
+      const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -15, PageDown: 15, Home: -far, End: far }[
+        event.key
+      ];
+      if (!step) return;
+      event.preventDefault();
+      lines[Math.max(0, Math.min(far - 1, lines.indexOf(current) + step))].focus();
+    });
+  }
+
+  /**
+   * Scrolls the block of these lines, and never the page, until one of them shows.
+   * @param {HTMLElement[]} lines
+   */
+  function reveal(lines) {
+    const block = lines[0]?.closest("pre");
+    if (!block) return;
+    const { top, bottom, height } = block.getBoundingClientRect();
+    const places = lines.map((line) => line.getBoundingClientRect());
+    if (places.some((place) => place.top >= top && place.bottom <= bottom)) return;
+    block.scrollTop += places[0].top - top - height / 4;
+  }
+
+  /**
+   * @param {HTMLElement} button
+   * @returns {HTMLElement} a pane that fills once the listing's script has run
+   */
+  function load(button) {
+    const pane = document.createElement("div");
+    pane.className = "tiledoc-listing highlight notranslate";
+    pane.setAttribute("role", "group");
+    pane.setAttribute("aria-label", `${button.textContent} listing`);
+    const block = pane.appendChild(document.createElement("pre"));
+    block.textContent = "Loading…";
+    const script = document.createElement("script");
+    script.addEventListener("listing", (event) => {
+      block.innerHTML = /** @type {CustomEvent<string>} */ (event).detail;
+      for (const link of all(block, "a")) link.tabIndex = -1;
+      makeFocusable(block);
+      // Generated code opens with helpers and declarations; start where the kernel does.
+      reveal(all(block, '[data-from]:not([data-from=""])').slice(0, 1));
+    });
+    script.addEventListener("error", () => {
+      block.textContent = "This listing could not be loaded. Close it and open it to try again.";
+      pane.dataset.failed = "";
+    });
+    script.src = button.dataset.src ?? "";
+    document.head.append(script);
+    return pane;
+  }
+
+  /** @param {HTMLElement} bar */
+  function attach(bar) {
+    const kernel = /** @type {HTMLElement} */ (bar.parentElement);
+    const buttons = all(bar, "[data-listing]");
+    const source = all(kernel, "[data-line]")[0]?.closest("pre");
+    /** @type {Map<HTMLElement, HTMLElement>} */
+    const panes = new Map();
+    /** @type {HTMLElement | undefined} */
+    let open;
+
+    /** @param {HTMLElement | null} line */
+    function light(line) {
+      for (const lit of all(kernel, ".tiledoc-lit")) lit.classList.remove("tiledoc-lit");
+      if (!line || !open || !kernel.contains(line)) return;
+      const origins = line.dataset.from?.split(" ") ?? [];
+      const partners = line.dataset.line
+        ? all(open, `[data-from~="${line.dataset.line}"]`)
+        : origins.flatMap((number) => all(kernel, `[data-line="${number}"]`));
+      for (const lit of [line, ...partners]) lit.classList.add("tiledoc-lit");
+      reveal(partners);
+    }
+
+    /** @param {HTMLElement} button */
+    function toggle(button) {
+      const opening = button.ariaExpanded !== "true";
+      const before = bar.getBoundingClientRect().top;
+      if (open) open.hidden = true;
+      if (open?.dataset.failed !== undefined) open.remove();
+      if (opening && !panes.get(button)?.isConnected) panes.set(button, load(button));
+      open = opening ? panes.get(button) : undefined;
+      if (open) {
+        open.hidden = false;
+        if (!open.isConnected) bar.after(open);
+      }
+      for (const other of buttons) other.ariaExpanded = String(opening && other === button);
+      kernel.classList.toggle("tiledoc-open", opening);
+      light(null);
+      // The source changes height, which would carry the buttons away from the pointer.
+      scrollBy({ top: bar.getBoundingClientRect().top - before, behavior: "instant" });
+    }
+
+    if (!buttons.length) return;
+    if (source) {
+      makeFocusable(source);
+      source.classList.toggle("tiledoc-unnumbered", !source.querySelector(".linenos"));
+    }
+    for (const button of buttons) button.addEventListener("click", () => toggle(button));
+    const focused = () => document.activeElement?.closest(LINE) ?? null;
+    // Not pointerover, which also fires when the keyboard scrolls code under a resting pointer.
+    kernel.addEventListener("pointermove", (event) => {
+      const line = lineOf(event) ?? /** @type {HTMLElement | null} */ (focused());
+      if (line !== pointed) light((pointed = line));
+    });
+    /** @type {HTMLElement | null} */
+    let pointed = null;
+    kernel.addEventListener("pointerleave", () => {
+      pointed = null;
+      light(/** @type {HTMLElement | null} */ (focused()));
+    });
+    kernel.addEventListener("focusin", (event) => light(lineOf(event)));
+    kernel.addEventListener("focusout", () => light(pointed));
+  }
+
+  all(document.documentElement, ".tiledoc-listings").forEach(attach);
+})();

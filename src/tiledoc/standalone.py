@@ -1,0 +1,124 @@
+"""What a downloaded script imports: one example, compiled, run and checked with no site at hand."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from base64 import b64decode
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tiledoc import units
+from tiledoc.diagnostics import InputError, Location
+from tiledoc.execute.devices import NoGPUError
+from tiledoc.kernel import Kernel, Language
+from tiledoc.pipeline import run_once
+from tiledoc.record import Record
+from tiledoc.run import DEFAULT_TIMEOUT, Expectation, Run
+from tiledoc.source import Source
+
+
+class Example:
+    """Files and folders have the relative paths that they had in the project."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._kernels: list[Kernel] = []
+        self._files: dict[str, bytes] = {}
+
+    def file(self, path: str, text: str = "", *, base64: str = "") -> None:
+        """A header, a module or data. Text starts on the line after its opening quotes."""
+        self._files[path] = b64decode(base64) or text.removeprefix("\n").encode()
+
+    def kernel(
+        self,
+        source: str,
+        *,
+        name: str,
+        language: Language,
+        arch: Sequence[str],
+        folders: Sequence[str] = (),
+        options: Sequence[str] = (),
+        instantiate: Sequence[str] = (),
+    ) -> None:
+        """``folders`` are searched for includes and imports; the kernel stands in the first."""
+        text, place = _from_script(source)
+        kernel = Kernel(name, language, text, tuple(arch), place, tuple(map(Path, folders)))
+        self._kernels.append(
+            kernel._replace(options=tuple(options), instantiate=tuple(instantiate))
+        )
+
+    def run(
+        self,
+        source: str,
+        *,
+        folders: Sequence[str] = (),
+        data: Sequence[str] = (),
+        timeout: float = DEFAULT_TIMEOUT,
+        expect: str = "",
+    ) -> None:
+        """Execute, print the results, and exit with status 1 if the example fails."""
+        text, place = _from_script(source)
+        with TemporaryDirectory() as scratch:
+            root = Path(scratch)
+            kernels = [_moved(kernel, root) for kernel in self._kernels]
+            run = Run(
+                self.name,
+                tuple(kernel.name for kernel in kernels),
+                text,
+                place,
+                folders=tuple(root / folder for folder in folders),
+                timeout=timeout,
+                data=tuple(data),
+                expect=Expectation.parse(expect) if expect else None,
+            )
+            self._unpack(root, [*run.folders, *(f for kernel in kernels for f in kernel.folders)])
+            try:
+                record = run_once(run, kernels)
+            except (InputError, NoGPUError) as error:
+                message = str(error)
+                for kernel in kernels:
+                    message = message.replace(kernel.source.path, place.path)
+                sys.exit(f"{self.name} was not run: {message.replace(f'{root}/', '')}")
+        print(self._report(run, record))
+        if record.state == "failed":
+            sys.exit(1)
+
+    def _unpack(self, root: Path, folders: list[Path]) -> None:
+        for folder in (*folders, *((root / name).parent for name in self._files)):
+            folder.mkdir(parents=True, exist_ok=True)
+        for name, content in self._files.items():
+            (root / name).write_bytes(content)
+
+    def _report(self, run: Run, record: Record) -> str:
+        lines = [record.stdout.rstrip()]
+        for check in record.checks:
+            verdict = "passed" if check.passed else "FAILED"
+            lines.append(f"{check.label}: {verdict}, largest error {check.max_error:.2g}")
+        for bench in record.benches:
+            rates = [units.tflops(bench.flops, bench.seconds)] if bench.flops else []
+            rates += [units.bandwidth(bench.bytes, bench.seconds)] if bench.bytes else []
+            lines.append(f"{bench.label}: {', '.join([units.duration(bench.seconds), *rates])}")
+        if failure := record.failure:
+            source = next((k.source for k in self._kernels if k.name == failure.kernel), run.source)
+            place = source.at(failure.line) if failure.line else run.location
+            lines += [f"{place}: {failure.message}", failure.picture]
+        state = {"expected": "failed on purpose", "unchecked": "ran"}.get(
+            record.state, record.state
+        )
+        lines.append(f"{self.name} {state} on {record.device.name} ({record.device.arch})")
+        return "\n".join(filter(None, lines))
+
+
+def _from_script(text: str) -> tuple[Source, Location]:
+    """A call's first argument, at the script's own lines, so that errors point into the script."""
+    call = inspect.stack(0)[2]
+    return Source.clean(text, call.filename, call.lineno), Location(call.filename, call.lineno)
+
+
+def _moved(kernel: Kernel, root: Path) -> Kernel:
+    """A kernel's includes are looked for beside it, and must not be found beside the script."""
+    folders = tuple(root / folder for folder in kernel.folders) or (root,)
+    source = kernel.source._replace(path=str(folders[0] / Path(kernel.source.path).name))
+    return kernel._replace(folders=folders, source=source)
