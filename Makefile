@@ -22,7 +22,7 @@ unexport PYTHONDONTWRITEBYTECODE
 SOURCE := docs -c .
 SPHINX_FLAGS := -W -n -d _build/doctrees $(SPHINXOPTS)
 
-.PHONY: html test lint pytest check serve bench clean help
+.PHONY: html test lint pytest check serve bench venv clean help
 .NOTPARALLEL:
 
 html: $(call needs,site) ## Build the site into _build/html; any warning fails it
@@ -49,6 +49,8 @@ serve: $(call needs,serve) ## Preview the site, rebuilding it as pages, kernels 
 bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery, myst-nb and Doxygen
 	$(PYTHON) benchmarks/builds.py $(BENCHOPTS)
 	$(PYTHON) benchmarks/headers.py
+
+venv: $(call needs,site) ## Only set up .venv, for running .venv/bin/tiledoc yourself
 
 clean: ## Remove what was built and cached; records and .venv stay
 	rm -rf _build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache

@@ -1,0 +1,2 @@
+project = "My kernels"
+extensions = ["tiledoc", "myst_parser"]
