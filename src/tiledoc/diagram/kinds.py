@@ -9,10 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
+from tiledoc.results import Results
+
 if TYPE_CHECKING:
     from tiledoc.diagnostics import Diagnostic
     from tiledoc.diagram.spec import Spec
-    from tiledoc.results import Results
 
 KINDS = ("dataflow", "layout", "banks", "timeline", "chart")
 
@@ -33,6 +34,10 @@ class Drawing(NamedTuple):
     diagnostics: Sequence[Diagnostic] = ()
     #: Follows ``text`` where there is no frame. Its first row is the head.
     table: Sequence[Sequence[str]] = ()
+
+
+class NoProject(Results):
+    """The results for a spec that is rendered alone: a name that they lack is no mistake."""
 
 
 class Kind(Protocol):

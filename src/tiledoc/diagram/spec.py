@@ -36,7 +36,7 @@ def listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _whole(value: Any) -> Any:
+def whole(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"\d{1,9}[eE]\+?\d", value):
         return int(float(value))
     return value
@@ -52,7 +52,7 @@ def _name(value: str) -> str:
 #: Makes a `Literal` accept any letter case.
 AnyCase = BeforeValidator(lower)
 #: A whole number, also when written as ``1e3``.
-Whole = Annotated[int, BeforeValidator(_whole)]
+Whole = Annotated[int, BeforeValidator(whole)]
 #: The name of a kernel or a run, in canonical form.
 Name = Annotated[str, AfterValidator(_name)]
 #: A list, or its only item. `schema` widens the JSON Schema to match.

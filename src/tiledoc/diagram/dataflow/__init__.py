@@ -1,0 +1,83 @@
+"""Dataflow diagrams: operands on their way through a kernel's memory spaces."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+from tiledoc.diagnostics import Diagnostic, suggest
+from tiledoc.diagram.dataflow import wording
+from tiledoc.diagram.dataflow.claims import verify
+from tiledoc.diagram.dataflow.excerpts import excerpts
+from tiledoc.diagram.dataflow.graph import Graph
+from tiledoc.diagram.dataflow.height import estimate
+from tiledoc.diagram.dataflow.launches import arguments_of, compare
+from tiledoc.diagram.dataflow.layout import lay_out
+from tiledoc.diagram.dataflow.spec import SPACES, Dataflow, Operand
+from tiledoc.diagram.kinds import Drawing, NoProject
+from tiledoc.kernel import LANGUAGES, Kernel
+
+if TYPE_CHECKING:
+    from tiledoc.results import Results
+
+SPEC = Dataflow
+#: Of a file's 40 KB, what styles and scripts leave; and about what a step or an operand takes.
+_FREE_BYTES, _NODE_BYTES = 20_000, 560
+
+
+def draw(spec: Dataflow, results: Results) -> Drawing:
+    graph = Graph(spec)
+    kernels, problems = _kernels(spec, results)
+    steps = [work.action for work in graph.works]
+    verdicts = [verify(spec, steps, kernel, results.binary(kernel.name)) for kernel in kernels]
+    operands = arguments_of([v.operand for v in graph.values if v.memory.memory == "global"])
+    comparisons = [compare(spec, operands, kernel.name, results) for kernel in kernels]
+    problems += [p for outcome in (*verdicts, *comparisons) for p in outcome.problems]
+
+    standing: Literal["verified", "unverified", "contradicted"] = "contradicted"
+    evidence = "This diagram is not verified: it disagrees with its kernel. See the build’s warnings."
+    if not problems:
+        evidence, held = wording.evidence(spec, verdicts, comparisons, operands)
+        standing = "verified" if held else "unverified"
+
+    bands = lay_out(graph)
+    budget = _FREE_BYTES - _NODE_BYTES * (len(graph.works) + len(graph.values))
+    context = {
+        "graph": graph,
+        "bands": bands,
+        "wrong": {index for verdict in verdicts for index in verdict.wrong},
+        "spaces": SPACES,
+        "wording": wording,
+        "tile": _tile,
+        "data": {
+            "lit": [[[v.index for v in side] for side in (w.reads, w.writes)] for w in graph.works],
+            "kernels": excerpts(verdicts, budget),
+        },
+    }
+    height = partial(estimate, spec, graph, bands, evidence)
+    return Drawing(context, list(wording.describe(spec, graph)), evidence, standing, height, problems)
+
+
+def _kernels(spec: Dataflow, results: Results) -> tuple[list[Kernel], list[Diagnostic]]:
+    found: dict[str, Kernel] = {}
+    problems = []
+    for index, name in enumerate(() if isinstance(results, NoProject) else spec.kernel):
+        kernel = results.kernels.get(name)
+        if not kernel:
+            problem = f'no kernel is named "{name}"{suggest(name, results.kernels)}'
+            problems.append(spec.problem(problem, "kernel", index))
+        elif found.setdefault(kernel.language, kernel) is not kernel:
+            both = f"{found[kernel.language].name} and {name} are both {LANGUAGES[kernel.language]}"
+            problems.append(spec.problem(f"{both}; name one kernel a language", "kernel", index))
+    return list(found.values()), problems
+
+
+def _tile(operand: Operand) -> tuple[int, int]:
+    """The columns and rows of the small grid that suggests an operand's proportions."""
+    sizes = [int(size) if size.isdecimal() else 0 for size in operand.shape[-2:]]
+    if len(sizes) == 1:
+        return min(sizes[0] or 4, 4), 1
+    rows, columns = sizes if all(sizes) else (4, 4)
+    scale = min(1.0, 4 / max(rows, columns))
+    return math.ceil(columns * scale), math.ceil(rows * scale)

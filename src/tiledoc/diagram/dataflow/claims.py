@@ -1,0 +1,166 @@
+"""Holds each step against one kernel: its lines must exist, and compile to what it names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from tiledoc.binary import Binary
+from tiledoc.diagnostics import Diagnostic, InputError, suggest
+from tiledoc.diagram.dataflow.lines import Finder
+from tiledoc.diagram.dataflow.mnemonics import matches, named_in
+from tiledoc.diagram.dataflow.spec import Action, Dataflow
+from tiledoc.kernel import Kernel
+from tiledoc.ptx import Instruction, instructions
+
+
+@dataclass
+class Verdict:
+    """What one kernel says of a spec."""
+
+    kernel: Kernel
+    binary: Binary | None
+    #: The lines to show for each step.
+    lines: list[list[int]] = field(default_factory=list)
+    #: The instructions found: in their steps' own lines, and only somewhere in the kernel.
+    placed: list[str] = field(default_factory=list)
+    unplaced: list[str] = field(default_factory=list)
+    #: The steps that it contradicts, by index.
+    wrong: set[int] = field(default_factory=set)
+    problems: list[Diagnostic] = field(default_factory=list)
+
+
+class Program:
+    """The instructions of some entry functions, indexed by mnemonic, with their kernel lines."""
+
+    def __init__(self, kernel: Kernel, binary: Binary, symbols: Iterable[str]) -> None:
+        self.kernel, self.binary = kernel, binary
+        self.bodies: dict[str, list[Instruction]] = {}
+        for instruction in instructions(binary.ptx):
+            self.bodies.setdefault(instruction.function, []).append(instruction)
+        #: Each mnemonic's lines. 0 stands for an instruction whose line the compiler lost.
+        self.lines: dict[str, set[int]] = {}
+        self._visited: set[tuple[str, frozenset[int]]] = set()
+        for symbol in symbols:
+            self._visit(symbol, frozenset())
+
+    def _visit(self, function: str, callers: frozenset[int]) -> None:
+        """A function that was not inlined belongs to the lines that call it, too."""
+        if (function, callers) in self._visited:
+            return
+        self._visited.add((function, callers))
+        for instruction in self.bodies.get(function, ()):
+            lines = callers | self._lines_of(instruction)
+            self.lines.setdefault(instruction.mnemonic, set()).update(lines or {0})
+            if instruction.mnemonic.partition(".")[0] == "call":
+                for name in self.bodies.keys() & re.findall(r"[\w$]+", instruction.operands):
+                    self._visit(name, lines)
+
+    def _lines_of(self, instruction: Instruction) -> set[int]:
+        if self.kernel.language == "ptx":
+            return {instruction.line}
+        lines = instruction.lines_in(self.binary.unit)
+        if self.kernel.language == "tirx":
+            origins = self.binary.origins
+            return {origins[line - 1] for line in lines if line <= len(origins)} - {0}
+        return set(lines)
+
+    def where(self, claim: str) -> set[int]:
+        return {n for mnemonic, at in self.lines.items() if matches(claim, mnemonic) for n in at}
+
+    def nearest(self, claim: str, lines: set[int]) -> list[str]:
+        """What stands in the claim's place: in these lines, or with none given, anywhere."""
+        here = [mnemonic for mnemonic, at in self.lines.items() if not lines or at & lines]
+        opcode = claim.lower().partition(".")[0]
+        alike = [mnemonic for mnemonic in here if mnemonic.partition(".")[0] == opcode]
+
+        def likeness(mnemonic: str) -> float:
+            return SequenceMatcher(None, claim[:100], mnemonic).ratio()
+
+        return sorted(alike or here, key=likeness, reverse=True)[:3]
+
+
+def verify(
+    spec: Dataflow, steps: Sequence[Action], kernel: Kernel, binary: Binary | None
+) -> Verdict:
+    verdict, finder = Verdict(kernel, binary), Finder(kernel)
+    program = _program(spec, verdict)
+    for index, step in enumerate(steps):
+        before = len(verdict.problems)
+        lines = _select(step, finder, verdict)
+        if program:
+            found = _check(step, lines, program, finder, verdict)
+            lines = lines or found
+        verdict.lines.append(sorted(lines))
+        if len(verdict.problems) > before:
+            verdict.wrong.add(index)
+    return verdict
+
+
+def _program(spec: Dataflow, verdict: Verdict) -> Program | None:
+    kernel, binary = verdict.kernel, verdict.binary
+    if not binary:
+        return None
+    symbols = [e.symbol for e in binary.entries if is_chosen(spec, e.name)]
+    if spec.entry and not symbols:
+        names = [entry.name for entry in binary.entries]
+        advice = suggest(spec.entry[0], names) or f"; it has {', '.join(names) or 'none'}"
+        problem = f'kernel {kernel.name} has no entry function "{spec.entry[0]}"{advice}'
+        verdict.problems.append(spec.problem(problem, "entry"))
+        return None
+    return Program(kernel, binary, symbols)
+
+
+def is_chosen(spec: Dataflow, entry: str) -> bool:
+    """Whether the spec is about this entry. A template's bare name covers all its instances."""
+    name = "".join(entry.split())
+    spellings = {name, name.partition("<")[0], name.removesuffix("_kernel")}
+    return not spec.entry or any("".join(given.split()) in spellings for given in spec.entry)
+
+
+def _select(step: Action, finder: Finder, verdict: Verdict) -> set[int]:
+    language = verdict.kernel.language
+    lines: set[int] = set()
+    for index, selector in enumerate(step.lines_in(language)):
+        try:
+            lines.update(finder.select(selector))
+        except InputError as error:
+            verdict.problems.append(step.problem(str(error), "lines", language, index))
+            return set()
+    return lines
+
+
+def _check(
+    step: Action, lines: set[int], program: Program, finder: Finder, verdict: Verdict
+) -> set[int]:
+    """Returns the lines behind the step's instructions, for a step that selects none."""
+    kernel = verdict.kernel
+    claims: dict[str, tuple[set[int], tuple[str | int, ...]]] = {}
+    # A note may speak of another step's instruction.
+    for claim in named_in(" ".join(re.findall(r"`([^`]+)`", step.note))):
+        claims[claim] = set(), ("note",)
+    for claim in named_in(step.title):
+        claims[claim] = lines, (step.kind,)
+    for index, claim in enumerate(step.ptx_in(kernel.language)):
+        claims[claim] = lines, ("ptx", kernel.language, index)
+    behind: set[int] = set()
+    for claim, (own, path) in claims.items():
+        found = program.where(claim)
+        if found & own:
+            verdict.placed.append(claim)
+        elif 0 in found or (found and not own):
+            verdict.unplaced.append(claim)
+            behind |= found - {0} if path != ("note",) else set()
+        else:
+            if found:
+                places = ", ".join(map(finder.describe, sorted(found)[:4]))
+                problem = f"comes from {places}, not from this step's lines"
+            else:
+                problem = "is not in the compiled PTX"
+            instead = ", ".join(program.nearest(claim, own)) or "no instruction"
+            subject = f"{finder.describe(min(own))} compiles to" if own else "the nearest:"
+            message = f"{claim.lstrip('.')} {problem} of kernel {kernel.name}; {subject} {instead}"
+            verdict.problems.append(step.problem(message, *path))
+    return behind

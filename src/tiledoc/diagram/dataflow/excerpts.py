@@ -1,0 +1,65 @@
+"""The kernel's lines for each step, highlighted, as data for the frame's script."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from pygments.lexer import Lexer
+from pygments.lexers.c_like import CudaLexer
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Number, String
+
+from tiledoc.diagram.dataflow.claims import Verdict
+from tiledoc.kernel import LANGUAGES, Kernel
+from tiledoc.lexers import PtxLexer
+
+#: The most lines that a step shows. Lower limits are tried until the file is small enough.
+_LINE_LIMITS = (40, 24, 16, 10, 6, 3, 1)
+_MAX_COLUMNS = 400
+_LEXERS: dict[str, type[Lexer]] = {"cuda": CudaLexer, "ptx": PtxLexer, "tirx": PythonLexer}
+_CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"))
+
+
+def excerpts(verdicts: Sequence[Verdict], budget: int) -> list[dict[str, Any]]:
+    """For each kernel: its language, each step's line numbers and how many more, and the code."""
+    code = [_highlighted(verdict.kernel) for verdict in verdicts]
+    for limit in _LINE_LIMITS:
+        found = [
+            {
+                "language": LANGUAGES[verdict.kernel.language],
+                "steps": [[lines[:limit], len(lines[limit:])] for lines in verdict.lines],
+                "code": {n: text[n - 1] for lines in verdict.lines for n in lines[:limit]},
+            }
+            for verdict, text in zip(verdicts, code, strict=True)
+        ]
+        written = json.dumps(found, separators=(",", ":"))
+        # Within a script, each of these takes six bytes.
+        if len(written) + 5 * sum(map(written.count, "<>&'")) <= budget:
+            break
+    return found
+
+
+def _highlighted(kernel: Kernel) -> list[list[str]]:
+    """Each line as its pieces. A piece's first character is its class, or a space for none."""
+    clipped = (
+        line[:_MAX_COLUMNS].expandtabs(4) + "…" * (len(line) > _MAX_COLUMNS)
+        for line in kernel.source.lines
+    )
+    lines: list[list[tuple[str, str]]] = [[]]
+    for _, token, value in _LEXERS[kernel.language]().get_tokens_unprocessed(
+        "\n".join(clipped) + "\n"
+    ):
+        name = next((name for kind, name in _CLASSES if token in kind), " ")
+        first, *rest = value.split("\n")
+        lines[-1].append((name, first))
+        lines += [[(name, part)] for part in rest]
+    return [
+        [
+            name + "".join(text for _, text in pieces)
+            for name, pieces in groupby((piece for piece in line if piece[1]), lambda p: p[0])
+        ]
+        for line in lines
+    ]
