@@ -8,7 +8,7 @@ extensions = ["tiledoc", "myst_parser", "sphinx_design", "sphinx_copybutton"]
 templates_path = ["_templates"]
 nitpicky = True
 numfig = True
-numfig_format = {"code-block": "Listing %s"}
+numfig_format = {"code-block": "Listing %s", "figure": "Figure %s"}
 
 html_theme = "furo"
 html_title = "tiledoc"

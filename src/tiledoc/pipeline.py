@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -12,13 +12,14 @@ from tiledoc.compile import Compiler
 from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.inputs import Scanner, parse_python
 from tiledoc.kernel import Kernel
-from tiledoc.record import Failure, Inputs, Record
+from tiledoc.record import Failure, Record
 from tiledoc.records import Records
 from tiledoc.results import Results, Status
 from tiledoc.run import Expectation, Run
-from tiledoc.status import assess
+from tiledoc.status import assess, blame
 
 if TYPE_CHECKING:
+    from tiledoc.execute.devices import Gpu
     from tiledoc.job import Job
 
 Named = TypeVar("Named", Kernel, Run)
@@ -49,8 +50,7 @@ class Pipeline:
         self.results = Results(Compiler(settings.cache, self.scanner, progress))
         self.results.kernels = self._by_name(kernels, "kernel")
         self.results.runs = self._by_name(runs, "run")
-        #: Only for runs that could execute: the others have their status already.
-        self.inputs: dict[str, Inputs] = {}
+        self.inputs = self.results.inputs
         self._stored: dict[str, tuple[list[Record], list[Diagnostic]]] = {}
         for run in self.results.runs.values():
             self._resolve(run)
@@ -61,6 +61,18 @@ class Pipeline:
         if mode != "never" and self.inputs:
             self._execute(everything=mode == "always")
         return self.assess()
+
+    def narrow(self, names: Collection[str]) -> None:
+        """Forget all but these runs, their kernels, and the problems of their files."""
+        results = self.results
+        results.runs = {name: run for name, run in results.runs.items() if name in names}
+        used = {name for run in results.runs.values() for name in run.kernels}
+        results.kernels = {name: each for name, each in results.kernels.items() if name in used}
+        for name in self.inputs.keys() - names:
+            del self.inputs[name]
+        kept: list[Run | Kernel] = [*results.runs.values(), *results.kernels.values()]
+        files = {path for item in kept for path in (item.location.path, item.source.path)}
+        results.diagnostics = [found for found in results.diagnostics if found.location.path in files]
 
     def kernels_of(self, run: Run) -> list[Kernel]:
         return [self.results.kernels[name] for name in run.kernels]
@@ -111,6 +123,29 @@ class Pipeline:
             jobs.append(Job(run, self.inputs[run.name], gpu, binaries, files, failure))
         return jobs
 
+    def execute(
+        self,
+        runs: Collection[Run],
+        gpus: Sequence[Gpu],
+        *,
+        settled: bool = True,
+        update: bool = False,
+        sanitize: bool = False,
+    ) -> Iterator[tuple[Job, Record]]:
+        """Execute runs on each architecture that suits them, and save each record as it comes."""
+        from tiledoc.execute.devices import by_arch
+
+        for arch, alike in by_arch(gpus).items():
+            due = [run for run in runs if self.is_ready(run) and self.can_run(run, arch)]
+            if due := [run for run in due if settled or not self.is_settled(run, arch)]:
+                from tiledoc.execute.executor import Executor
+
+                # Its workers load CuPy while the binaries for this GPU compile.
+                with Executor(alike) as executor:
+                    for job, record in executor.run(self.jobs(due, arch), self.progress, sanitize):
+                        self.save(job.run, record, update=update)
+                        yield job, record
+
     def is_ready(self, run: Run) -> bool:
         """Whether its kernels went through the compiler, and came out as the run expects."""
         if run.name not in self.inputs or not set(run.kernels) <= self.results.compiled.keys():
@@ -128,14 +163,7 @@ class Pipeline:
         return self.results
 
     def blame(self, run: Run, record: Record) -> Diagnostic:
-        """A failed record's warning, at the line where its run now stands."""
-        failure = record.failure
-        assert failure
-        kernel = self.results.kernels.get(failure.kernel)
-        source = kernel.source if kernel else run.source
-        location = source.at(failure.line) if failure.line else run.location
-        message = f"run {run.name} failed on {record.device.arch}: {failure.message}"
-        return Diagnostic(location, "failed", "\n".join(filter(None, [message, failure.picture])))
+        return blame(run, record, self.results.kernels)
 
     def _warn(self, location: Location, kind: str, message: str) -> None:
         self.results.diagnostics.append(Diagnostic(location, kind, message))
@@ -188,17 +216,8 @@ class Pipeline:
 
         try:
             gpus = find_gpus(self.settings.cache)
-            for arch in dict.fromkeys(gpu.arch for gpu in gpus):
-                runs = [self.results.runs[name] for name in self.inputs]
-                due = [run for run in runs if everything or not self.is_settled(run, arch)]
-                due = [run for run in due if self.is_ready(run) and self.can_run(run, arch)]
-                if due:
-                    from tiledoc.execute.executor import Executor
-
-                    # Its workers load CuPy while the binaries for this GPU compile.
-                    with Executor([gpu for gpu in gpus if gpu.arch == arch]) as executor:
-                        for job, record in executor.run(self.jobs(due, arch), self.progress):
-                            self.save(job.run, record)
+            for _ in self.execute(self.results.runs.values(), gpus, settled=everything):
+                pass
         except NoGPUError as error:
             if everything:
                 problem = f'tiledoc_execute is "always", but {error}'

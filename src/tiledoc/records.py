@@ -25,12 +25,12 @@ def encode(record: Record) -> bytes:
     return f"{text}\n".encode()
 
 
-def decode(data: bytes, path: Path) -> Record:
+def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
     import msgspec
 
     def damaged(why: str, line: int = 1) -> InputError:
         name = f"{path.parent.name}/{path.name}"
-        return InputError(f"the record {name} {why}; {_REMEDY}", Location(str(path), line))
+        return InputError(f"the record {name} {why}; {remedy}", Location(str(path), line))
 
     try:
         fields = json.loads(data)

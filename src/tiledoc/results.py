@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from tiledoc.binary import Binary, Compiled
 from tiledoc.diagnostics import Diagnostic
 from tiledoc.kernel import Kernel
-from tiledoc.record import Record
+from tiledoc.record import Inputs, Record
 from tiledoc.run import Run
 
 if TYPE_CHECKING:
@@ -47,6 +47,8 @@ class Results:
     runs: dict[str, Run] = field(default_factory=dict)
     #: For the first stated target, or the first that fails. Absent without a compiler.
     compiled: dict[str, Compiled] = field(default_factory=dict)
+    #: Only for runs that could execute: the others are failed already.
+    inputs: dict[str, Inputs] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+from tiledoc.diagnostics import Diagnostic
+from tiledoc.kernel import Kernel
 from tiledoc.record import Inputs, Record
 from tiledoc.results import Status
+from tiledoc.run import Run
 
 
 def assess(
@@ -38,6 +43,27 @@ def assess(
     else:
         status.reason = f"This example has no record{' for ' * bool(lacking)}{', '.join(lacking)}."
     return status
+
+
+def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic:
+    """A failed record's warning, at the line where its run or kernel now stands."""
+
+    def place(match: re.Match[str]) -> str:
+        if match[1] not in kernels:
+            return match[0]
+        path, line = kernels[match[1]].source.at(int(match[2]))
+        return f" in {Path(path).name}:{line}"
+
+    failure = record.failure
+    assert failure
+    location = run.location
+    if failure.line and failure.kernel in kernels:
+        location = kernels[failure.kernel].source.at(failure.line)
+    elif failure.line and not failure.kernel:
+        location = run.source.at(failure.line)
+    cause = re.sub(r" in kernel ([\w-]+):(\d+)", place, failure.message)
+    message = f"run {run.name} failed on {record.device.arch}: {cause}"
+    return Diagnostic(location, "failed", "\n".join(filter(None, [message, failure.picture])))
 
 
 def _changes(old: Inputs, new: Inputs) -> str:

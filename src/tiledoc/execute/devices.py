@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.files import write_atomically
 
-__all__ = ["Gpu", "NoGPUError", "find_gpus"]
+__all__ = ["Gpu", "NoGPUError", "by_arch", "find_gpus"]
 
 
 class Gpu(NamedTuple):
@@ -43,6 +44,10 @@ def find_gpus(cache: Path | None = None) -> list[Gpu]:
     if kept:
         write_atomically(kept, json.dumps({"key": key, "gpus": gpus}).encode())
     return gpus
+
+
+def by_arch(gpus: Sequence[Gpu]) -> dict[str, list[Gpu]]:
+    return {gpu.arch: [other for other in gpus if other.arch == gpu.arch] for gpu in gpus}
 
 
 def _probe() -> list[Gpu]:

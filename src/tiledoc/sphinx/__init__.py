@@ -22,9 +22,9 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     for part in _PARTS:
         try:
             module = import_module(f"{__name__}.{part}")
-        except ModuleNotFoundError as error:  # TEMPORARY
-            if error.name != f"{__name__}.{part}":
-                raise
+        except Exception as error:  # TEMPORARY
+            if getattr(error, "name", "") != f"{__name__}.{part}":
+                print(f"tiledoc: part {part} is left out: {error!r}")
             continue
         getattr(module, "setup", lambda app: None)(app)
     return {

@@ -1,0 +1,5 @@
+"""``python -m tiledoc``."""
+
+from tiledoc.cli import main
+
+raise SystemExit(main())

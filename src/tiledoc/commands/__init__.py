@@ -1,0 +1,1 @@
+"""One module for each command of `tiledoc.cli`, and what they share."""

@@ -1,0 +1,70 @@
+"""``tiledoc check``."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tiledoc.commands import project
+from tiledoc.commands.junit import Case, write_junit
+from tiledoc.commands.output import report, tally
+from tiledoc.diagnostics import Diagnostic
+from tiledoc.execute import devices
+from tiledoc.execute.errors import NoGPUError
+
+if TYPE_CHECKING:
+    from tiledoc.pipeline import Pipeline
+    from tiledoc.run import Run
+
+HELP = "execute every run again on this machine's GPUs"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    project.add_project(parser)
+    project.add_selection(parser)
+    add = parser.add_argument
+    add("--update", action="store_true", help="rewrite records even where the outcome is the same")
+    add("--sanitize", action="store_true", help="also run memcheck, racecheck and synccheck")
+    add("--junit", type=Path, metavar="FILE", help="write a JUnit XML report")
+
+
+def run(args: Namespace) -> int:
+    gpus = devices.find_gpus()
+    pipeline = project.read(args)
+    if not pipeline.results.compiler.available:
+        raise NoGPUError('no CUDA compiler is installed: pip install "tiledoc[gpu]"')
+    runs = project.select(pipeline, args)
+    cases = []
+    for job, record in pipeline.execute(runs, gpus, update=args.update, sanitize=args.sanitize):
+        problem = pipeline.blame(job.run, record) if record.state == "failed" else None
+        cases.append(Case(job.run, record.state, job.gpu, problem, record.stdout))
+    executed = {case.run.name for case in cases}
+    cases += [_left_out(pipeline, each, gpus) for each in runs if each.name not in executed]
+    problems = [*pipeline.results.diagnostics, *filter(None, (case.problem for case in cases))]
+    report(dict.fromkeys(problems))
+    if args.junit:
+        write_junit(args.junit, cases, pipeline.results.diagnostics)
+    for case in cases:
+        if case.state == "skipped":
+            print(f"skipped {case.run.name}: {case.output}")
+    print(tally(case.state for case in cases))
+    if not executed and not problems:
+        raise NoGPUError(f"no selected run suits {gpus[0].name} ({gpus[0].arch})", present=True)
+    return int(bool(problems))
+
+
+def _left_out(pipeline: Pipeline, run: Run, gpus: Sequence[devices.Gpu]) -> Case:
+    """Only a run for another GPU is skipped. One that should have executed has failed."""
+    why = "it cannot be read"
+    if run.name in pipeline.inputs:
+        kernels = pipeline.kernels_of(run)
+        compilable = all(map(pipeline.results.compiler.supports, kernels))
+        broken = compilable and not pipeline.is_ready(run)
+        if not broken and not any(pipeline.can_run(run, gpu.arch) for gpu in gpus):
+            targets = sorted({target for kernel in kernels for target in kernel.targets})
+            return Case(run, "skipped", output=f"it needs {', '.join(targets)}")
+        why = "a kernel does not compile" if broken else 'it needs pip install "tiledoc[tirx]"'
+    problem = Diagnostic(run.location, "failed", f"run {run.name} was not executed: {why}")
+    return Case(run, "failed", problem=problem)

@@ -1,0 +1,98 @@
+"""``tiledoc doctor``."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tiledoc import __version__
+from tiledoc.commands import project
+from tiledoc.diagnostics import InputError, Location
+from tiledoc.execute import devices
+from tiledoc.execute.errors import NoGPUError
+from tiledoc.kernel import Kernel
+from tiledoc.run import Run
+from tiledoc.source import Source
+
+HELP = "say what this machine can do, and what to install for the rest"
+_HERE = Location("doctor", 1)
+_CODE = Source("__global__ void seven(int* y) { *y = 7; }", "doctor")
+_KERNEL = Kernel("doctor", "cuda", _CODE, ("sm_75",), _HERE)
+_SCRIPT = Source('y = output(1, "int32")\nseven(y, grid=1, block=1)\ncheck(y, [7])', "doctor")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    project.add_project(parser)
+
+
+def run(args: Namespace) -> int:
+    print(f"tiledoc {__version__}, Python {sys.version.split()[0]}, {sys.platform}")
+    abilities: dict[str, Callable[[], str]] = {
+        "build from records": lambda: _packages("", "sphinx"),
+        "compile CUDA and PTX": _compile,
+        "lower TIRx": lambda: _packages("[tirx]", "apache-tvm-tirx"),
+        "list SASS": lambda: _packages("[compile]", "nvidia-cuda-nvdisasm"),
+        "execute runs": _execute,
+        "sanitize": _sanitize,
+        "document headers": lambda: _packages("[headers]", "tree-sitter-cuda", "pygraphviz"),
+        "test diagrams": lambda: _packages("[browser]", "playwright"),
+    }
+    for name, probe in abilities.items():
+        try:
+            print(f"yes  {name:<21} {probe()}", flush=True)
+        except (InputError, NoGPUError) as error:
+            print(f"no   {name:<21} {error}", flush=True)
+    if find_spec("sphinx") and ((args.conf_dir or args.source) / "conf.py").is_file():
+        results = project.read(args).results
+        kernels = results.kernels.values()
+        able = sum(map(results.compiler.supports, kernels))
+        print(f"This machine can compile {able} of the project's {len(kernels)} kernels.")
+    return 0
+
+
+def _packages(extra: str, *names: str) -> str:
+    from importlib.metadata import PackageNotFoundError, version
+
+    try:
+        return ", ".join(f"{name} {version(name)}" for name in names)
+    except PackageNotFoundError:
+        raise InputError(f'pip install "tiledoc{extra}"') from None
+
+
+def _compile() -> str:
+    from tiledoc.compile import Compiler
+
+    with TemporaryDirectory() as cache:
+        [compiled] = Compiler(Path(cache)).compile([(_KERNEL, "sm_80")])
+    if not compiled:
+        raise InputError('on Linux, pip install "tiledoc[compile]" (CUDA 12: [compile-cu12])')
+    if not compiled.binary:
+        raise InputError(compiled.log)
+    return compiled.binary.toolchain
+
+
+def _execute() -> str:
+    from tiledoc.pipeline import run_once
+
+    try:
+        gpus = devices.find_gpus()
+    except NoGPUError as error:
+        if error.present:
+            raise
+        raise NoGPUError(f'{error}; on one that has, pip install "tiledoc[gpu]"') from None
+    record = run_once(Run("doctor", ("doctor",), _SCRIPT, _HERE), [_KERNEL])
+    if record.failure:
+        raise InputError(record.failure.message)
+    return ", ".join(f"{gpu.name} ({gpu.arch})" for gpu in gpus)
+
+
+def _sanitize() -> str:
+    from tiledoc.execute.sanitizer import find_sanitizer
+
+    program = find_sanitizer()
+    devices.find_gpus()
+    return program

@@ -1,0 +1,57 @@
+"""The JUnit XML report of ``tiledoc check``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from tiledoc.commands.output import relative
+from tiledoc.diagnostics import Diagnostic
+from tiledoc.files import write_atomically
+from tiledoc.run import Run
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Case(NamedTuple):
+    run: Run
+    #: A record's state, or ``skipped``.
+    state: str
+    arch: str = ""
+    problem: Diagnostic | None = None
+    #: What it printed, or why it was skipped.
+    output: str = ""
+
+
+def write_junit(path: Path, cases: Sequence[Case], others: Sequence[Diagnostic]) -> None:
+    """``others`` belong to no execution, as compile errors do. Each is a failed case too."""
+    suite = Element("testsuite", name="tiledoc")
+    for run, state, arch, problem, output in sorted(cases, key=lambda case: case.run.location):
+        file, line = relative(run.location)
+        case = SubElement(suite, "testcase", classname=run.page, name=run.name, file=file)
+        case.set("line", str(line))
+        if arch:
+            SubElement(SubElement(case, "properties"), "property", name="arch", value=arch)
+        if problem:
+            _add_failure(case, problem)
+        if state == "skipped":
+            SubElement(case, "skipped", message=output)
+        elif output:
+            SubElement(case, "system-out").text = output
+    for problem in others:
+        place = str(relative(problem.location))
+        _add_failure(SubElement(suite, "testcase", classname=problem.kind, name=place), problem)
+    for name, tag in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
+        suite.set(name, str(len(suite.findall(tag))))
+    root = Element("testsuites")
+    root.append(suite)
+    indent(root)
+    write_atomically(path, _NOT_XML.sub("\ufffd", tostring(root, "unicode")).encode() + b"\n")
+
+
+def _add_failure(case: Element, problem: Diagnostic) -> None:
+    failure = SubElement(case, "failure", message=problem.message.partition("\n")[0])
+    failure.text = f"{relative(problem.location)}: {problem.message}"

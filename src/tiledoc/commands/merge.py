@@ -1,0 +1,57 @@
+"""``tiledoc merge``."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tiledoc.archive import read_results
+from tiledoc.commands import project
+from tiledoc.commands.output import progress, report
+from tiledoc.diagnostics import InputError
+from tiledoc.record import Record
+from tiledoc.records import encode
+
+HELP = 'store the records from "tiledoc run"; refuse those that are outdated or damaged'
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    project.add_project(parser, optional=False)
+    add = parser.add_argument
+    add("results", type=Path, nargs="+", metavar="RESULTS", help="archives, in any order")
+    add("--update", action="store_true", help="rewrite records even where the outcome is the same")
+
+
+def run(args: Namespace) -> int:
+    pipeline = project.read(args)
+    offered: dict[tuple[str, str], list[Record]] = {}
+    refusals = []
+    for path in args.results:
+        try:
+            results = read_results(path)
+        except InputError as error:
+            refusals.append(str(error))
+            continue
+        for name, record in results:
+            if name not in pipeline.inputs:
+                refusals.append(f"{name} in {path}: the project has no such run that can execute")
+            elif record.inputs != pipeline.inputs[name]:
+                refusals.append(f"{name} in {path} is outdated: it changed after it was packed")
+            else:
+                offered.setdefault((name, record.device.arch), []).append(record)
+    written, failures = 0, []
+    for (name, _), records in sorted(offered.items()):
+        owner, record = pipeline.results.runs[name], max(records, key=_precedence)
+        written += pipeline.save(owner, record, update=args.update)
+        if record.state == "failed":
+            failures.append(pipeline.blame(owner, record))
+    report(failures)
+    for refusal in refusals:
+        progress(f"tiledoc: refused: {refusal}")
+    print(f"{written} written, {len(offered) - written} unchanged, {len(refusals)} refused")
+    return int(bool(refusals or failures))
+
+
+def _precedence(record: Record) -> tuple[bool, int, bytes]:
+    """Among results for one run and GPU, a failure stands. Their order never decides."""
+    return record.state == "failed", len(record.sanitized), encode(record)

@@ -1,0 +1,53 @@
+"""``tiledoc pack``."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tiledoc.arch import gpu_of, parse_targets
+from tiledoc.archive import write_jobs
+from tiledoc.commands import project
+from tiledoc.commands.output import relative, report
+from tiledoc.diagnostics import Diagnostic, InputError
+from tiledoc.job import Job
+
+HELP = 'compile runs into one archive for "tiledoc run"; needs no GPU'
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    project.add_project(parser)
+    project.add_selection(parser)
+    add = parser.add_argument
+    add("--gpu", required=True, action="append", metavar="ARCH",
+        help="the architecture that will execute them, such as sm_90; may be repeated")  # fmt: skip
+    add("--outdated", action="store_true", help="only runs that lack a current, passing record")
+    add("-o", "--output", type=Path, default=Path("jobs.zip"), metavar="FILE", help="(jobs.zip)")
+
+
+def run(args: Namespace) -> int:
+    gpus = list(dict.fromkeys(map(gpu_of, parse_targets(" ".join(args.gpu)))))
+    pipeline = project.read(args)
+    results = pipeline.results
+    if not results.compiler.available:
+        raise InputError('no CUDA compiler is installed: pip install "tiledoc[compile]"')
+    runs = [each for each in project.select(pipeline, args) if each.name in pipeline.inputs]
+    jobs: list[Job] = []
+    for gpu in gpus:
+        due = [each for each in runs if not (args.outdated and pipeline.is_settled(each, gpu))]
+        jobs += pipeline.jobs(due, gpu)
+    for each in runs:
+        if not all(map(results.compiler.supports, pipeline.kernels_of(each))):
+            problem = f'run {each.name} is left out: it needs pip install "tiledoc[tirx]"'
+            results.diagnostics.append(Diagnostic(each.location, "compile", problem))
+    report(results.diagnostics)
+    write_jobs(args.output, (_portable(job) for job in jobs))
+    print(f"packed {len(jobs)} run{'s' * (len(jobs) != 1)} for {', '.join(gpus)} into {args.output}")
+    return int(bool(results.diagnostics))
+
+
+def _portable(job: Job) -> Job:
+    """Without this machine's folders."""
+    source = job.run.source._replace(path=relative(job.run.source.at(1)).path)
+    run = job.run._replace(source=source, location=relative(job.run.location), folders=())
+    return job._replace(run=run)

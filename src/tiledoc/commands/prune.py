@@ -1,0 +1,41 @@
+"""``tiledoc prune``."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from tiledoc.commands import project
+from tiledoc.commands.output import relative, report
+from tiledoc.diagnostics import InputError, Location
+from tiledoc.records import FILE_NAME
+
+HELP = "remove the records that no run owns"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    project.add_project(parser)
+    add = parser.add_argument
+    add("--stale", action="store_true", help="also remove records whose inputs have changed")
+    add("-n", "--dry-run", action="store_true", help="only list what would be removed")
+
+
+def run(args: Namespace) -> int:
+    pipeline = project.read(args)
+    records, results = pipeline.records, pipeline.results
+    if unread := [problem for problem in results.diagnostics if problem.kind == "directive"]:
+        report(unread)
+        raise InputError("a directive that cannot be read may own a record; nothing was removed")
+    stored = sorted(p for p in records.folder.glob("*/*") if FILE_NAME.fullmatch(p.name))
+    doomed = [path for path in stored if path.parent.name.lower() not in results.runs]
+    for name, inputs in pipeline.inputs.items() if args.stale else ():
+        outdated = (record for record in records.load(name)[0] if record.inputs != inputs)
+        doomed += [records.path(name, record.device.arch) for record in outdated]
+    doomed = [path for path in doomed if not path.parent.is_symlink()]
+    for path in doomed:
+        print(relative(Location(str(path), 1)).path)
+        if not args.dry_run:
+            path.unlink()
+            if not any(path.parent.iterdir()):
+                path.parent.rmdir()
+    print(f"{'would remove' if args.dry_run else 'removed'} {len(doomed)} of {len(stored)} records")
+    return 0

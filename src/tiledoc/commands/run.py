@@ -1,0 +1,58 @@
+"""``tiledoc run``. It imports neither Sphinx nor a compiler."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from tiledoc.archive import read_jobs, write_results
+from tiledoc.commands.output import progress, report, tally
+from tiledoc.execute import devices
+from tiledoc.execute.errors import NoGPUError
+from tiledoc.record import Record
+from tiledoc.status import blame
+
+HELP = 'execute an archive from "tiledoc pack" on every visible GPU; needs no Sphinx or TIRx'
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ArgumentTypeError(f'expected i/n with i from 1 to n, such as 1/2, not "{text}"')
+    return int(match[1]), int(match[2])
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("archive", type=Path, metavar="JOBS", help="the archive of jobs")
+    add("--shard", type=_shard, default=(1, 1), metavar="I/N", help="part I of N, counted from 1")
+    add("--sanitize", action="store_true", help="also run memcheck, racecheck and synccheck")
+    add("-o", "--output", type=Path, metavar="FILE", help="(results.zip, or results-I-of-N.zip)")
+
+
+def run(args: Namespace) -> int:
+    from tiledoc.execute.executor import Executor
+
+    packed, (index, count) = read_jobs(args.archive), args.shard
+    output = args.output or Path(f"results{f'-{index}-of-{count}' * (count > 1)}.zip")
+    gpus = devices.by_arch(devices.find_gpus())
+    wanted = sorted({job.gpu for job in packed})
+    if wanted and not gpus.keys() & wanted:
+        problem = f"{args.archive} is for {', '.join(wanted)}, but this machine has {', '.join(gpus)}"
+        raise NoGPUError(problem, present=True)
+    results: list[tuple[str, Record]] = []
+    write_results(output, results)  # A bad path should fail before the GPU's time is spent.
+    try:
+        for arch, alike in gpus.items():
+            if jobs := [job for job in packed if job.gpu == arch][index - 1 :: count]:
+                with Executor(alike) as executor:
+                    for job, record in executor.run(jobs, progress, args.sanitize):
+                        results.append((job.run.name, record))
+                        if record.state == "failed":
+                            report([blame(job.run, record, {})])
+    finally:
+        write_results(output, results)
+    states = [record.state for _, record in results]
+    print(f"{tally(states)}; wrote {output}")
+    return int("failed" in states)

@@ -1,0 +1,110 @@
+"""An entry function as a run calls it."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+from functools import cache, cached_property
+from typing import Any
+
+import cupy as cp
+
+from tiledoc.binary import Binary, Entry
+from tiledoc.execute.arguments import describe, pack
+from tiledoc.execute.driver import DriverError, call, cuda, limit
+from tiledoc.execute.errors import FaultError, LaunchError
+from tiledoc.execute.geometry import PORTABLE_CLUSTER, Geometry
+from tiledoc.execute.report import MAX_LISTED, state
+from tiledoc.record import Argument, Launch
+
+
+@cache
+def _module(cubin: bytes) -> Any:
+    module = cp.cuda.Module()
+    module.load(cubin)
+    return module
+
+
+def _attribute(name: str) -> Any:
+    return getattr(cuda.CUfunction_attribute, f"CU_FUNC_ATTRIBUTE_{name}")
+
+
+class Launcher:
+    def __init__(self, binary: Binary, entry: Entry) -> None:
+        self._binary, self._entry = binary, entry
+        self._configs: dict[Geometry, Any] = {}
+        self._opted_in = 0
+
+    def __repr__(self) -> str:
+        return f"<entry {self._entry.name} of kernel {self._binary.kernel}>"
+
+    @cached_property
+    def _function(self) -> Any:
+        return cuda.CUfunction(_module(self._binary.cubin).get_function(self._entry.symbol).ptr)
+
+    def __call__(
+        self, *args: Any, grid: Any = None, block: Any = None, shared: int = 0, cluster: Any = None
+    ) -> None:
+        self.launch(*args, grid=grid, block=block, shared=shared, cluster=cluster)
+
+    def launch(self, *args: Any, shown: list[Argument] | None = None, **sizes: Any) -> None:
+        """``shown`` stands in the record for the arguments."""
+        name = self._entry.name
+        if sizes["grid"] is None or sizes["block"] is None:
+            raise LaunchError(f"{name} needs its sizes, as in {name}(..., grid=4, block=256)")
+        geometry = Geometry.parse(**sizes)
+        values = pack(self._entry, args)
+        config = self._configs.get(geometry) or self._configure(geometry)
+        config.hStream = stream = cp.cuda.get_current_stream().ptr
+        pointers = (ctypes.c_char_p * len(values))(*values)
+        try:
+            call("cuLaunchKernelEx", config, self._function, ctypes.addressof(pointers), 0)
+        except DriverError as error:
+            raise LaunchError(f"the driver refused to launch {name} with {geometry}: {error}") from None
+        self._note(geometry, args, shown)
+        # Waiting here puts a fault on this line. A run that uses streams waits for itself.
+        if not stream and not state.timing:
+            try:
+                call("cuStreamSynchronize", stream)
+            except DriverError as error:
+                raise FaultError(f"the GPU stopped {name}: {error}") from None
+
+    def _configure(self, geometry: Geometry) -> Any:
+        def attribute(name: str) -> int:
+            return int(call("cuFuncGetAttribute", _attribute(name), self._function))
+
+        def allow(name: str, value: int) -> None:
+            call("cuFuncSetAttribute", self._function, _attribute(name), value)
+
+        if problem := geometry.problem(self._entry, limit, attribute):
+            raise LaunchError(f"cannot launch {self._entry.name}: {problem}")
+        if geometry.shared > self._opted_in:
+            allow("MAX_DYNAMIC_SHARED_SIZE_BYTES", geometry.shared)
+            self._opted_in = geometry.shared
+        config = self._configs[geometry] = cuda.CUlaunchConfig()
+        config.gridDimX, config.gridDimY, config.gridDimZ = geometry.grid
+        config.blockDimX, config.blockDimY, config.blockDimZ = geometry.block
+        config.sharedMemBytes = geometry.shared
+        if geometry.cluster:
+            if math.prod(geometry.cluster) > PORTABLE_CLUSTER:
+                allow("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1)
+            cluster = cuda.CUlaunchAttribute()
+            cluster.id = cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
+            size = cluster.value.clusterDim
+            size.x, size.y, size.z = geometry.cluster
+            config.attrs, config.numAttrs = [cluster], 1
+        return config
+
+    def _note(self, geometry: Geometry, args: tuple[Any, ...], shown: list[Argument] | None) -> None:
+        launch = Launch(
+            kernel=self._binary.kernel,
+            entry=self._entry.name,
+            grid=list(geometry.grid),
+            block=list(geometry.block),
+            shared=geometry.shared,
+            cluster=list(geometry.cluster) if geometry.cluster else None,
+            args=shown or [describe(p.name, arg) for p, arg in zip(self._entry.params, args, strict=True)],
+        )
+        launches = state.report.launches
+        if len(launches) < MAX_LISTED and launch not in launches:
+            launches.append(launch)

@@ -1,0 +1,56 @@
+"""The process in which a run executes. Importing it loads CuPy, but starts no CUDA context."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import cupy as cp
+import numpy as np
+
+from tiledoc import gpu
+from tiledoc.binary import Binary
+from tiledoc.execute import arrays, planned
+from tiledoc.execute.arguments import describe
+from tiledoc.execute.launcher import Launcher
+from tiledoc.execute.names import Function, Kernels
+from tiledoc.execute.report import Attempt, Report, state
+from tiledoc.execute.script import run_script
+from tiledoc.plan import Plan
+
+
+def execute(attempt: Attempt) -> Report:
+    report = state.report
+    try:
+        cp.cuda.runtime.free(0)  # Starts the context.
+    except cp.cuda.runtime.CUDARuntimeError as error:
+        report.unusable = str(error)
+        return report
+    if attempt.sanitizing:
+        # Inside the pool's large blocks, memcheck would not see where an array ends.
+        cp.cuda.set_allocator(None)
+    driver = cp.cuda.runtime.driverGetVersion()
+    report.toolchain = {"CuPy": cp.__version__, "CUDA driver": f"{driver // 1000}.{driver % 1000 // 10}"}
+    kernels = Kernels(f for binary in attempt.job.binaries for f in _functions(binary))
+    helpers = {name: getattr(gpu, name) for name in gpu.__all__}
+    run_script(attempt, {"cp": cp, "np": np, "kernels": kernels, **helpers, **kernels.bare()})
+    report.ambiguous = not report.failure and bool(report.checks) and arrays.holds_integer_fill()
+    return report
+
+
+def _functions(binary: Binary) -> Iterator[Function]:
+    launchers = {entry.symbol: Launcher(binary, entry) for entry in binary.entries}
+    for plan in binary.plans:
+        yield Function(binary.kernel, plan.name, plan.name, partial(_call_tirx, plan, launchers))
+    for entry in () if binary.plans else binary.entries:
+        signature = f"{entry.name}({', '.join(param.cpp_type for param in entry.params)})"
+        yield Function(binary.kernel, entry.name, signature, launchers[entry.symbol])
+
+
+def _call_tirx(plan: Plan, launchers: Mapping[str, Launcher], /, *args: Any, **kwargs: Any) -> None:
+    """The record lists the function's own arguments, not those that TIRx passes on."""
+    given = dict(zip((parameter.name for parameter in plan.parameters), args, strict=False))
+    shown = [describe(name, value) for name, value in (given | kwargs).items()]
+    entries = {symbol: partial(each.launch, shown=shown) for symbol, each in launchers.items()}
+    planned.call(plan, args, kwargs, entries)

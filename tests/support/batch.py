@@ -1,0 +1,39 @@
+"""Executes many small runs at once, with no Sphinx, so that a test module pays for one start."""
+
+from tiledoc.diagnostics import Location
+from tiledoc.execute import devices
+from tiledoc.kernel import Kernel
+from tiledoc.pipeline import Pipeline, Settings
+from tiledoc.run import Run
+from tiledoc.source import Source
+
+
+def kernel(name, text, arch="sm_80", language="cuda", **fields):
+    source = Source.clean(text, f"/{name}")
+    return Kernel(name, language, source, (arch,), Location(f"/{name}", 1), **fields)
+
+
+def execute(folder, kernels, scripts, sanitize=False):
+    """Each script's record. A script is text, or text with the other fields of its run."""
+    runs = []
+    for name, script in scripts.items():
+        text, fields = (script, {}) if isinstance(script, str) else script
+        fields = {"kernels": tuple(each.name for each in kernels), **fields}
+        place = Location(f"/{name}", 1)
+        runs.append(Run(name, source=Source.clean(text, place.path), location=place, **fields))
+    pipeline = Pipeline(Settings(folder, folder / "records", folder / "cache"), kernels, runs)
+    pipeline.compile()
+    assert not pipeline.results.diagnostics
+    done = pipeline.execute(runs, devices.find_gpus()[:1], sanitize=sanitize)
+    return {job.run.name: record for job, record in done}
+
+
+def assert_passed(record):
+    assert record.state == "passed", (record.failure, record.stdout)
+
+
+def assert_failed(record, kind, *words, line=None):
+    assert record.state == "failed"
+    assert record.failure.kind == kind, record.failure
+    assert all(word in record.failure.message for word in words), record.failure
+    assert line in (None, record.failure.line), record.failure
