@@ -1,0 +1,184 @@
+"""``kernel-excerpt`` and ``kernel-diff``. Their kernels may be on any page, so both are filled in
+at write time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from docutils import nodes
+
+from tiledoc.diagnostics import InputError, Location, suggest
+from tiledoc.kernel import Kernel, Language
+from tiledoc.source import Source, check_name, find_file
+from tiledoc.sphinx import store
+from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.code import LEXERS, captioned, code_block
+from tiledoc.sphinx.directive import Directive, flag, text
+from tiledoc.sphinx.domain import register
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.writers.html5 import HTML5Translator
+
+    from tiledoc.excerpt import Row
+    from tiledoc.results import Results
+
+_SUFFIXES: dict[str, Language] = {".ptx": "ptx", ".py": "tirx"}
+_CLASSES = {" ": "same", "+": "added", "-": "removed", "fold": "fold"}
+
+
+class kernel_diff(nodes.literal_block):
+    """Its text is a plain diff. HTML colours it from ``kernels`` and ``rows``."""
+
+
+class Excerpt(NamedTuple):
+    """One source to quote, or two to compare. Each is a kernel's name, or a file as a kernel."""
+
+    sources: tuple[str | Kernel, ...]
+    parts: tuple[str, ...]
+    context: int
+    linenos: bool
+    location: Location
+
+    def block(self, results: Results) -> nodes.literal_block:
+        from tiledoc.excerpt import compare, pick
+
+        kernels = [_kernel(source, results) for source in self.sources]
+        if len(kernels) == 1:
+            return code_block(kernels[0], pick(kernels[0], self.parts), linenos=self.linenos)
+        old, new = kernels
+        rows = compare(old, new, self.parts, self.context)
+        plain = "\n".join(_row_text(row, old.source.lines, new.source.lines) for row in rows)
+        return kernel_diff(plain, plain, language="diff", force=True, kernels=kernels, rows=rows)
+
+
+def _kernel(source: str | Kernel, results: Results) -> Kernel:
+    if isinstance(source, Kernel):
+        return source
+    if source not in results.kernels:
+        raise InputError(f'no kernel is named "{source}"{suggest(source, results.kernels)}')
+    return results.kernels[source]
+
+
+def _row_text(row: Row, old: list[str], new: list[str]) -> str:
+    if row.mark == "fold":
+        return f"@@ {row.line} unchanged lines @@"
+    return f"{row.mark} {(old if row.mark == '-' else new)[row.line - 1]}"
+
+
+def _parts(value: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text(value).split("\n"))))
+
+
+def _count(value: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,6}", value):
+        raise InputError(f'expected a number of lines, 0 or more, not "{value}"')
+    return int(value)
+
+
+class ExcerptDirective(Directive):
+    options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
+        "parts": _parts,
+        "linenos": flag,
+        **dict.fromkeys(("caption", "name"), text),
+    }
+    expects = "a kernel's name or a file"
+
+    def names(self) -> list[str]:
+        return [self.argument] if self.argument else []
+
+    def build(self) -> list[nodes.Node]:
+        if not (names := self.names()):
+            raise InputError(f'{self.name} needs {self.expects}, but has "{self.argument}"')
+        if self.content:
+            raise InputError(f"{self.name} takes no body; list what to show under :parts:")
+        excerpt = Excerpt(
+            sources=tuple(map(self._source, names)),
+            parts=self.options.get("parts", ()),
+            context=self.options.get("context", 3),
+            linenos=self.options.get("linenos", False),
+            location=self.location,
+        )
+        store.collect(self.env, excerpt)
+        block = captioned(self, nodes.literal_block(language="text", tiledoc_excerpt=excerpt))
+        self.set_source_info(block)
+        self.add_name(block)
+        return [block]
+
+    def _source(self, name: str) -> str | Kernel:
+        if "." not in name:
+            return check_name(name)
+        path = find_file(name, self.folders("tiledoc_kernel_path"))
+        self.env.note_dependency(path)
+        language = _SUFFIXES.get(Path(name).suffix.lower(), "cuda")
+        return Kernel(name, language, Source.read(path), (), self.location)
+
+
+class DiffDirective(ExcerptDirective):
+    options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
+        "parts": _parts,
+        "context": _count,
+        **dict.fromkeys(("caption", "name"), text),
+    }
+    expects = "two kernels or files, the old one first"
+
+    def names(self) -> list[str]:
+        names = self.argument.replace(",", " ").split()
+        return names if len(names) == 2 else []
+
+
+def _verify(app: Sphinx, results: Results) -> None:
+    for page, excerpt in store.collected(app.env, Excerpt):
+        try:
+            block = excerpt.block(results)
+            depends(app, page, f"{block.rawsource} {block.get('lines')}")
+        except InputError as error:
+            depends(app, page, str(error))
+            store.warn([error.diagnostic("excerpt", excerpt.location)])
+
+
+def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    for node in list(doctree.findall(nodes.literal_block)):
+        if excerpt := node.attributes.pop("tiledoc_excerpt", None):
+            try:
+                node.replace_self(excerpt.block(store.results(app.env)))
+            except InputError as error:  # `_verify` has reported it.
+                node.rawsource = f"Not shown: {error}"
+                node += nodes.Text(node.rawsource)
+
+
+def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
+    def coloured(kernel: Kernel) -> list[str]:
+        """The whole source is lexed, as a line alone may be the middle of a comment."""
+        lexer = LEXERS[kernel.language]
+        html = self.highlighter.highlight_block(kernel.source.text, lexer, force=True, nowrap=True)
+        return html.split("\n")
+
+    old, new = map(coloured, node["kernels"])
+    rows = "".join(
+        f'<span class="tiledoc-{_CLASSES[row.mark]}">{_row_text(row, old, new)}\n</span>'
+        for row in node["rows"]
+    )
+    opening = self.starttag(node, "div", suffix="", CLASS="highlight-diff tiledoc-diff notranslate")
+    self.body.append(f'{opening}<div class="highlight"><pre>{rows}</pre></div></div>\n')
+    raise nodes.SkipNode
+
+
+def _add_style(
+    app: Sphinx, page: str, template: str, context: object, doctree: nodes.document | None
+) -> None:
+    if doctree and doctree.next_node(kernel_diff):
+        app.add_css_file("tiledoc/diff.css")
+
+
+def setup(app: Sphinx) -> None:
+    register(app, "kernel-excerpt", ExcerptDirective)
+    register(app, "kernel-diff", DiffDirective)
+    app.add_node(kernel_diff, html=(_visit_html, None))
+    app.connect("tiledoc-results", _verify)
+    # Before the parts that work on code blocks.
+    app.connect("doctree-resolved", _fill, priority=400)
+    app.connect("html-page-context", _add_style)
