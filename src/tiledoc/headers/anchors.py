@@ -30,7 +30,7 @@ def assign_anchors(header: Header) -> None:
             symbol.anchor = anchor
             continue
         if (first := taken.get(stem)) and _same_entity(first, symbol):
-            kept, folded = (symbol, first) if symbol.has_body else (first, symbol)
+            kept, folded = (symbol, first) if symbol.body else (first, symbol)
             folded.definition = kept
             _inherit(kept, folded)
             symbol.anchor, taken[stem] = stem, kept
@@ -46,7 +46,7 @@ def _same_entity(first: Symbol, second: Symbol) -> bool:
     return (
         first.kind == second.kind
         and first.kind in ("class", "specialisation", "function", "enum")
-        and first.has_body != second.has_body
+        and bool(first.body) != bool(second.body)
         and first.condition == second.condition
     )
 

@@ -8,7 +8,7 @@ from tiledoc import ptx
 from tiledoc.headers.lexing import COMMENT, STRING
 from tiledoc.headers.model import Span
 
-_ASM = re.compile(r"\b(?:asm|__asm|__asm__)\b\s*(?:volatile|__volatile__)?\s*\(")
+ASM = re.compile(r"\b(?:asm|__asm|__asm__)\b\s*(?:volatile|__volatile__)?\s*\(")
 _PIECE = re.compile(rf"{COMMENT}|(?P<directive>#[^\n]*)|(?P<string>{STRING})|(?P<end>[:;])")
 _OPCODE = re.compile(r"[a-z][a-z0-9]+(?:\.[\w:]+)*")
 
@@ -16,7 +16,7 @@ _OPCODE = re.compile(r"[a-z][a-z0-9]+(?:\.[\w:]+)*")
 def instructions(text: str, code: str, body: Span) -> tuple[str, ...]:
     """Each distinct mnemonic, in order. ``code`` is ``text`` without comments."""
     found: list[str] = []
-    for statement in _ASM.finditer(code, *body):
+    for statement in ASM.finditer(code, *body):
         template = ""
         for piece in _PIECE.finditer(text, statement.end(), body.end):
             if piece["end"]:

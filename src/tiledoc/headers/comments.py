@@ -52,7 +52,9 @@ def _blocks(text: str, code: str, spans: list[Span]) -> list[Comment]:
         else:
             runs.append([comment])
     return [
-        run[0]._replace(end=run[-1].end, text=textwrap.dedent("\n".join(c.text for c in run)).strip())
+        run[0]._replace(
+            end=run[-1].end, text=textwrap.dedent("\n".join(c.text for c in run)).strip()
+        )
         for run in runs
     ]
 

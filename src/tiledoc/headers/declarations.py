@@ -31,6 +31,7 @@ _ALIAS = re.compile(rf"\s*(using|namespace|concept)\s+({NAME})\s*=(\s*\S.*)", re
 _USING = re.compile(r"\s*using\s+(namespace\b|enum\b)?([^=]*)")
 _SKIPPED = re.compile(r"\s*(?:static_assert|asm|(?:extern\s+)?template|\Z)|\s*\w+\s*\(\s*\)\s*->")
 _LAST_NAME = re.compile(rf"[\w>*&.)]\s*?(?<![\w:])({NAME})\s*(?:\[\s*\]\s*)*\Z")
+_QUALIFIERS = re.compile(r"(?:\s|const\b|volatile\b|&)*")
 _NOT_A_TYPE = re.compile(r"\s*(?:(?:const|volatile|struct|enum)\b\s*)*")
 
 
@@ -47,6 +48,7 @@ class Declaration:
         self.file = file
         self.statement = statement
         self.comments = comments
+        self.macros = macros
         self.offset = statement.head.start
         self.source = code[self.offset : statement.head.end]
         self.masked, self.words = macros.mask(self.source)
@@ -89,7 +91,8 @@ class Declaration:
         return Span(self.offset + start, self.offset + end)
 
     def _symbol(self, kind: Kind, name: tuple[int, int], end: int | None = None) -> Symbol:
-        head = trim(self.source, self.start, len(self.source) if end is None else end)
+        start = self.macros.skip_spaces(self.source, self.start)
+        head = trim(self.source, start, len(self.source) if end is None else end)
         symbol = Symbol(
             kind,
             squeeze(self.source[name[0] : name[1]]),
@@ -97,7 +100,7 @@ class Declaration:
             at=self.offset + name[0],
             head=self._span(*head),
             extent=Span(self.offset, self.statement.end),
-            has_body=self.statement.body is not None,
+            body=self.statement.body,
             spaces=tuple(space for space in SPACES if space in self.words),
         )
         if self.templates:
@@ -109,13 +112,17 @@ class Declaration:
     def _type(self, match: re.Match[str]) -> Symbol:
         is_enum = match["key"].startswith("enum")
         kind: Kind = "enum" if is_enum else "specialisation" if match["arguments"] else "class"
-        symbol = self._symbol(kind, match.span("name") if match["name"] else (match.start("key"),) * 2)
+        symbol = self._symbol(
+            kind, match.span("name") if match["name"] else (match.start("key"),) * 2
+        )
         symbol.qualifier = name_path(match["qualifier"] + "x")[:-1]
         symbol.transparent = match["key"] == "enum" or not match["name"]
         if match["arguments"]:
             symbol.arguments = squeeze(self.source[slice(*match.span("arguments"))])
         if match["bases"] and not is_enum:
-            symbol.bases = tuple(self._span(*s) for s in split_commas(self.code, *match.span("bases")))
+            symbol.bases = tuple(
+                self._span(*s) for s in split_commas(self.code, *match.span("bases"))
+            )
         return symbol
 
     def _declared(self, declarator: grammar.Declarator, type_end: int) -> Symbol:
@@ -127,9 +134,14 @@ class Declaration:
             symbol = self._symbol("function", name, grammar.signature_end(self.flat))
             own = self._parameters("parameter", parameters)
             symbol.parameters += own
-            symbol.overload = self._overload(parameters, own)
+            symbol.argument_types = self._types(own)
+            qualifiers = _QUALIFIERS.findall(self.flat, parameters.end + 1)[0]
+            prefix = self.source[: self.start]
+            symbol.overload = squeeze(f"{prefix}({symbol.argument_types}){qualifiers}")
         else:
-            is_constant = "constexpr" in words or ("const" in words and "*" not in self.flat[: name.start])
+            is_constant = "constexpr" in words or (
+                "const" in words and "*" not in self.flat[: name.start]
+            )
             symbol = self._symbol("constant" if is_constant else "variable", name)
         if not parameters:
             symbol.type_name = name_path(self.code[self.start : type_end].replace("typedef", ""))
@@ -137,16 +149,16 @@ class Declaration:
         symbol.arguments = squeeze(self.source[name.end : full_name.end])
         return symbol
 
-    def _overload(self, inside: Span, parameters: tuple[Symbol, ...]) -> str:
-        """Parameter types and qualifiers, but not the names or defaults, which may change freely."""
+    def _types(self, parameters: tuple[Symbol, ...]) -> str:
+        """Not the names or defaults, which may change without moving an anchor."""
         types = []
         for parameter in parameters:
-            start, at, end = (n - self.offset for n in (parameter.head.start, parameter.at, parameter.head.end))
+            start, at, end = (
+                n - self.offset for n in (parameter.head.start, parameter.at, parameter.head.end)
+            )
             declared = start + len(flatten(self.code[start:end]).partition("=")[0])
             types.append(self.code[start:at] + self.code[at + len(parameter.name) : declared])
-        qualifiers = re.match(r"(?:\s|const\b|volatile\b|&)*", self.flat[inside.end + 1 :])
-        prefix = self.source[: self.start]
-        return squeeze(f"{prefix}({','.join(types)}){qualifiers[0] if qualifiers else ''}")
+        return squeeze(",".join(types))
 
     def _parameters(self, kind: Kind, inside: Span) -> tuple[Symbol, ...]:
         items = list(split_commas(self.code, *inside))
@@ -159,11 +171,15 @@ class Declaration:
                 continue
             start, end = (item.start + n for n in self._parameter_name(declared, item))
             span = self._span(*item)
-            parameter = Symbol(kind, self.source[start:end], self.file, self.offset + start, span, span)
+            parameter = Symbol(
+                kind, self.source[start:end], self.file, self.offset + start, span, span
+            )
             if kind == "parameter":
                 parameter.type_name = name_path(self.code[item.start : start])
             if equals:
-                parameter.default = self._span(*trim(self.code, item.start + len(declared) + 1, item.end))
+                parameter.default = self._span(
+                    *trim(self.code, item.start + len(declared) + 1, item.end)
+                )
             parameter.comment = self.comments.leading(
                 *self._span(previous, item.start)
             ) or self.comments.trailing(*self._span(item.start, following))
@@ -173,7 +189,11 @@ class Declaration:
     def _parameter_name(self, declared: str, item: Span) -> tuple[int, int]:
         """Where the name is within a parameter; an empty span at its end if it has none."""
         name = _LAST_NAME.search(declared)
-        if name and name[1] not in KEYWORDS and not _NOT_A_TYPE.fullmatch(declared, 0, name.start(1)):
+        if (
+            name
+            and name[1] not in KEYWORDS
+            and not _NOT_A_TYPE.fullmatch(declared, 0, name.start(1))
+        ):
             return name.span(1)
         if "(" in declared and (found := grammar.declarators(self.code[item.start : item.end])):
             return found[0].name

@@ -17,12 +17,13 @@ from tree_sitter import Language, Node, Parser
 from tiledoc.headers.lexing import blank, closing, flatten, groups, spaces
 from tiledoc.headers.model import Span
 
-_OPERATOR = re.compile(r'\boperator\b\s*(?:\(\s*\)|decltype\s*\([^)]*\))?[^(;]*?(?=\s*\()')
+_OPERATOR = re.compile(r"\boperator\b\s*(?:\(\s*\)|decltype\s*\([^)]*\))?[^(;]*?(?=\s*\()")
 _TEMPLATE = re.compile(r"\s*template\s*(<\s*>)")
 _TERM = r"!?\s*(?:\(\s*\)|requires\s*(?:\(\s*\))?\s*\{\s*\}|[\w:]+(?:\s*<\s*>[\w:]*)*)"
 _REQUIRES = re.compile(rf"\s*requires\b\s*{_TERM}(?:\s*(?:&&|\|\|)\s*{_TERM})*")
 _TAIL = re.compile(r"\)[\s\w&]*?(?:\(\s*\)\s*)?(:(?!:)|\brequires\b)")
-_INITIALISER = re.compile(r"=[^,]*|\{\s*\}")
+#: Initialisers, and what the grammar accepts in some places only: ``friend``, unnamed bit fields.
+_IGNORED = re.compile(r"=[^,]*|\{\s*\}|\bfriend\b|,\s*:\s*\w+")
 _OPAQUE = re.compile(r"\b(?:decltype|noexcept|explicit|typeof)\s*\(")
 _NAMES = ("identifier", "field_identifier", "type_identifier", "destructor_name", "primitive_type")
 _DECLARATIONS = ("declaration", "field_declaration", "function_definition", "type_definition")
@@ -71,7 +72,7 @@ def skeleton(code: str, depth: int = 0) -> str:
     flat = flatten(code)
     if tail := _TAIL.search(flat.partition("=")[0]):
         flat = flat[: tail.start(1)].ljust(len(flat))
-    flat = blank(flat, [match.span() for match in _INITIALISER.finditer(flat)])
+    flat = blank(flat, [match.span() for match in _IGNORED.finditer(flat)])
     opaque = {match.end() - 1 for match in _OPAQUE.finditer(flat)}
     for start, end in groups(flat):
         if flat[start] == "(" and end - start > 2:
@@ -83,29 +84,35 @@ def skeleton(code: str, depth: int = 0) -> str:
 
 
 @cache
-def _parser() -> Parser:
+def parser() -> Parser:
     return Parser(Language(tree_sitter_cuda.language()))
+
+
+def one_byte_each(code: str) -> bytes:
+    """The code in ASCII, so that tree-sitter's offsets are ours."""
+    return re.sub(r"[^\x00-\x7f]", "_", code).encode()
 
 
 @lru_cache(maxsize=4096)
 def declarators(code: str) -> tuple[Declarator, ...]:
     """What a function, variable, typedef or parameter declares. Nothing if it is malformed."""
-    # One byte for each character, so that tree-sitter's offsets are ours.
-    text = re.sub(r"[^\x00-\x7f]", "_", skeleton(code))
+    text = skeleton(code)
     for before, after in _CONTEXTS:
-        root = _parser().parse(f"{before}{text}{after}".encode()).root_node
+        root = parser().parse(one_byte_each(before + text + after)).root_node
         if root.has_error or root.child_count > 1 + bool(before):
             continue
         node: Node | None = root.children[0]
         if before and node and (body := node.child_by_field_name("body")):
             node = body.named_child(0)
         if node and node.type in _DECLARATIONS:
-            found = [_unwrap(d, len(before), text) for d in node.children_by_field_name("declarator")]
+            found = [
+                unwrap(d, len(before), text) for d in node.children_by_field_name("declarator")
+            ]
             return tuple(declarator for declarator in found if declarator)
     return ()
 
 
-def _unwrap(node: Node, shift: int, text: str) -> Declarator | None:
+def unwrap(node: Node, shift: int, text: str) -> Declarator | None:
     """Descend to the name. It is a function's if parameters are the last thing around it."""
     parameters = full_name = None
     while True:

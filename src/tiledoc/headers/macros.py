@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Mapping
 
 from tiledoc.headers.lexing import NAME, blank, closing
-from tiledoc.headers.preprocessor import Directive
 
 SPACES = ("__host__", "__device__", "__global__")
 
@@ -14,28 +13,80 @@ SPACES = ("__host__", "__device__", "__global__")
 KNOWN: dict[str, str] = {
     **{space: space for space in SPACES},
     **dict.fromkeys(
-        """CUTLASS_HOST_DEVICE CUTE_HOST_DEVICE CUTE_HOST_RTC _CCCL_HOST_DEVICE _CCCL_API
-        _LIBCUDACXX_HIDE_FROM_ABI _LIBCUDACXX_INLINE_VISIBILITY CUB_RUNTIME_FUNCTION
-        __CUDA_HOSTDEVICE__""".split(),
+        [
+            "CUTLASS_HOST_DEVICE",
+            "CUTE_HOST_DEVICE",
+            "CUTE_HOST_RTC",
+            "_CCCL_HOST_DEVICE",
+            "_CCCL_API",
+            "_LIBCUDACXX_HIDE_FROM_ABI",
+            "_LIBCUDACXX_INLINE_VISIBILITY",
+            "CUB_RUNTIME_FUNCTION",
+            "__CUDA_HOSTDEVICE__",
+        ],
         "__host__ __device__",
     ),
-    **dict.fromkeys("CUTLASS_DEVICE CUTE_DEVICE _CCCL_DEVICE _CCCL_DEVICE_API".split(), "__device__"),
-    **dict.fromkeys("CUTLASS_HOST CUTE_HOST _CCCL_HOST _CCCL_HOST_API".split(), "__host__"),
-    **dict.fromkeys("CUTLASS_GLOBAL CUB_DETAIL_KERNEL_ATTRIBUTES".split(), "__global__"),
-    **dict.fromkeys("CUTE_INLINE_CONSTANT _CCCL_GLOBAL_CONSTANT".split(), "constexpr"),
     **dict.fromkeys(
-        """__forceinline__ __noinline__ __inline__ __forceinline __shared__ __constant__ __managed__
-        __grid_constant__ __restrict__ __restrict __extension__ __launch_bounds__() __maxnreg__()
-        __cluster_dims__() __align__() __attribute__() __declspec() __pragma() _Pragma() alignas()
-        CUTLASS_PRAGMA_UNROLL CUTLASS_PRAGMA_NO_UNROLL CUTLASS_GEMM_LOOP CUTLASS_GRID_CONSTANT
-        CUTLASS_LAMBDA_FUNC_INLINE CUTLASS_CONSTEXPR_IF_CXX17 CUTLASS_THREAD_LOCAL
-        CUTE_UNROLL CUTE_NO_UNROLL CUTE_GRID_CONSTANT CUTE_ALIGNAS() __CUTE_REQUIRES()
-        __CUTE_REQUIRES_V() CUB_DEPRECATED CUB_DEPRECATED_BECAUSE() CCCL_DEPRECATED
-        CCCL_DEPRECATED_BECAUSE() _CCCL_FORCEINLINE _CCCL_NODISCARD _CCCL_VISIBILITY_HIDDEN
-        _CCCL_EXEC_CHECK_DISABLE _CCCL_HIDE_FROM_ABI _CCCL_GRID_CONSTANT _CCCL_RESTRICT
-        _CCCL_DECLSPEC_EMPTY_BASES _CCCL_NO_UNIQUE_ADDRESS _CCCL_SUPPRESS_DEPRECATED_PUSH
-        _CCCL_SUPPRESS_DEPRECATED_POP _CCCL_DIAG_PUSH _CCCL_DIAG_POP _CCCL_ALIGNAS()
-        _CCCL_REQUIRES()""".split(),
+        ["CUTLASS_DEVICE", "CUTE_DEVICE", "_CCCL_DEVICE", "_CCCL_DEVICE_API"], "__device__"
+    ),
+    **dict.fromkeys(["CUTLASS_HOST", "CUTE_HOST", "_CCCL_HOST", "_CCCL_HOST_API"], "__host__"),
+    **dict.fromkeys(["CUTLASS_GLOBAL", "CUB_DETAIL_KERNEL_ATTRIBUTES"], "__global__"),
+    **dict.fromkeys(["CUTE_INLINE_CONSTANT", "_CCCL_GLOBAL_CONSTANT"], "constexpr"),
+    **dict.fromkeys(
+        [
+            "__forceinline__",
+            "__noinline__",
+            "__inline__",
+            "__forceinline",
+            "__shared__",
+            "__constant__",
+            "__managed__",
+            "__grid_constant__",
+            "__restrict__",
+            "__restrict",
+            "__extension__",
+            "__launch_bounds__()",
+            "__maxnreg__()",
+            "__cluster_dims__()",
+            "__align__()",
+            "__attribute__()",
+            "__declspec()",
+            "__pragma()",
+            "_Pragma()",
+            "alignas()",
+            "CUTLASS_PRAGMA_UNROLL",
+            "CUTLASS_PRAGMA_NO_UNROLL",
+            "CUTLASS_GEMM_LOOP",
+            "CUTLASS_GRID_CONSTANT",
+            "CUTLASS_LAMBDA_FUNC_INLINE",
+            "CUTLASS_CONSTEXPR_IF_CXX17",
+            "CUTLASS_THREAD_LOCAL",
+            "CUTE_UNROLL",
+            "CUTE_NO_UNROLL",
+            "CUTE_GRID_CONSTANT",
+            "CUTE_ALIGNAS()",
+            "__CUTE_REQUIRES()",
+            "__CUTE_REQUIRES_V()",
+            "CUB_DEPRECATED",
+            "CUB_DEPRECATED_BECAUSE()",
+            "CCCL_DEPRECATED",
+            "CCCL_DEPRECATED_BECAUSE()",
+            "_CCCL_FORCEINLINE",
+            "_CCCL_NODISCARD",
+            "_CCCL_VISIBILITY_HIDDEN",
+            "_CCCL_EXEC_CHECK_DISABLE",
+            "_CCCL_HIDE_FROM_ABI",
+            "_CCCL_GRID_CONSTANT",
+            "_CCCL_RESTRICT",
+            "_CCCL_DECLSPEC_EMPTY_BASES",
+            "_CCCL_NO_UNIQUE_ADDRESS",
+            "_CCCL_SUPPRESS_DEPRECATED_PUSH",
+            "_CCCL_SUPPRESS_DEPRECATED_POP",
+            "_CCCL_DIAG_PUSH",
+            "_CCCL_DIAG_POP",
+            "_CCCL_ALIGNAS()",
+            "_CCCL_REQUIRES()",
+        ],
         "",
     ),
     "CUB_NAMESPACE_BEGIN": "namespace cub {",
@@ -44,8 +95,11 @@ KNOWN: dict[str, str] = {
     "THRUST_NAMESPACE_END": "}",
 }
 
-_SPECIFIERS = frozenset("inline static const constexpr extern explicit noexcept".split())
+_SPECIFIERS = frozenset(
+    ["inline", "static", "const", "constexpr", "extern", "explicit", "noexcept"]
+)
 _DEFINE = re.compile(rf"({NAME})(\([^)]*\))?(.*)")
+_WORD = re.compile(rf"\s*({NAME})")
 _ATTRIBUTE = re.compile(r"\[\[.*?\]\]", re.DOTALL)
 
 
@@ -75,6 +129,15 @@ class Macros:
             spans.append((match.start(), end))
         return blank(code, spans), words
 
+    def skip_spaces(self, code: str, at: int) -> int:
+        """Past macros such as ``CUTLASS_DEVICE``, of which an entry's badges say everything."""
+        while word := _WORD.match(code, at):
+            meaning = self.table.get(word[1], "").split()
+            if not meaning or not set(SPACES).issuperset(meaning):
+                break
+            at = word.end()
+        return at
+
     def expand_namespaces(self, code: str) -> tuple[str, dict[int, str]]:
         """Turn macros such as ``CUB_NAMESPACE_BEGIN`` into braces; say what each brace opens."""
         opened = {}
@@ -89,12 +152,12 @@ class Macros:
         return (re.sub(rf"\b(?:{'|'.join(present)})\b", brace, code) if present else code), opened
 
 
-def learn(defines: Iterable[Directive], known: Mapping[str, str]) -> dict[str, str]:
+def learn(defines: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
     """Add to ``known`` each macro that the headers define as nothing but specifiers."""
     table = dict(known)
     bodies: dict[str, list[str]] = {}
-    for directive in defines:
-        if (match := _DEFINE.match(directive.rest)) and not match[1].islower():
+    for define in defines:
+        if (match := _DEFINE.match(define)) and not match[1].islower():
             bodies.setdefault(match[1] + "()" * bool(match[2]), []).append(match[3])
     # One such macro is often written in terms of another, so go on until nothing is new.
     size = 0

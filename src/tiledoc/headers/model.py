@@ -23,9 +23,11 @@ Kind = Literal[
     "macro",
     "parameter",
     "template parameter",
+    "local",
 ]
 CLASSES = ("class", "specialisation")
-PARAMETERS = ("parameter", "template parameter")
+#: What is seen only within one declaration, and has no entry of its own.
+BOUND = ("parameter", "template parameter", "local")
 
 
 class Span(NamedTuple):
@@ -44,7 +46,7 @@ class Symbol:
     at: int
     #: The declaration as an entry shows it: no template prefix, no body.
     head: Span
-    #: All of it, from the template prefix to the end of the body.
+    #: All of it, from the template prefix to the end of the body. For a local, its scope.
     extent: Span
     line: int = 0
     parent: Symbol | None = None
@@ -70,8 +72,11 @@ class Symbol:
     groups: tuple[str, ...] = ()
     #: What tells overloads apart.
     overload: str = ""
+    #: Those of a function, such as ``float*, int``.
+    argument_types: str = ""
     anchor: str = ""
-    has_body: bool = False
+    #: Inside its braces.
+    body: Span | None = None
     #: Its members are also found in the scope around it, as those of a plain enum are.
     transparent: bool = False
     #: The definition in the same file that documents this forward declaration.
@@ -111,6 +116,13 @@ class Using(NamedTuple):
     target: tuple[str, ...]
 
 
+class Include(NamedTuple):
+    written: str
+    #: Of the name, without its quotes.
+    span: Span
+    condition: str
+
+
 class Group(NamedTuple):
     """A topic that ``\\defgroup`` or ``\\addtogroup`` names."""
 
@@ -126,6 +138,7 @@ class Header:
     text: str
     line_starts: list[int]
     comment: str = ""
+    includes: list[Include] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
     usings: list[Using] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)

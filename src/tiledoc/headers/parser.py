@@ -38,23 +38,33 @@ class _Parser:
         self.problems = list(self.source.problems)
         self.seen: dict[tuple[int, str], Symbol] = {}
         #: A comment above one of these lines is not about the declaration below it.
-        self.fences = [0, *(d.span.end for d in self.source.directives if d.word in ("define", "include"))]
+        self.fences = [
+            0,
+            *(d.span.end for d in self.source.directives if d.word in ("define", "include")),
+        ]
         self.fences = sorted(self.fences + [span.end for span in self.source.disabled])
 
         self._read_variant(0)
         # Rival branches in a function's body declare nothing; the others need a pass each.
-        bodies = [Span(s.head.end, s.extent.end) for s in self.seen.values() if s.kind == "function"]
-        rivals = [c for c in self.source.rivals if not any(b.start < c[0].start < b.end for b in bodies)]
+        bodies = [
+            Span(s.head.end, s.extent.end) for s in self.seen.values() if s.kind == "function"
+        ]
+        rivals = [
+            c for c in self.source.rivals if not any(b.start < c[0].start < b.end for b in bodies)
+        ]
         for index in range(1, max(map(len, rivals), default=0)):
             self._read_variant(index)
         self._read_macros()
 
         header = self.header
         header.comment, header.groups = self.comments.file, self.comments.groups
+        header.includes = self.source.includes(text)
         header.symbols.sort(key=lambda symbol: symbol.at)
         assign_anchors(header)
         by_line = {header.line_of(offset): message for offset, message in reversed(self.problems)}
-        header.diagnostics = [Diagnostic(Location(path, n), "header", m) for n, m in sorted(by_line.items())]
+        header.diagnostics = [
+            Diagnostic(Location(path, n), "header", m) for n, m in sorted(by_line.items())
+        ]
 
     def _read_variant(self, index: int) -> None:
         code, self.opened = self.macros.expand_namespaces(self.source.variant(index))
@@ -65,7 +75,9 @@ class _Parser:
 
     def _read_scope(self, scope: Span, parent: Symbol | None, access: str, depth: int) -> None:
         if depth > MAX_DEPTH:
-            self.problems.append((scope.start, f"scopes are nested deeper than the limit of {MAX_DEPTH}"))
+            self.problems.append(
+                (scope.start, f"scopes are nested deeper than the limit of {MAX_DEPTH}")
+            )
             return
         previous = scope.start
         for statement in self.splitter.split(scope, parent.name if parent else ""):
@@ -115,7 +127,9 @@ class _Parser:
         behind = self.comments.trailing(end, following.start() if following else end)
         return f"{above}\n\n{behind}".strip()
 
-    def _open_namespace(self, statement: Statement, parent: Symbol | None, previous: int) -> Symbol | None:
+    def _open_namespace(
+        self, statement: Statement, parent: Symbol | None, previous: int
+    ) -> Symbol | None:
         head = statement.head
         text = self.macros.mask(self.code[slice(*head)])[0]
         names = [(m[0], head.start + m.start()) for m in _NAME.finditer(text)]
@@ -126,7 +140,9 @@ class _Parser:
         outer = parent
         for name, at in names:
             if name not in ("inline", "namespace", "extern"):
-                parent = self._add(Symbol("namespace", name, self.header.name, at, head, extent), parent)
+                parent = self._add(
+                    Symbol("namespace", name, self.header.name, at, head, extent), parent
+                )
         if parent and parent is not outer:
             parent.transparent = inline
             parent.comment = self._comment(previous, head.start, head.start)
@@ -135,21 +151,27 @@ class _Parser:
     def _read_declaration(
         self, statement: Statement, parent: Symbol | None, access: str, previous: int, depth: int
     ) -> None:
-        declaration = Declaration(self.header.name, self.code, statement, self.macros, self.comments)
+        declaration = Declaration(
+            self.header.name, self.code, statement, self.macros, self.comments
+        )
         if using := declaration.using():
             self.header.usings.append(Using(parent, *using))
             return
         for symbol in declaration.symbols():
             comment = self._comment(previous, statement.head.start, statement.end)
             # A comment may also stand between the template prefix and the rest.
-            inside = self.comments.leading(symbol.template.end, symbol.at) if symbol.template else ""
+            inside = (
+                self.comments.leading(symbol.template.end, symbol.at) if symbol.template else ""
+            )
             symbol.comment, symbol.access = f"{comment}\n\n{inside}".strip(), access
             self._adopt_last_comment(symbol, statement)
             if statement.shape == "type":
                 self._read_type(symbol, statement, parent, depth)
             else:
                 if statement.body:
-                    symbol.instructions = assembly.instructions(self.header.text, self.bare, statement.body)
+                    symbol.instructions = assembly.instructions(
+                        self.header.text, self.bare, statement.body
+                    )
                 self._add(symbol, parent)
 
     def _adopt_last_comment(self, symbol: Symbol, statement: Statement) -> None:
@@ -163,7 +185,9 @@ class _Parser:
             if comment and self.header.line_of(last.at) > self.header.line_of(symbol.at):
                 last.comment, symbol.comment = comment, symbol.comment.removesuffix(comment).strip()
 
-    def _read_type(self, symbol: Symbol, statement: Statement, parent: Symbol | None, depth: int) -> None:
+    def _read_type(
+        self, symbol: Symbol, statement: Statement, parent: Symbol | None, depth: int
+    ) -> None:
         """A class or an enum with its members, and any names that follow its closing brace."""
         assert statement.body
         head = self.code[slice(*symbol.head)]
@@ -171,7 +195,10 @@ class _Parser:
         if tail.end < tail.start and not self.splitter.problems:
             self.problems.append((statement.body.end, f'expected ";" after {symbol.title}; add it'))
         kind: Kind = "alias" if head.startswith("typedef") else "variable"
-        names = [_NAME.search(self.macros.mask(self.code[a:b])[0].rjust(b), a) for a, b in split_commas(self.code, *tail)]
+        names = [
+            _NAME.search(self.macros.mask(self.code[a:b])[0].rjust(b), a)
+            for a, b in split_commas(self.code, *tail)
+        ]
         declared = [name for name in names if name]
         symbol.transparent &= not declared or symbol.kind == "enum"
         if kind == "alias" and declared and not symbol.name:
@@ -199,17 +226,19 @@ class _Parser:
             previous = item.end
 
     def _read_macros(self) -> None:
-        for directive in self.source.directives:
+        for directive in self.source.live("define"):
             start, end = trim(self.bare, *directive.span)
             match = _DEFINE.match(self.bare, start, end)
             if not match or match[1] == self.source.guard:
                 continue
-            if any(span.start <= start < span.end for span in self.source.disabled):
-                continue
             head = Span(start, end if end - start <= _SHORT_MACRO else match.end())
-            symbol = Symbol("macro", match[1], self.header.name, match.start(1), head, Span(start, end))
+            symbol = Symbol(
+                "macro", match[1], self.header.name, match.start(1), head, Span(start, end)
+            )
             above = max(start - 5000, 0)
-            symbol.comment = self._comment(above + len(self.source.code[above:start].rstrip()), start, end)
+            symbol.comment = self._comment(
+                above + len(self.source.code[above:start].rstrip()), start, end
+            )
             symbol.overload = "()" * bool(match[2])
             symbol.instructions = assembly.instructions(self.header.text, self.bare, symbol.extent)
             self._add(symbol, None)

@@ -7,9 +7,10 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from tiledoc.headers.lexing import NAME, blank
-from tiledoc.headers.model import Span
+from tiledoc.headers.model import Include, Span
 
 _DIRECTIVE = re.compile(r"^[ \t]*(#[ \t]*(\w*)((?:\\[ \t]*\n|[^\n])*))", re.MULTILINE)
+_INCLUDED = re.compile(r"""#\s*include\s*[<"]([^<>"\n]+)[>"]""")
 _SIMPLE = re.compile(r"!?(?:defined ?)?(?:\w+|\w*\([^()]*\))")
 
 
@@ -64,6 +65,16 @@ class Preprocessed:
     def condition(self, offset: int) -> str:
         return self._conditions[bisect_right(self._starts, offset) - 1]
 
+    def live(self, word: str) -> list[Directive]:
+        """The directives of one kind, but for those under ``#if 0``."""
+        found = (directive for directive in self.directives if directive.word == word)
+        return [d for d in found if not any(a <= d.span.start < b for a, b in self.disabled)]
+
+    def includes(self, text: str) -> list[Include]:
+        """``text`` is the code with its strings still in it."""
+        matches = (_INCLUDED.match(text, *directive.span) for directive in self.live("include"))
+        return [Include(m[1], Span(*m.span(1)), self.condition(m.start())) for m in matches if m]
+
     def variant(self, index: int) -> str:
         """The code with one branch kept from each set of rivals."""
         return blank(
@@ -105,7 +116,9 @@ class Preprocessed:
                 tests += [*(_negate(_test(d)) for d in earlier), _test(current)]
             self._starts.append(directive.span.end)
             self._conditions.append(_conjunction(tests))
-        self.problems += [(c[0].span.start, f"#{c[0].word} is never closed; add #endif") for c in stack]
+        self.problems += [
+            (c[0].span.start, f"#{c[0].word} is never closed; add #endif") for c in stack
+        ]
         return chains
 
     def _whole(self, chain: list[Span]) -> bool:

@@ -1,0 +1,92 @@
+"""The names that a function's body declares. They hide whatever else is so called."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from tree_sitter import Node, Query, QueryCursor
+
+from tiledoc.headers import grammar
+from tiledoc.headers.assembly import ASM
+from tiledoc.headers.lexing import KEYWORDS, blank, closing, name_path, strip_literals
+from tiledoc.headers.macros import Macros
+from tiledoc.headers.model import Header, Span, Symbol
+from tiledoc.headers.preprocessor import directives
+
+_DECLARING = """[(declaration) (type_definition) (alias_declaration) (for_range_loop)
+  (parameter_declaration) (optional_parameter_declaration) (structured_binding_declarator)
+  (type_parameter_declaration) (enumerator) (struct_specifier body: (_))
+  (class_specifier body: (_)) (union_specifier body: (_)) (enum_specifier body: (_))] @node"""
+_SCOPES = frozenset(
+    [
+        "compound_statement",
+        "for_statement",
+        "for_range_loop",
+        "if_statement",
+        "while_statement",
+        "switch_statement",
+        "lambda_expression",
+        "catch_clause",
+        "function_definition",
+        "translation_unit",
+    ]
+)
+_OPENING = "void f(){"
+_LONGEST = 200
+
+
+@cache
+def _query() -> Query:
+    language = grammar.parser().language
+    assert language
+    return Query(language, _DECLARING)
+
+
+def _names(node: Node, code: str) -> Iterator[Span]:
+    if node.type in ("structured_binding_declarator", "type_parameter_declaration"):
+        named = node.named_children
+    elif name := node.child_by_field_name("name"):
+        named = [name]
+    else:
+        named = node.children_by_field_name("declarator")
+    # In "Tile tile(rows);" the grammar sees a function, and "rows" as its parameter.
+    lists = node.parent and node.parent.type == "parameter_list" and node.parent.parent
+    if not lists or lists.type != "function_declarator":
+        found = (grammar.unwrap(child, 0, code) for child in named)
+        yield from (declarator.name for declarator in found if declarator)
+
+
+def locals_of(function: Symbol, header: Header, macros: Macros) -> list[Symbol]:
+    if not function.body:
+        return []
+    code = strip_literals(header.text[slice(*function.body)])[0]
+    assembly = [(m.start(), closing(code, m.end() - 1)) for m in ASM.finditer(code)]
+    code = blank(code, [*assembly, *(directive.span for directive in directives(code))])
+    code = f"{_OPENING}{macros.mask(code)[0]}}}"
+    shift = function.body.start - len(_OPENING)
+    root = grammar.parser().parse(grammar.one_byte_each(code)).root_node
+    found: dict[int, Symbol] = {}
+    for node in QueryCursor(_query()).captures(root).get("node", []):
+        scope = node
+        while scope.type not in _SCOPES and scope.parent:
+            scope = scope.parent
+        kind = node.child_by_field_name("type")
+        for start, end in _names(node, code):
+            if not code[start:end].isidentifier() or code[start:end] in KEYWORDS:
+                continue
+            last = node.end_byte if node.end_byte - node.start_byte < _LONGEST else end
+            if node.type == "for_range_loop":
+                last = end
+            first = kind.start_byte if kind and node.type == "for_range_loop" else node.start_byte
+            head = Span(first + shift, last + shift - (code[last - 1] == ";"))
+            # An alias is not yet declared in its own right-hand side.
+            seen_from = node.end_byte if node.type == "alias_declaration" else start
+            extent = Span(seen_from + shift, scope.end_byte + shift)
+            local = Symbol("local", code[start:end], header.name, start + shift, head, extent)
+            local.parent, local.line = function, header.line_of(local.at)
+            if kind and not re.search(r"\bauto\b", code[kind.start_byte : kind.end_byte]):
+                local.type_name = name_path(code[kind.start_byte : kind.end_byte])
+            found[start] = local
+    return [found[start] for start in sorted(found)]

@@ -1,0 +1,228 @@
+"""Looks names up as C++ would, scope by scope. What only a compiler could tell gives nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from tiledoc.headers.bodies import locals_of
+from tiledoc.headers.lexing import NAME, name_path
+from tiledoc.headers.macros import Macros
+from tiledoc.headers.model import BOUND, CLASSES, Header, Span, Symbol, Using
+
+Table = dict[str, list[Symbol]]
+#: A namespace is known by its qualified name, as many blocks open it.
+Key = str | Symbol
+#: Aliases and bases are followed this far, which ends any cycle.
+_MAX_STEPS = 6
+
+
+class Place(NamedTuple):
+    """Where a name is used."""
+
+    file: str
+    at: int
+    scope: Symbol | None
+
+    @classmethod
+    def of(cls, symbol: Symbol) -> Place:
+        return cls(symbol.file, symbol.at, symbol)
+
+
+def _key(scope: Symbol | None) -> Key:
+    if scope is None:
+        return ""
+    return scope.qualified if scope.kind == "namespace" else scope
+
+
+def _declared(members: Iterable[Symbol]) -> Iterator[Symbol]:
+    """What these add to their scope. Constructors, and definitions of others' members, add none."""
+    for member in members:
+        is_constructor = (
+            member.parent
+            and member.kind == "function"
+            and (member.parent.kind in CLASSES and member.name == member.parent.name)
+        )
+        if not member.qualifier and not is_constructor and member.kind != "macro":
+            yield member
+        if member.transparent:
+            yield from _declared(member.members)
+
+
+class Index:
+    def __init__(self, headers: Iterable[Header], macros: Macros) -> None:
+        self.headers = {header.name: header for header in headers}
+        self.macros = macros
+        #: Every name that was looked up, so that a page knows what it depends on.
+        self.asked: set[str] = set()
+        self.defined: Table = {}
+        self._keys: dict[Symbol | None, Key] = {}
+        self._tables: dict[Key, Table] = {"": {}}
+        self._usings: dict[Key, list[Using]] = {}
+        self._bound = lru_cache(maxsize=256)(self._bound_in)
+        for header in self.headers.values():
+            self._enter("", header.symbols)
+            for using in header.usings:
+                self._usings.setdefault(_key(using.scope), []).append(using)
+            for macro in (symbol for symbol in header.symbols if symbol.kind == "macro"):
+                self.defined.setdefault(macro.name, []).append(macro)
+
+    def _enter(self, key: Key, members: Iterable[Symbol]) -> Table:
+        table = self._tables.setdefault(key, {})
+        for member in _declared(members):
+            table.setdefault(member.name, []).append(member)
+            if member.kind == "namespace" and member not in self._keys:
+                self._keys[member] = _key(member)
+                self._enter(self._keys[member], member.members)
+        return table
+
+    def _bound_in(self, scope: Symbol) -> Table:
+        table: Table = {}
+        is_function = scope.kind == "function"
+        own = locals_of(scope, self.headers[scope.file], self.macros) if is_function else ()
+        for symbol in (*scope.parameters, *own):
+            table.setdefault(symbol.name, []).append(symbol)
+        return table
+
+    def lookup(self, name: str, place: Place, steps: int = 0) -> list[Symbol]:
+        """What an unqualified name may mean: all that the innermost scope with it declares."""
+        self.asked.add(name)
+        scope, in_body = place.scope, False
+        while scope:
+            if scope.kind != "namespace":
+                for symbol in reversed(self._bound(scope).get(name, ())):
+                    start, end = symbol.extent
+                    if symbol.kind != "local" or symbol.at == place.at or start <= place.at < end:
+                        return [symbol]
+            in_body |= scope.kind == "function" and place.at > scope.head.end
+            holder = self.owner(scope, steps) if scope.qualifier else None
+            for inner in (scope, holder):
+                if inner and inner.kind in (*CLASSES, "namespace", "enum"):
+                    whole = inner is holder or (in_body and inner.kind in CLASSES)
+                    if found := self._inside(inner, name, place, steps, whole, dependent=False):
+                        return found
+            scope = scope.parent
+        return self._inside(None, name, place, steps, whole=False, dependent=False)
+
+    def member(
+        self, holder: Symbol | None, name: str, place: Place, steps: int = 0
+    ) -> list[Symbol]:
+        """What ``holder::name`` may mean."""
+        self.asked.add(name)
+        return self._inside(holder, name, place, steps, whole=True, dependent=True)
+
+    def _inside(
+        self,
+        scope: Symbol | None,
+        name: str,
+        place: Place,
+        steps: int,
+        whole: bool,
+        dependent: bool,
+    ) -> list[Symbol]:
+        """``whole`` counts what is declared further down, ``dependent`` searches every base."""
+        key = self._keys.get(scope, scope or "")
+        table = self._tables.get(key)
+        if table is None:
+            table = self._enter(key, scope.members if scope else ())
+        found = table.get(name, [])
+        if found and not whole:
+            found = [s for s in found if s.file != place.file or _is_declared(s, place.at)]
+        if found or steps > _MAX_STEPS:
+            return found
+        for using in self._usings.get(key, ()):
+            where = Place(place.file, place.at, using.scope)
+            if using.name == name:
+                # Whatever it names hides the outer scopes, even if it is not documented.
+                return self.path(using.target, where, steps + 1) or [UNKNOWN]
+            if not using.name and using.target and steps < 2:
+                target = self.scope_of(self.path(using.target, where, steps + 2), steps + 2)
+                found = found + (self.member(target, name, place, steps + 1) if target else [])
+        if scope and scope.bases and (dependent or (scope.body and place.at >= scope.body.start)):
+            for base in self.bases(scope, steps + 1, dependent):
+                found = found + self.member(base, name, place, steps + 1)
+        return found
+
+    def path(self, names: tuple[str, ...], place: Place, steps: int = 0) -> list[Symbol]:
+        """What ``a::b::c`` may mean. An empty first name is the global scope."""
+        if not names or steps > _MAX_STEPS:
+            return []
+        *outer, name = names
+        if not outer:
+            return self.lookup(name, place, steps)
+        if outer == [""]:
+            return self.member(None, name, place, steps)
+        holder = self.scope_of(self.path(tuple(outer), place, steps), steps)
+        return self.member(holder, name, place, steps) if holder else []
+
+    def scope_of(self, found: list[Symbol], steps: int = 0) -> Symbol | None:
+        """The namespace, class or enum that a name is, stands for, or has as its type."""
+        symbol = choose(found)
+        # Which specialisation is meant takes a compiler.
+        if not symbol or any(s.kind == "specialisation" for s in found):
+            return None
+        if symbol.kind in ("namespace", "class", "enum"):
+            return symbol
+        if len(found) > 1 or symbol.kind == "template parameter":
+            return None
+        place = Place(
+            symbol.file, symbol.head.start, symbol.parent if symbol.kind in BOUND else symbol
+        )
+        return self.scope_of(self.path(symbol.type_name, place, steps + 1), steps + 1)
+
+    def owner(self, symbol: Symbol, steps: int = 0) -> Symbol | None:
+        """The ``Tile`` of ``void Tile<T>::load() {}``."""
+        place = Place(symbol.file, symbol.at, symbol.parent)
+        return self.scope_of(self.path(symbol.qualifier, place, steps + 1), steps + 1)
+
+    def bases(self, symbol: Symbol, steps: int = 0, dependent: bool = True) -> Iterator[Symbol]:
+        parameters = {parameter.name for parameter in symbol.parameters}
+        for span in symbol.bases:
+            text = self.headers[symbol.file].text[slice(*span)]
+            if dependent or parameters.isdisjoint(re.findall(NAME, text)):
+                place = Place(symbol.file, span.start, symbol)
+                if base := self.scope_of(self.path(name_path(text), place, steps), steps):
+                    yield base
+
+    def family(self, symbol: Symbol) -> list[Symbol]:
+        """A class template and its specialisations."""
+        holder = self.owner(symbol) if symbol.qualifier else symbol.parent
+        found = self.member(holder, symbol.name, Place.of(symbol))
+        found = [s for s in found if s.kind in CLASSES and not s.definition]
+        return found if holder or not symbol.qualifier else []
+
+
+#: Stands for a declaration outside the documented headers.
+UNKNOWN = Symbol("local", "", "", 0, *[Span(0, 0)] * 2)
+
+
+def _is_declared(symbol: Symbol, at: int) -> bool:
+    if symbol.kind == "alias" and symbol.extent.start <= at < symbol.extent.end:
+        return at == symbol.at
+    return symbol.at <= at
+
+
+def choose(found: list[Symbol], file: str = "", arguments: int | None = None) -> Symbol | None:
+    """The one entity among ``found``, if there is just one. ``arguments`` counts those of a call."""
+    found = [s.definition or s for s in found if s is not UNKNOWN and not s.arguments]
+    if len(found) > 1 and arguments is not None:
+        found = [s for s in found if s.kind != "function" or _takes(s, arguments)]
+    if len(found) < 2 or found[0].kind == "namespace":
+        return found[0] if found else None
+    if len({(s.qualified, s.overload) for s in found}) > 1:
+        return None
+    # One entity, declared in several files or under several conditions.
+    found = [s for s in found if s.body] or found
+    found = [s for s in found if s.file == file] or found
+    if len({s.file for s in found}) > 1 and (found[0].body or found[0].kind != "class"):
+        return None
+    return max(found, key=lambda s: bool(s.comment))
+
+
+def _takes(function: Symbol, count: int) -> bool:
+    parameters = [p for p in function.parameters if p.kind == "parameter"]
+    if "..." in function.overload:
+        return count >= len(parameters) - 1
+    return sum(not p.default for p in parameters) <= count <= len(parameters)

@@ -1,0 +1,168 @@
+"""The front page, the four indexes, and a page for each namespace and each topic."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from tiledoc.headers.doc import read_doc
+from tiledoc.headers.entries import View, by_kind, top_level
+from tiledoc.headers.library import Library
+from tiledoc.headers.markup import brief_of, file_page, namespace_page, plain
+from tiledoc.headers.model import Group, Header, Symbol
+from tiledoc.headers.page import FRONT_TITLE, Page, Section
+
+#: A library with no more files than this lists them on its front page.
+_FEW = 40
+
+
+def _sorted(symbols: Iterable[Symbol]) -> list[Symbol]:
+    return sorted(symbols, key=lambda symbol: symbol.qualified.lower())
+
+
+def _heading(view: View, title: str, sentence: str) -> Section:
+    return Section("", title, view.render("indexes", "text", sentence), (("", sentence),))
+
+
+def _briefs(view: View, symbols: Iterable[Symbol]) -> tuple[tuple[str, str], ...]:
+    return tuple((s.qualified, plain(brief_of(s, view.library))) for s in symbols)
+
+
+def _symbols(view: View, title: str, symbols: list[Symbol], within: str = "") -> Section:
+    html = view.render("indexes", "symbols", symbols, within)
+    return Section(title.lower(), title, html, _briefs(view, symbols))
+
+
+def _files(
+    view: View, anchor: str, title: str, headers: Sequence[Header], *more: object
+) -> Section:
+    briefs = tuple((header.name, plain(read_doc(header.comment).brief)) for header in headers)
+    return Section(anchor, title, view.render("indexes", "files", headers, *more), briefs)
+
+
+def _topics(view: View, anchor: str, title: str, topics: Sequence[Group]) -> Section:
+    briefs = tuple((topic.title, plain(read_doc(topic.comment).brief)) for topic in topics)
+    return Section(anchor, title, view.render("indexes", "topic_list", topics), briefs)
+
+
+def _file_index(view: View) -> Page:
+    folders: dict[tuple[str, ...], list[Header]] = {(): []}
+    for name, header in view.library.headers.items():
+        folders.setdefault(tuple(name.split("/")[:-1]), []).append(header)
+    sections = [_files(view, "", "Files", folders.pop(()))]
+    anchored = set(folders)
+    for path, headers in sorted(folders.items()):
+        # A folder with no headers of its own is anchored at the first one within it.
+        above = [path[:n] for n in range(1, len(path)) if path[:n] not in anchored]
+        anchored.update(above)
+        *more, anchor = (f"in-{'.'.join(folder)}" for folder in (*above, path))
+        sections.append(_files(view, anchor, f"{'/'.join(path)}/", headers, more, True))
+    return Page("files", sections, appended=tuple(map(file_page, view.library.headers)))
+
+
+def _classes(library: Library) -> dict[str, list[tuple[Symbol, int]]]:
+    """By namespace, each class with the number of its specialisations."""
+    symbols = [s for header in library.headers.values() for s in header.documented()]
+    counts = Counter((s.scope, s.name) for s in symbols if s.kind == "specialisation")
+    classes = [s for s in symbols if s.kind == "class" and s.name and s.access != "private"]
+    defined = {s.qualified for s in classes if s.body}
+    primaries = {(s.scope, s.name) for s in classes}
+    # With its primary template elsewhere, a specialisation has to stand for itself.
+    classes += (
+        s
+        for s in symbols
+        if s.arguments
+        and s.body
+        and s.kind == "specialisation"
+        and (s.scope, s.name) not in primaries
+    )
+    found: dict[str, list[tuple[Symbol, int]]] = {}
+    for symbol in _sorted(s for s in classes if s.body or s.qualified not in defined):
+        outer = symbol.parent
+        while outer and outer.kind == "class":
+            outer = outer.parent
+        if not outer or outer.kind == "namespace":
+            count = 0 if symbol.arguments else counts[symbol.scope, symbol.name]
+            found.setdefault(outer.qualified if outer else "", []).append((symbol, count))
+    return dict(sorted(found.items()))
+
+
+def _class_index(view: View, classes: dict[str, list[tuple[Symbol, int]]]) -> Page:
+    about = "Classes, structs and unions by namespace. Each entry lists its specialisations."
+    sections = [_heading(view, "Classes", about if classes else "These headers declare no class.")]
+    for scope, found in classes.items():
+        html = view.render("indexes", "classes", found, scope)
+        anchor = f"in-{scope.replace('::', '.')}" if scope else "global"
+        briefs = _briefs(view, (symbol for symbol, _ in found))
+        sections.append(Section(anchor, scope or "Global namespace", html, briefs))
+    return Page("classes", sections)
+
+
+def _members(view: View, symbols: Iterable[Symbol], within: str = "") -> list[Section]:
+    return [_symbols(view, t, found, within) for t, found in by_kind(symbols).items()]
+
+
+def _namespace_pages(view: View) -> Iterator[Page]:
+    library = view.library
+    firsts = [blocks[0] for blocks in library.namespaces.values()]
+    about = "Each namespace lists what all the headers declare in it."
+    sections = [_heading(view, "Namespaces", about if firsts else "These headers have none.")]
+    if firsts:
+        sections = [_symbols(view, "Namespaces", firsts)._replace(anchor="")]
+    everything = (s for header in library.headers.values() for s in top_level(header.symbols))
+    for section in _members(view, _sorted(s for s in everything if not s.parent)):
+        sections.append(section._replace(title=f"{section.title} outside any namespace"))
+    yield Page("namespaces", sections)
+    for name, blocks in library.namespaces.items():
+        comment = library.namespace_comment(name)
+        html = view.render("indexes", "namespace", blocks[0], comment)
+        sections = [Section("", f"namespace {name}", html, (("", plain(read_doc(comment).text)),))]
+        if inner := [block for block in firsts if block.scope == name]:
+            sections.append(_symbols(view, "Namespaces", inner, name))
+        own = (s for block in blocks for s in block.members if s.kind != "namespace")
+        yield Page(namespace_page(name), sections + _members(view, _sorted(top_level(own)), name))
+
+
+def _topic_pages(view: View) -> Iterator[Page]:
+    library = view.library
+    topics = list(library.topics.values())
+    if not topics:
+        advice = "These headers define no topic. A \\defgroup comment defines one."
+        yield Page("topics", [_heading(view, "Topics", advice)])
+        return
+    names = tuple(f"topic/{topic.name}" for topic in topics)
+    yield Page("topics", [_topics(view, "", "Topics", topics)], appended=names)
+    headers = library.headers.values()
+    grouped = [
+        s
+        for h in headers
+        for s in h.documented()
+        if s.kind != "enumerator" and library.topics_of(s)
+    ]
+    for name, topic in zip(names, topics, strict=True):
+        html = view.render("indexes", "topic", topic)
+        sections = [Section("", topic.title, html, (("", plain(read_doc(topic.comment).text)),))]
+        if inner := [other for other in topics if topic in library.topics_of(other)]:
+            sections.append(_topics(view, "topics", "Topics", inner))
+        if files := [header for header in headers if topic in library.topics_of(header)]:
+            sections.append(_files(view, "files", "Files", files))
+        members = (symbol for symbol in grouped if topic in library.topics_of(symbol))
+        yield Page(name, sections + _members(view, members))
+
+
+def index_pages(view: View) -> Iterator[Page]:
+    library, classes = view.library, _classes(view.library)
+    counts = {
+        "files": (len(library.headers), "By folder, with include graphs and source"),
+        "namespaces": (len(library.namespaces), "Functions, aliases and constants"),
+        "classes": (sum(map(len, classes.values())), "With members and specialisations"),
+        "topics": (len(library.topics), "Declarations that belong together"),
+    }
+    front = [Section("", FRONT_TITLE, view.render("indexes", "front", counts))]
+    if 0 < len(library.headers) <= _FEW:
+        front.append(_files(view, "all-files", "All files", list(library.headers.values())))
+    yield Page("index", front, children=tuple(counts))
+    yield _file_index(view)
+    yield _class_index(view, classes)
+    yield from _namespace_pages(view)
+    yield from _topic_pages(view)

@@ -1,0 +1,170 @@
+"""Code as HTML: highlighted with Pygments' class names, so that the theme colours it, and linked.
+
+Pygments itself is too slow for a large library, and does not say where its tokens are.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Container, Iterator, Mapping
+from html import escape
+
+from markupsafe import Markup
+
+from tiledoc.headers.doc import read_doc
+from tiledoc.headers.lexing import COMMENT, KEYWORDS, NAME, NUMBER, STRING, TYPE_WORDS
+from tiledoc.headers.library import Library
+from tiledoc.headers.model import BOUND, Header, Span, Symbol
+from tiledoc.headers.page import Target
+
+_TOKEN = re.compile(
+    rf"(?P<c>{COMMENT})|(?P<include>#[ \t]*include[ \t]*)(?P<file><[^>\n]*>|\"[^\"\n]*\")"
+    rf"|(?P<s>{STRING})|(?P<name>{NAME})|(?P<m>{NUMBER})|(?P<cp>#[ \t]*[a-z]+)|(?P<mark>[<>&])"
+)
+_WORDS = {
+    word: f'<span class="{"kt" if word in TYPE_WORDS else "k"}">{word}</span>' for word in KEYWORDS
+}
+_GAP = re.compile(rf"(?P<kept>{STRING})|(?:\n[ \t]*#.*|\s|\\\n|{COMMENT})+")
+_LONGEST_TIP = 400
+
+
+def file_page(name: str) -> str:
+    return f"file/{name}"
+
+
+def source_page(name: str) -> str:
+    return f"source/{name}"
+
+
+def namespace_page(name: str) -> str:
+    return f"namespace/{name.replace('::', '.')}"
+
+
+def target_of(symbol: Symbol) -> Target:
+    if symbol.kind == "namespace":
+        return Target(namespace_page(symbol.qualified))
+    if symbol.kind in BOUND:
+        return Target(source_page(symbol.file), f"L{symbol.line}")
+    return Target(file_page(symbol.file), (symbol.definition or symbol).anchor)
+
+
+def _pieces(header: Header, span: Span) -> Iterator[tuple[Span, str]]:
+    """Code as it reads on one line: stretches of the text, each with what follows it.
+
+    Comments, ``#`` lines and line breaks become a space, or nothing next to a bracket.
+    """
+    text, done = header.text, span.start
+    for gap in _GAP.finditer(text, *span):
+        start, end = gap.span()
+        if not gap["kept"] and (gap[0] != " " or start == span.start or end == span.end):
+            inner = span.start < start and end < span.end
+            is_tight = text[start - 1] in "(<" or text[end : end + 1] in "),>"
+            yield Span(done, start), " " if inner and not is_tight else ""
+            done = end
+    yield Span(done, span.end), ""
+
+
+def one_line(header: Header, span: Span) -> str:
+    return "".join(header.text[slice(*piece)] + gap for piece, gap in _pieces(header, span))
+
+
+def declaration(symbol: Symbol, header: Header) -> str:
+    if symbol.kind == "namespace":
+        return f"namespace {symbol.qualified}"
+    prefix = f"{one_line(header, symbol.template)}\n" if symbol.template else ""
+    return prefix + one_line(header, symbol.head)
+
+
+def plain(markdown: str) -> str:
+    return re.sub(r"`|\*\*|[\\@](?:ref|[pcaeb]|em)\s+", "", markdown)
+
+
+def brief_of(symbol: Symbol, library: Library) -> str:
+    if symbol.kind == "namespace":
+        return read_doc(library.namespace_comment(symbol.qualified)).brief
+    if symbol.kind in BOUND and symbol.parent and not symbol.comment:
+        stated = read_doc(symbol.parent.comment).parameters.get(symbol.name)
+        return read_doc(stated.text).brief if stated else ""
+    return read_doc(symbol.comment).brief
+
+
+class Tips:
+    """The tooltips of one piece of HTML. Each is stated once, however many links share it."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self._numbers: dict[tuple[str, str, str], int] = {}
+        self._tags: dict[Symbol, str] = {}
+
+    def opening(self, symbol: Symbol) -> str:
+        """The ``<a>`` tag that leads to a symbol."""
+        if symbol not in self._tags:
+            self.library.index.asked.add(symbol.name)
+            code = declaration(symbol, self.library.headers[symbol.file])
+            if len(code) > _LONGEST_TIP:
+                lines = code.split("\n")
+                most = _LONGEST_TIP // len(lines)
+                code = "\n".join(t if len(t) <= most else f"{t[:most]} …" for t in lines)
+            where = symbol.kind
+            if symbol.kind not in (*BOUND, "namespace"):
+                where = " · ".join(filter(None, (symbol.scope, symbol.file)))
+            tip = code, plain(brief_of(symbol, self.library)), where
+            number = self._numbers.setdefault(tip, len(self._numbers))
+            self._tags[symbol] = f'<a{target_of(symbol).href} data-tip="{number}">'
+        return self._tags[symbol]
+
+    def holder(self) -> str:
+        """The opening tag of the element that must hold the links."""
+        table = escape(json.dumps(list(self._numbers), ensure_ascii=False), quote=False)
+        table = table.replace("'", "&#39;")
+        return f"<div class=\"tdh\" data-tips='{table}'>"
+
+
+class Code:
+    """Renders parts of one header."""
+
+    def __init__(self, header: Header, links: Mapping[int, Symbol], tips: Tips) -> None:
+        self.header, self.links, self.tips = header, links, tips
+
+    def html(self, span: Span, named: Symbol | None = None, unlinked: Container[str] = ()) -> str:
+        """``named`` has its name stressed. No element of the result crosses a line break."""
+        text, links = self.header.text, self.links
+        parts, done = [], span.start
+        for token in _TOKEN.finditer(text, *span):
+            kind, word, start = token.lastgroup, token[0], token.start()
+            if kind == "name":
+                if named and start == named.at:
+                    word = f'<b class="tdh-name">{word}</b>'
+                elif (symbol := links.get(start)) and symbol.kind not in unlinked:
+                    word = f"{self.tips.opening(symbol)}{word}</a>"
+                else:
+                    word = _WORDS.get(word, word)
+            elif kind == "mark":
+                word = escape(word)
+            elif kind == "file":
+                word = f'<span class="cp">{token["include"]}</span>{self._included(token["file"])}'
+            else:
+                lines = escape(word, quote=False).split("\n")
+                word = "\n".join([f'<span class="{kind}">{line}</span>' for line in lines])
+            parts += (text[done:start], word)
+            done = token.end()
+        return "".join(parts) + text[done : span.end]
+
+    def _included(self, written: str) -> str:
+        library, shown = self.tips.library, f'<span class="cpf">{escape(written)}</span>'
+        if self.header.name in library.headers:
+            name = library.included(self.header, written[1:-1])
+            if name in library.headers:
+                return f"<a{Target(file_page(name)).href}>{shown}</a>"
+        return shown
+
+    def inline(self, span: Span, named: Symbol | None = None) -> Markup:
+        """On one line, without comments. Parameters are explained nearby, and so not linked."""
+        pieces = _pieces(self.header, span)
+        return Markup("".join(self.html(piece, named, BOUND) + gap for piece, gap in pieces))
+
+
+def highlight(text: str, library: Library) -> str:
+    """Code that is in no header, such as an example in a comment."""
+    return Code(Header("", text, [0]), {}, Tips(library)).html(Span(0, len(text)))

@@ -1,0 +1,83 @@
+"""What is handed to Sphinx: pages as sections of HTML, and the names that lead into them.
+
+A link in that HTML is ``href="\\0page#anchor"``, as only the builder knows a page's address.
+Pages are named from the reference's root. No header can hold a NUL, so none can forge a link.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from html import escape, unescape
+from typing import NamedTuple
+
+#: The page name that stands for the instruction reference. The anchor is a mnemonic.
+INSTRUCTIONS = "ptx:"
+FRONT_TITLE = "C++ headers"
+_LINK = re.compile(r' href="\0([^"]*)"')
+
+
+class Target(NamedTuple):
+    page: str
+    anchor: str = ""
+
+    @property
+    def href(self) -> str:
+        return f' href="\0{escape(self.page)}#{escape(self.anchor)}"'
+
+
+class Section(NamedTuple):
+    """The first of a page has no anchor, and its title is the page's."""
+
+    anchor: str
+    title: str
+    html: str
+    #: The same for search and for builders without HTML: terms with their descriptions.
+    plain: tuple[tuple[str, str], ...] = ()
+
+
+class Outline(NamedTuple):
+    """What Sphinx must know of a page when it reads it."""
+
+    #: Anchors and titles.
+    sections: tuple[tuple[str, str], ...]
+    #: The pages below it in the site's navigation.
+    children: tuple[str, ...] = ()
+    #: Pages that follow it in a book, but are too many for a sidebar.
+    appended: tuple[str, ...] = ()
+
+
+class Page(NamedTuple):
+    name: str
+    sections: list[Section]
+    children: tuple[str, ...] = ()
+    appended: tuple[str, ...] = ()
+
+    @property
+    def outline(self) -> Outline:
+        titles = tuple((section.anchor, section.title) for section in self.sections)
+        return Outline(titles, self.children, self.appended)
+
+
+class Listed(NamedTuple):
+    """One line of the site's search index and of ``objects.inv``."""
+
+    name: str
+    kind: str
+    target: Target
+    #: Sphinx's search priority.
+    priority: int
+
+
+def fill_links(html: str, address: Callable[[Target], str | None]) -> str:
+    """Give each link its address. One that has none is left as plain text."""
+    known: dict[str, str] = {}
+
+    def fill(link: re.Match[str]) -> str:
+        if link[1] not in known:
+            page, _, anchor = unescape(link[1]).rpartition("#")
+            url = address(Target(page, anchor))
+            known[link[1]] = f' href="{escape(url)}"' if url else ""
+        return known[link[1]]
+
+    return _LINK.sub(fill, html)

@@ -1,0 +1,72 @@
+"""A header's two pages: its reference page and its source listing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from tiledoc.headers import graph
+from tiledoc.headers.doc import read_doc
+from tiledoc.headers.entries import View, by_kind, top_level
+from tiledoc.headers.includes import reach
+from tiledoc.headers.markup import declaration, file_page, plain, source_page
+from tiledoc.headers.model import Header, Symbol
+from tiledoc.headers.page import Page, Section
+
+
+def as_text(
+    view: View, symbols: Iterable[Symbol], members: bool = True
+) -> tuple[tuple[str, str], ...]:
+    """Declarations with their comments, and their members' too."""
+    found = []
+    for symbol in (
+        s for top in symbols for s in (top.walk() if members else [top]) if not s.definition
+    ):
+        doc = read_doc(symbol.comment)
+        said = (f"{name}: {parameter.text}" for name, parameter in doc.parameters.items())
+        remarks = (f"{label}: {text}" for label, text in doc.remarks)
+        issues = [f"Issues: {', '.join(symbol.instructions)}"] * bool(symbol.instructions)
+        text = plain("\n\n".join((doc.text, *said, *remarks, *issues)).strip())
+        found.append((declaration(symbol, view.library.headers[symbol.file]), text))
+    return tuple(found)
+
+
+def _includes(view: View, header: Header, backwards: bool) -> Iterator[Section]:
+    library, name = view.library, header.name
+    edges = library.graph.included_by if backwards else library.graph.includes
+    direct = dict.fromkeys(edges.get(name, ()), "")
+    if not direct:
+        return
+    if not backwards:
+        for include in header.includes:
+            direct[library.included(header, include.written)] = include.condition
+    routes = reach(edges, [name]).items()
+    indirect = sorted((other, through) for other, through in routes if through not in ("", name))
+    picture = graph.draw(name, edges, library.headers, backwards)
+    html = view.render("file", "includes", name, picture, direct, indirect, backwards)
+    anchor, title = ("included-by", "Included by") if backwards else ("includes", "Includes")
+    yield Section(anchor, title, html, (("", ", ".join(direct)),))
+
+
+def header_pages(view: View, header: Header) -> Iterator[Page]:
+    introduction = view.render("file", "introduction", header)
+    sections = [
+        Section("", header.name, introduction, (("", plain(read_doc(header.comment).text)),)),
+        *_includes(view, header, backwards=False),
+        *_includes(view, header, backwards=True),
+    ]
+    symbols = top_level(header.symbols)
+    kinds = by_kind(symbols)
+    namespaces = {s.qualified: s for s in header.walk() if s.kind == "namespace"}
+    if kinds or namespaces:
+        scopes = Counter(symbol.scope for symbol in symbols if symbol.scope)
+        within = max(scopes, key=scopes.__getitem__, default="")
+        html = view.render("file", "overview", namespaces.values(), kinds, within)
+        sections.append(Section("summary", "Summary", html))
+    for title, found in kinds.items():
+        html = view.render("entry", "entries", found)
+        sections.append(Section(title.lower(), title, html, as_text(view, found)))
+    yield Page(file_page(header.name), sections)
+    listing = view.render("file", "listing", header)
+    title = f"Source of {header.name.rpartition('/')[2]}"
+    yield Page(source_page(header.name), [Section("", title, listing)])

@@ -1,0 +1,74 @@
+"""Finds the headers that the settings name, and what pages call each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tiledoc.diagnostics import Diagnostic, Location, suggest
+
+SUFFIXES = (".h", ".hpp", ".cuh", ".cu", ".inl")
+
+
+class Settings(NamedTuple):
+    """Paths are absolute."""
+
+    headers: tuple[Path, ...]
+    include_roots: tuple[Path, ...] = ()
+    #: The user's macros, each with what it stands for.
+    macros: tuple[tuple[str, str], ...] = ()
+    #: Where a mistake in these settings is reported.
+    location: Location = Location("conf.py", 1)
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        """The include roots, then the documented folders themselves."""
+        folders = (path if path.is_dir() else path.parent for path in self.headers)
+        return tuple(dict.fromkeys((*self.include_roots, *folders)))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        wanted = (name for name in files if name.lower().endswith(SUFFIXES) and name[0] != ".")
+        yield from (Path(parent, name) for name in wanted)
+
+
+def names_of(path: Path, roots: tuple[Path, ...]) -> Iterator[str]:
+    """Its path below the first root that holds it, then ever longer ones, in case that is taken."""
+    root = next((root for root in roots if path.is_relative_to(root)), path.parent)
+    return (path.relative_to(folder).as_posix() for folder in (root, *root.parents))
+
+
+def find_headers(settings: Settings) -> tuple[dict[str, Path], list[Diagnostic]]:
+    problems = [
+        f'tiledoc_include_roots: there is no folder "{root}"'
+        for root in settings.include_roots
+        if not root.is_dir()
+    ]
+    paths: list[Path] = []
+    for entry in settings.headers:
+        found = [entry] if entry.is_file() else sorted(_walk(entry))
+        paths += found
+        if not entry.exists():
+            near = suggest(entry.name, (path.name for path in entry.parent.glob("*")))
+            problems.append(f'tiledoc_headers: there is no file or folder "{entry}"{near}')
+        elif not found:
+            problems.append(f'tiledoc_headers: "{entry}" holds no {", ".join(SUFFIXES)} file')
+    headers: dict[str, Path] = {}
+    roots = settings.roots
+    for path in dict.fromkeys(paths):
+        headers[next(name for name in names_of(path, roots) if name not in headers)] = path
+    diagnostics = [Diagnostic(settings.location, "header", problem) for problem in problems]
+    return dict(sorted(headers.items())), diagnostics
+
+
+def stamp(path: str | Path) -> tuple[int, int, int] | None:
+    """Changes when the file does. None if there is no such file."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size

@@ -1,0 +1,140 @@
+"""The ``symbol`` and ``header-file`` roles, the ``symbol`` directive, search and inventory."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from docutils import nodes
+from sphinx.domains import Domain, ObjType
+from sphinx.roles import XRefRole
+from sphinx.util.nodes import make_refnode
+
+from tiledoc.diagnostics import InputError, Location
+from tiledoc.sphinx.directive import Directive, flag
+from tiledoc.sphinx.domain import register, register_role
+from tiledoc.sphinx.headers.project import docname_of, reference_of
+from tiledoc.sphinx.store import collect
+
+if TYPE_CHECKING:
+    from sphinx.addnodes import pending_xref
+    from sphinx.application import Sphinx
+    from sphinx.builders import Builder
+    from sphinx.environment import BuildEnvironment
+
+_KINDS = """namespace class specialisation function alias concept enum enumerator constant
+variable macro topic"""
+
+
+class Question(NamedTuple):
+    """What a page asks of the headers: a function of `tiledoc.headers.answers`, and arguments."""
+
+    asked: tuple[Any, ...]
+    location: Location
+
+
+class placed_symbol(nodes.General, nodes.Element):
+    """Stands for an entry in a guide until the page is written."""
+
+
+class SymbolDirective(Directive):
+    options_known: ClassVar[dict[str, Callable[[str], Any]]] = {"members": flag}
+
+    def build(self) -> list[nodes.Node]:
+        if not self.argument:
+            raise InputError(f"{self.name} needs a name, such as tiles::load")
+        asked = ("entry", " ".join(self.argument.split()), self.options.get("members", False))
+        collect(self.env, Question(asked, self.location))
+        return [placed_symbol(asked=asked), *self.parse_content_to_nodes()]
+
+
+class HeaderRole(XRefRole):
+    # "Tile<float>" is a name. Only after a space do angle brackets hold the target of a title.
+    explicit_title_re = re.compile(r"^([^<]+?)\s+(?<!\x00)<(.*)>$", re.DOTALL)
+
+    def __init__(self, kind: str) -> None:
+        super().__init__()
+        self.kind = kind
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        # The role has other names than its domain's, and links alike under each.
+        self.name = f"header:{self.kind}"
+        return super().run()
+
+    def process_link(
+        self,
+        env: BuildEnvironment,
+        refnode: nodes.Element,
+        has_explicit_title: bool,
+        title: str,
+        target: str,
+    ) -> tuple[str, str]:
+        target = " ".join(target.split())
+        if target.startswith("~"):
+            target = target[1:]
+            last = re.split(r"::(?![^<(]*[>)])|/", target)[-1]
+            title = title if has_explicit_title else last
+        path, line = self.get_source_info()
+        collect(env, Question((self.kind, target), Location(str(path), line or 1)))
+        return title, target
+
+
+def in_other_sites(env: BuildEnvironment, name: str) -> bool:
+    inventory = getattr(env, "intersphinx_inventory", {})
+    return any(name in names for kind, names in inventory.items() if kind.startswith("header:"))
+
+
+class HeaderDomain(Domain):
+    """Holds nothing itself: the reference has its own cache."""
+
+    name = "header"
+    label = "C++"
+    object_types = {  # noqa: RUF012
+        "file": ObjType("header", "file"),
+        **{kind: ObjType(kind, "symbol") for kind in _KINDS.split()},
+    }
+    roles = {kind: HeaderRole(kind) for kind in ("symbol", "file")}  # noqa: RUF012
+
+    def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
+        if reference := reference_of(self.env):
+            for name, kind, (page, anchor), priority in reference.manifest.inventory:
+                yield name, name, kind, docname_of(self.env, page), anchor, priority
+
+    def resolve_xref(
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        typ: str,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
+    ) -> nodes.reference | None:
+        reference = reference_of(env)
+        answer = reference.ask(typ, target) if reference and reference.available else None
+        if not isinstance(answer, tuple):
+            return None
+        (page, anchor), title = answer
+        return make_refnode(builder, fromdocname, docname_of(env, page), anchor, contnode, title)
+
+    def resolve_any_xref(self, *args: Any, **kwargs: Any) -> list[tuple[str, nodes.reference]]:
+        return []
+
+    def merge_domaindata(self, docnames: Any, otherdata: Any) -> None:
+        pass
+
+
+def _leave_as_code(
+    app: Sphinx, env: BuildEnvironment, node: pending_xref, code: nodes.Element
+) -> nodes.Element | None:
+    """A name that leads nowhere was reported already, with its reason."""
+    return code if node.get("refdomain") == HeaderDomain.name else None
+
+
+def setup(app: Sphinx) -> None:
+    app.add_domain(HeaderDomain)
+    register(app, "symbol", SymbolDirective)
+    register_role(app, "symbol", HeaderRole("symbol"))
+    register_role(app, "header-file", HeaderRole("file"))
+    app.connect("missing-reference", _leave_as_code, priority=900)  # after intersphinx

@@ -1,0 +1,89 @@
+"""The settings, and the reference that they ask for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from sphinx.errors import ConfigError
+from sphinx.util.display import status_iterator
+
+from tiledoc.diagnostics import Location
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.config import Config
+    from sphinx.environment import BuildEnvironment
+
+    from tiledoc.headers.reference import Reference
+
+_references: WeakKeyDictionary[BuildEnvironment, Reference] = WeakKeyDictionary()
+
+
+def reference_of(env: BuildEnvironment) -> Reference | None:
+    """None if the project documents no headers."""
+    return _references.get(env)
+
+
+def docname_of(env: BuildEnvironment, page: str) -> str:
+    return f"{env.config.tiledoc_headers_root}/{page}"
+
+
+def load(app: Sphinx) -> Reference:
+    """Bring the reference up to date with the headers."""
+    from tiledoc.headers.reference import Reference
+    from tiledoc.headers.sources import Settings
+
+    def absolute(paths: list[str]) -> tuple[Path, ...]:
+        return tuple(Path(os.path.normpath(Path(app.confdir, path))) for path in paths)
+
+    def progress(names: list[str]) -> Iterable[str]:
+        return status_iterator(names, "documenting headers... ", "purple", len(names))
+
+    config, conf = app.config, Path(app.confdir, "conf.py")
+    lines = conf.read_bytes().split(b"\n") if conf.exists() else []
+    line = next((n for n, text in enumerate(lines, 1) if text.startswith(b"tiledoc_headers ")), 1)
+    settings = Settings(
+        absolute(config.tiledoc_headers),
+        absolute(config.tiledoc_include_roots),
+        tuple(config.tiledoc_header_macros.items()),
+        Location(str(conf), line),
+    )
+    cache = Path(app.doctreedir, "tiledoc", "headers")
+    _references[app.env] = Reference(settings, cache, progress)
+    return _references[app.env]
+
+
+def _check_settings(app: Sphinx, config: Config) -> None:
+    for name in ("tiledoc_headers", "tiledoc_include_roots"):
+        value = config[name] or ()
+        paths = [value] if isinstance(value, str | Path) else value
+        config[name] = [str(path).replace("\\", "/") for path in paths if path]
+    root = str(config.tiledoc_headers_root).replace("\\", "/").removeprefix("./").strip("/")
+    if any(part in ("", ".", "..") for part in root.split("/")):
+        found = config.tiledoc_headers_root
+        raise ConfigError(
+            f'tiledoc_headers_root is a folder of the site, like "api", not "{found}"'
+        )
+    config.tiledoc_headers_root = root
+    macros = config.tiledoc_header_macros
+    if not isinstance(macros, Mapping):
+        macros = dict.fromkeys([macros] if isinstance(macros, str) else macros, "")
+    table = {re.sub(r"\(.*\)", "()", str(k)).strip(): str(v or "") for k, v in macros.items()}
+    for name in table:
+        if not name.removesuffix("()").isidentifier():
+            raise ConfigError(f'tiledoc_header_macros: expected NAME or NAME(), found "{name}"')
+    config.tiledoc_header_macros = table
+
+
+def setup(app: Sphinx) -> None:
+    # No page is read again for these: each is rewritten when what it shows has changed.
+    app.add_config_value("tiledoc_headers", [], "", (list, tuple, str))
+    app.add_config_value("tiledoc_include_roots", [], "", (list, tuple, str))
+    app.add_config_value("tiledoc_header_macros", {}, "", (dict, list, tuple))
+    app.add_config_value("tiledoc_headers_root", "api", "env", str)
+    app.connect("config-inited", _check_settings)
