@@ -1,3 +1,4 @@
+#include "cp_async.cuh"
 #include "timeline.cuh"
 
 enum Phase { kIssue, kWait, kCompute };  // the figure's `phases`, in order
@@ -12,15 +13,12 @@ __global__ void stream_tiles(const float4* x, float4* y, int count, tiles::Stamp
   // The copy runs Buffers - 1 tiles ahead of the arithmetic.
   for (int ahead = 0, tile = 1 - Buffers; tile < count; ++ahead, ++tile) {
     timeline.begin(kIssue);
-    unsigned to = __cvta_generic_to_shared(&buffer[ahead % Buffers][t]);
-    if (ahead < count)
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                   :: "r"(to), "l"(x + 128 * ahead + t) : "memory");
-    asm volatile("cp.async.commit_group;" ::: "memory");
+    if (ahead < count) tiles::cp_async_16(&buffer[ahead % Buffers][t], x + 128 * ahead + t);
+    tiles::cp_async_commit();
     if (tile < 0) continue;
 
     timeline.begin(kWait);
-    asm volatile("cp.async.wait_group %0;" :: "n"(Buffers - 1) : "memory");
+    tiles::cp_async_wait<Buffers - 1>();
     __syncthreads();  // each thread reads what another copied
 
     timeline.begin(kCompute);

@@ -1,0 +1,22 @@
+kind: layout
+title: The fragments of `mma.sync.m16n8k16`
+run: probe-mma
+product: true
+tiles:
+  - shape: [16, 16]
+    detail: f16
+    emitted: {lane: k16_a_lane, reg: k16_a_reg, half: k16_a_half}
+    layout: ((4,8),(2,2,2)):((32,1),(16,8,128))
+    pack: 2
+  - shape: [16, 8]
+    detail: f16
+    emitted: {lane: k16_b_lane, reg: k16_b_reg, half: k16_b_half}
+    layout: ((4,8),(2,2)):((2,16),(1,8))
+    pack: 2
+  - shape: [16, 8]
+    detail: f32
+    emitted: {lane: k16_d_lane, reg: k16_d_reg}
+    layout: ((4,8),(2,2)):((32,1),(16,8))
+note: >-
+  The probe establishes which slots share an m, an n or a k. Hardware fixes their numbering only up
+  to a permutation: reorder k alike in A and B, and D is unchanged. The numbers follow register order.

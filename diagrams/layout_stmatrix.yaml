@@ -1,0 +1,12 @@
+kind: layout
+title: Who supplies each element of `stmatrix.x4`
+run: probe-stmatrix
+tiles:
+  - name: Tile
+    detail: 16-bit elements
+    shape: [16, 16]
+    emitted: {lane: x4_lane, reg: x4_reg, half: x4_half}
+    layout: "S[(2,8,2,4,2):(2,4@laneid,4,1@laneid,1)]"
+    pack: 2
+note: >-
+  The layout of `ldmatrix.x4`. Lane i gives the address of row i % 16, column 8 × (i / 16).

@@ -1,0 +1,151 @@
+"""Banks figures: where a tile's elements fall in the 32 banks, and which accesses conflict."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tiledoc.diagram.banks import model
+from tiledoc.diagram.banks.spec import BanksSpec
+from tiledoc.diagram.geometry import COLOURS, pack
+from tiledoc.diagram.kinds import Drawing
+from tiledoc.diagram.provenance import Provenance, joined, located
+
+if TYPE_CHECKING:
+    from tiledoc.results import Results
+
+SPEC = BanksSpec
+#: Elements take their colour from their 16-byte chunk of the row, which is what a swizzle moves.
+CHUNK = 16
+
+
+class Case(NamedTuple):
+    """One access in one layout."""
+
+    cost: model.Cost
+    #: Zero if it was not measured.
+    cycles: float
+
+    @property
+    def passes(self) -> str:
+        count = self.cost.passes
+        return self.cost.obstacle or f"{count} pass{'es' * (count > 1)}"
+
+    @property
+    def mood(self) -> str:
+        return "void" if self.cost.obstacle else "bad" if max(self.cost.load) > 1 else "good"
+
+    @property
+    def timing(self) -> str:
+        return f"{self.cycles:.1f} cycles" if self.cycles > 0 else ""
+
+
+class Placed(NamedTuple):
+    name: str
+    offsets: list[int]
+    measured: bool
+    cases: list[Case]
+
+
+def draw(spec: BanksSpec, results: Results) -> Drawing:
+    provenance = Provenance(spec, results)
+    layouts = _place(spec, provenance)
+    if not layouts:
+        return provenance.nothing()
+
+    timed = any(case.timing for layout in layouts for case in layout.cases)
+    read_back = [layout.name for layout in layouts if layout.measured]
+    measured = ["the cycles"] * timed
+    measured += [f"the offsets of {joined(read_back)}"] if read_back else []
+    if provenance.computed:
+        provenance.computed = [f"the {'other ' * bool(read_back)}offsets"]
+    provenance.computed += ["the passes"]
+    evidence = provenance.statement(f": {', and '.join(measured)}")
+
+    lines = max(max(layout.offsets) for layout in layouts) // model.LINE + 1
+    context = {
+        "layouts": layouts,
+        "timed": timed,
+        "lines": lines,
+        "cells": _cells(spec, layouts[0], lines),
+        "data": {
+            "shape": spec.shape,
+            "size": spec.element_bytes,
+            "lines": lines,
+            "layouts": [_data(spec, layout) for layout in layouts],
+        },
+    }
+    rows, columns = spec.shape
+    text = [
+        f"A tile of {rows} × {columns} elements of {spec.element_bytes} bytes in the 32 banks of "
+        "shared memory. The table gives the passes that each access takes in each layout."
+    ]
+    table = [["Layout", *(access.name for access in spec.accesses)]]
+    for layout in layouts:
+        costs = (", ".join(filter(None, (case.passes, case.timing))) for case in layout.cases)
+        table.append([layout.name, *costs])
+
+    def height(width: int) -> float:
+        wide = width >= 560
+        grid = lines * (14 if wide else 8)
+        rest = (330 if wide else 440) + len(layouts) * (31 if wide or not timed else 42)
+        return grid + rest
+
+    return provenance.drawing(context, text, height, table, evidence)
+
+
+def _place(spec: BanksSpec, provenance: Provenance) -> list[Placed]:
+    reads = [model.reads(spec, access) for access in spec.accesses]
+    shape = len(spec.layouts), len(reads)
+    cycles = spec.cycles and provenance.array(spec.run, spec.cycles, spec.at("cycles"), shape)
+    placed = []
+    for index, layout in enumerate(spec.layouts):
+        at, measured = spec.at("layouts", index), None
+        if layout.emitted:
+            measured = provenance.integers(
+                spec.run, layout.emitted, layout.at("emitted"), spec.shape
+            )
+        offsets = provenance.settle(
+            f"the byte offset of {layout.name}",
+            measured,
+            model.offsets(spec, layout),
+            at=spec.at("layouts", index, "formula", "swizzle", "pad"),
+            axes=model.AXES,
+            columns=spec.shape[1],
+        )
+        if offsets:
+            with located(at, layout.name):
+                model.check_offsets(spec, offsets)
+            cases = [
+                Case(model.cost(spec, offsets, access), cycles[index][column] if cycles else 0)
+                for column, access in enumerate(reads)
+            ]
+            placed.append(Placed(layout.name, offsets, measured is not None, cases))
+    return placed
+
+
+def _cells(spec: BanksSpec, layout: Placed, lines: int) -> list[tuple[str, str]]:
+    """The class and text of each word of memory as the figure opens; banks.js redraws them."""
+    cells = [("", "")] * (lines * model.BANKS)
+    read = {word: "clash" if clash else "read" for word, _, clash in layout.cases[0].cost.words}
+    for index, offset in reversed(list(enumerate(layout.offsets))):
+        row, column = divmod(index, spec.shape[1])
+        paint = f"k{column * spec.element_bytes // CHUNK % COLOURS}"
+        for word in range(
+            offset // model.WORD, (offset + spec.element_bytes - 1) // model.WORD + 1
+        ):
+            cells[word] = f"{paint} {read.get(word, '')}".strip(), str(row)
+    return cells
+
+
+def _data(spec: BanksSpec, layout: Placed) -> dict[str, object]:
+    return {
+        "offsets": pack(layout.offsets, spec.shape[1]),
+        "cases": [
+            {
+                "lanes": case.cost.lanes,
+                "load": case.cost.load,
+                "words": [(word, lanes, int(clash)) for word, lanes, clash in case.cost.words],
+            }
+            for case in layout.cases
+        ],
+    }

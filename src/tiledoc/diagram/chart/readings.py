@@ -1,0 +1,137 @@
+"""Turns a chart's entries into numbers, from the benches of current records."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tiledoc.diagnostics import InputError, Location
+from tiledoc.diagram.chart.spec import Ceiling, ChartSpec, Entry, Point
+from tiledoc.diagram.provenance import Provenance, joined
+from tiledoc.units import three_digits
+
+if TYPE_CHECKING:
+    from tiledoc.record import Bench
+
+#: For each metric, the least largest value at which a unit is used, its size, and its name.
+_UNITS = {
+    "flops": ((1e11, 1e12, "TFLOP/s"), (0, 1e9, "GFLOP/s")),
+    "bytes": ((1e8, 1e9, "GB/s"), (0, 1e6, "MB/s")),
+    "seconds": ((1, 1, "s"), (1e-3, 1e-3, "ms"), (0, 1e-6, "µs")),
+}
+
+
+class Unit(NamedTuple):
+    size: float
+    name: str
+
+    @classmethod
+    def of(cls, metric: str, largest: float) -> Unit:
+        return next(cls(size, name) for least, size, name in _UNITS[metric] if largest >= least)
+
+    def number(self, value: float) -> str:
+        return three_digits(value / self.size)
+
+    def text(self, value: float) -> str:
+        return f"{self.number(value)} {self.name}"
+
+
+class Reading(NamedTuple):
+    """A median and its quartiles, in the metric's base unit. Without a current record, zeros."""
+
+    label: str
+    metric: str
+    value: float = 0
+    low: float = 0
+    high: float = 0
+    #: Zero for a value that the spec states.
+    samples: int = 0
+    device: str = ""
+    series: str = ""
+    x: float = 0
+    #: How many times as fast as ``against`` it is.
+    ratio: float = 0
+    against: str = ""
+
+
+class Readings(NamedTuple):
+    points: list[Reading]
+    baseline: Reading | None
+    ceilings: list[Reading]
+
+
+def read(spec: ChartSpec, provenance: Provenance) -> Readings:
+    reader = _Reader(spec, provenance)
+    baseline = reader.entry(spec.baseline, spec.at("baseline")) if spec.baseline else None
+    baseline = baseline if baseline and baseline.value else None
+    points = [reader.point(p, spec.at("points", i), baseline) for i, p in enumerate(spec.points)]
+    ceilings = [reader.entry(ceiling, ceiling.at()) for ceiling in spec.ceilings]
+    _check_devices(spec, provenance)
+    return Readings(points, baseline, [ceiling for ceiling in ceilings if ceiling.value])
+
+
+def _check_devices(spec: ChartSpec, provenance: Provenance) -> None:
+    first_runs = {device: run for run, device in reversed(provenance.devices.items())}
+    if len(first_runs) > 1:
+        used = [(run, at) for run, at in spec.runs_named() if run in provenance.devices]
+        at = next(
+            at for run, at in used if provenance.devices[run] != provenance.devices[used[0][0]]
+        )
+        devices = joined(f"{device} in run {run}" for device, run in sorted(first_runs.items()))
+        provenance.warn(at, f"this chart mixes devices: {devices}; record its runs on one GPU")
+
+
+class _Reader:
+    def __init__(self, spec: ChartSpec, provenance: Provenance) -> None:
+        self.spec, self.provenance = spec, provenance
+
+    def run(self, entry: Entry) -> str:
+        return entry.run or self.spec.run or ""
+
+    def entry(self, entry: Entry, at: Location) -> Reading:
+        metric = (isinstance(entry, Ceiling) and entry.metric) or self.spec.metric
+        reading = Reading(entry.label or entry.bench, metric)
+        if isinstance(entry, Ceiling) and entry.value:
+            return reading._replace(value=entry.value, low=entry.value, high=entry.value)
+        if (bench := self.provenance.bench(self.run(entry), entry.bench, at)) is None:
+            return reading
+        low, value, high = sorted(
+            _rate(bench, metric, s, at) for s in (bench.seconds, *bench.spread)
+        )
+        device = self.provenance.devices[self.run(entry)]
+        return Reading(reading.label, metric, value, low, high, bench.samples, device)
+
+    def point(self, point: Point, at: Location, baseline: Reading | None) -> Reading:
+        reading = self.entry(point, at)._replace(series=point.series, x=point.x or 0)
+        if not reading.value or not (
+            bench := self.provenance.bench(self.run(point), point.bench, at)
+        ):
+            return reading
+        if self.spec.type == "roofline" and point.x is None:
+            if not bench.flops or not bench.bytes:
+                message = (
+                    f'bench "{bench.label}" states no bytes; pass bytes= to it, or give an "x"'
+                )
+                raise InputError(message, at)
+            reading = reading._replace(x=bench.flops / bench.bytes)
+        rival = bench.baseline and self.provenance.bench(self.run(point), bench.baseline, at)
+        if rival:
+            stated = self.spec.baseline
+            name = stated.label if stated and stated.bench == rival.label else ""
+            return reading._replace(
+                ratio=rival.seconds / bench.seconds, against=name or rival.label
+            )
+        if baseline:
+            ratio = reading.value / baseline.value
+            ratio = 1 / ratio if reading.metric == "seconds" else ratio
+            return reading._replace(ratio=ratio, against=baseline.label)
+        return reading
+
+
+def _rate(bench: Bench, metric: str, seconds: float, at: Location) -> float:
+    if metric == "seconds":
+        return seconds
+    if not (work := bench.flops if metric == "flops" else bench.bytes):
+        other = "bytes" if bench.bytes else "flops" if bench.flops else "seconds"
+        advice = f"pass {metric}= to it, or set metric: {other}"
+        raise InputError(f'bench "{bench.label}" states no {metric}; {advice}', at)
+    return work / seconds

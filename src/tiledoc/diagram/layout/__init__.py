@@ -1,0 +1,122 @@
+"""Layout figures: which lane and register holds each element."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tiledoc.diagram.geometry import inner_width, pack, rows_of
+from tiledoc.diagram.kinds import Drawing
+from tiledoc.diagram.layout.picture import Picture
+from tiledoc.diagram.layout.spec import LayoutSpec
+from tiledoc.diagram.layout.values import fill
+from tiledoc.diagram.provenance import Provenance, joined
+
+if TYPE_CHECKING:
+    from tiledoc.results import Results
+
+SPEC = LayoutSpec
+#: An owner with more values than this gets a list in place of buttons; then, no picker at all.
+MAX_BUTTONS, MAX_OPTIONS = 32, 1024
+
+
+def draw(spec: LayoutSpec, results: Results) -> Drawing:
+    provenance = Provenance(spec, results)
+    filled = [fill(tile, spec.run, provenance) for tile in spec.tiles]
+    operands = "abd" if spec.product else ("",) * len(filled)
+    tiles = [Picture(tile, hue) for tile, hue in zip(filled, operands, strict=True) if tile]
+    if not tiles or (spec.product and len(tiles) < 3):
+        return provenance.nothing()
+
+    owners: dict[str, set[int]] = {}
+    for tile in tiles:
+        for name in tile.owner:
+            owners.setdefault(name, set()).update(tile.values[name])
+    pickers = {name: sorted(found) for name, found in owners.items() if len(found) <= MAX_OPTIONS}
+    arrangement = _arrangement(spec, tiles)
+    context = {
+        "tiles": tiles,
+        "arrangement": arrangement,
+        "pickers": pickers,
+        "max_buttons": MAX_BUTTONS,
+        "names": list(dict.fromkeys(name for tile in tiles for name in tile.values)),
+        "data": {"product": spec.product, "tiles": [_data(tile) for tile in tiles]},
+    }
+    height = partial(_height, tiles, arrangement, pickers)
+    return provenance.drawing(context, [_describe(tile) for tile in tiles], height, _table(tiles))
+
+
+def _arrangement(spec: LayoutSpec, tiles: list[Picture]) -> str:
+    """A product stands as on paper, B above D and A beside it, if its axes and sizes allow."""
+    if any(tile.mapped for tile in tiles):
+        return "stacked"
+    if spec.product:
+        a, b, d = tiles
+        aligned = [a.spec.axes[0], b.spec.axes[1]] == d.spec.axes
+        return "crossed" if aligned and d.columns <= 8 and a.columns >= 8 else "stacked"
+    return "beside" if len(tiles) == 1 else "stacked"
+
+
+def _data(tile: Picture) -> dict[str, object]:
+    return {
+        "name": tile.spec.name.replace("`", ""),
+        "axes": tile.spec.axes,
+        "shape": tile.spec.shape,
+        "label": tile.label,
+        "colour": tile.colour,
+        "owner": tile.owner,
+        # Only a window repaints its cells. This is the class of each colouring value, in order.
+        "paints": "".join(tile.paints.values()) if tile.mapped else "",
+        "values": [(name, pack(values, tile.columns)) for name, values in tile.values.items()],
+    }
+
+
+def _describe(tile: Picture) -> str:
+    ranges = joined(f"{name} {min(v)} to {max(v)}" for name, v in tile.values.items())
+    first = ", ".join(f"{name} {values[0]}" for name, values in tile.values.items())
+    last = ", ".join(f"{name} {values[-1]}" for name, values in tile.values.items())
+    rows, columns = tile.spec.axes
+    return (
+        f"{tile.spec.name or 'The tile'} has {tile.rows} × {tile.columns} elements ({rows} by "
+        f"{columns}), over {ranges}. Its first element has {first}; its last, {last}."
+    )
+
+
+def _table(tiles: list[Picture]) -> list[list[str]]:
+    """Each row of cells as one line, which stays narrow enough for a printed page."""
+    table = [["Row", "Its elements, from column 0"]]
+    for tile in tiles:
+        (rows, columns), prefix = tile.shown, f"{tile.spec.name} {tile.spec.axes[0]}".strip()
+        shown = list(dict.fromkeys([tile.label, tile.colour]))
+        grids = [rows_of(tile.values[name], tile.columns) for name in shown]
+        for row in range(rows):
+            cells = ("/".join(str(grid[row][c]) for grid in grids) for c in range(columns))
+            more = " …" * (columns < tile.columns)
+            table.append([f"{prefix} {row}", f"{'/'.join(shown)}: {' '.join(cells)}{more}"])
+    return table
+
+
+def _height(
+    tiles: list[Picture], arrangement: str, pickers: dict[str, list[int]], width: int
+) -> float:
+    """Follows the sizes in layout.css."""
+    inner, wide = inner_width(width), width >= 560
+    per_row = 16 if wide and arrangement == "stacked" else 8
+    buttons = [
+        math.ceil(len(v) / per_row) if len(v) <= MAX_BUTTONS else 1 for v in pickers.values()
+    ]
+    panel = 130 + sum(26 + 27 * rows for rows in buttons)
+
+    def tall(tile: Picture) -> float:
+        cells = 64 + tile.shown[0] * (30 if tile.spec.path else 24 if wide else 19)
+        chart = min(inner * tile.rows / tile.columns, 400 if wide else 240) + 30
+        return cells if not tile.mapped else max(cells, chart) if wide else cells + chart
+
+    heights = [tall(tile) for tile in tiles]
+    if arrangement == "crossed":
+        a, b, d = heights
+        return max(b, panel) + a + 12 if wide else a + max(b, d) + panel + 24
+    if arrangement == "beside" and wide:
+        return max(heights[0], panel)
+    return sum(heights) + 12 * len(tiles) + panel

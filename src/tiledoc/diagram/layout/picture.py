@@ -1,0 +1,97 @@
+"""What a tile looks like before any script runs: its cells, its map and its arrows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from tiledoc.diagnostics import InputError
+from tiledoc.diagram.geometry import COLOURS, rows_of
+from tiledoc.diagram.layout.values import Filled
+
+MAX_ROWS, WINDOW = 32, 16
+MAX_PATH = 4096
+#: The classes ``s0`` to ``s3`` of layout.css: shades of one operand's colour.
+SHADES = 4
+
+
+class Arrow(NamedTuple):
+    """Its ends are in percent of the tile. A jump passes over other elements."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    jump: bool
+
+
+class Band(NamedTuple):
+    """Neighbouring rows of a map that share one pattern."""
+
+    pattern: int
+    top: int
+    height: int
+
+
+class Picture:
+    def __init__(self, tile: Filled, operand: str) -> None:
+        self.spec, self.values, self.label, self.colour, self.owner = tile
+        self.operand = operand
+        self.rows, self.columns = tile.spec.shape
+        self.mapped = self.rows > MAX_ROWS or self.columns > WINDOW
+        #: The size of the table of cells: the whole tile, or the window on its map.
+        self.shown = min(self.rows, WINDOW if self.mapped else MAX_ROWS), min(self.columns, WINDOW)
+        self.digits = max(len(str(f(v))) for v in self.values.values() for f in (min, max))
+        #: The class of each value that colours elements.
+        self.paints = self._paints()
+
+    def _paints(self) -> dict[int, str]:
+        distinct = sorted(set(self.values[self.colour]))
+        if self.operand and len(distinct) <= SHADES:
+            return {value: f"s{rank}" for rank, value in enumerate(distinct)}
+        # A sequence is coloured in stretches, so that its course shows. Anything else cycles.
+        stretch = math.ceil(len(distinct) / COLOURS) if self.colour == self.spec.path else 1
+        return {value: f"k{rank // stretch % COLOURS}" for rank, value in enumerate(distinct)}
+
+    def map(self) -> tuple[list[dict[str, str]], list[Band]]:
+        """Each distinct row, as SVG path data for each class; and where those rows go."""
+        patterns: dict[tuple[str, ...], int] = {}
+        bands: list[Band] = []
+        rows = rows_of(self.values[self.colour], self.columns)
+        for row, same in groupby(tuple(self.paints[value] for value in row) for row in rows):
+            top = bands[-1].top + bands[-1].height if bands else 0
+            bands.append(Band(patterns.setdefault(row, len(patterns)), top, len(list(same))))
+        return [_strokes(row) for row in patterns], bands
+
+    def arrows(self) -> list[Arrow]:
+        order = self.values.get(self.spec.path or "", [])
+        if len(order) > MAX_PATH:
+            message = f"path: expected at most {MAX_PATH:,} elements to join, not {len(order):,}"
+            raise InputError(message, self.spec.at("path"))
+        visits = sorted(range(len(order)), key=order.__getitem__)
+        return [self._arrow(*pair) for pair in pairwise(visits)]
+
+    def _arrow(self, start: int, end: int) -> Arrow:
+        (y1, x1), (y2, x2) = divmod(start, self.columns), divmod(end, self.columns)
+        length = max(abs(x2 - x1), abs(y2 - y1))
+        clear = 0 if self.mapped else 0.33 / length  # of the numbers in the cells
+        dx, dy = (x2 - x1) * clear, (y2 - y1) * clear
+        return Arrow(
+            round((x1 + 0.5 + dx) * 100 / self.columns, 1),
+            round((y1 + 0.5 + dy) * 100 / self.rows, 1),
+            round((x2 + 0.5 - dx) * 100 / self.columns, 1),
+            round((y2 + 0.5 - dy) * 100 / self.rows, 1),
+            length > 1,
+        )
+
+
+def _strokes(row: Sequence[str]) -> dict[str, str]:
+    paths: dict[str, str] = {}
+    x = 0
+    for paint, run in groupby(row):
+        length = len(list(run))
+        paths[paint] = f"{paths.get(paint, '')}M{x} .5h{length}"
+        x += length
+    return paths
