@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from pygments.lexer import RegexLexer, bygroups, default
+from pygments.lexer import RegexLexer, default
 from pygments.token import (
     Comment,
     Keyword,
@@ -83,7 +83,7 @@ class SassLexer(RegexLexer):
         "root": [
             *_BLANKS_AND_COMMENTS,
             (r"[\w.$]+:", Name.Label),
-            (r"(\.\w+)(.*)", bygroups(Comment.Preproc, Text)),
+            (r"\.\w.*", Comment.Preproc),
             (r"@!?\w+", Name.Decorator),
             (r"[A-Z][\w.]*", MNEMONIC, "operands"),
             (r".", Text),

@@ -117,6 +117,7 @@
       light(null);
       // The source changes height, which would carry the buttons away from the pointer.
       scrollBy({ top: bar.getBoundingClientRect().top - before, behavior: "instant" });
+      if (opening) kernel.scrollIntoView({ block: "nearest", behavior: "instant" });
     }
 
     if (!buttons.length) return;
@@ -125,17 +126,18 @@
       source.classList.toggle("tiledoc-unnumbered", !source.querySelector(".linenos"));
     }
     for (const button of buttons) button.addEventListener("click", () => toggle(button));
+    /** @type {() => HTMLElement | null} */
     const focused = () => document.activeElement?.closest(LINE) ?? null;
-    // Not pointerover, which also fires when the keyboard scrolls code under a resting pointer.
-    kernel.addEventListener("pointermove", (event) => {
-      const line = lineOf(event) ?? /** @type {HTMLElement | null} */ (focused());
-      if (line !== pointed) light((pointed = line));
-    });
     /** @type {HTMLElement | null} */
     let pointed = null;
+    // Not pointerover, which also fires when the keyboard scrolls code under a resting pointer.
+    kernel.addEventListener("pointermove", (event) => {
+      const line = lineOf(event) ?? focused();
+      if (line !== pointed) light((pointed = line));
+    });
     kernel.addEventListener("pointerleave", () => {
       pointed = null;
-      light(/** @type {HTMLElement | null} */ (focused()));
+      light(focused());
     });
     kernel.addEventListener("focusin", (event) => light(lineOf(event)));
     kernel.addEventListener("focusout", () => light(pointed));

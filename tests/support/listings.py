@@ -1,0 +1,64 @@
+"""A page with listings for a kernel in each language."""
+
+from support.project import Project
+
+PAGE = """
+Listings
+========
+
+.. instruction:: ld.global
+
+.. kernel:: cuda
+   :name: from-cuda
+   :show: cuda ptx sass
+
+   #include "root.cuh"
+   __device__ float twice(float x) {
+     return x * 2.5f;  // </script><b>
+   }
+   __global__ void mix(float* x) {
+     __shared__ float tile[32];
+     tile[threadIdx.x] = x[threadIdx.x];
+     __syncthreads();
+     float y = twice(tile[31 - threadIdx.x]);
+     x[threadIdx.x] = root(y);
+   }
+
+.. kernel:: ptx
+   :name: from-ptx
+   :show: sass
+
+   .version 8.0
+   .target sm_80
+   .address_size 64
+   .visible .entry copy(.param .u64 p) {
+     .reg .b64 a;  .reg .b32 v;
+     ld.param.u64 a, [p];
+     // One word.
+     ld.global.u32 v, [a];
+     st.global.u32 [a + 4], v;
+     ret;
+   }
+"""
+TIRX = """
+.. kernel:: tirx
+   :name: from-tirx
+   :show: cuda ptx sass
+
+   @T.function
+   def halve(X: T.Tensor((32,), "float32")):
+       T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
+       lane = T.cuda.lane_id()
+       T.cuda.cta_sync()
+       X[lane] = X[lane] * 0.5
+"""
+
+
+def listings_project(path, extra=""):
+    return Project(path).write(
+        {
+            "index.rst": "Home\n====\n\n.. toctree::\n\n   guide/page\n",
+            "guide/page.rst": PAGE + extra,
+            "kernels/root.cuh": "__device__ float root(float x) { return __fsqrt_rz(x); }\n",
+        }
+    )
