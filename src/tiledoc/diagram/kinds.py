@@ -5,7 +5,7 @@ A kind is the module or package ``tiledoc.diagram.<kind>``, with the template ``
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tiledoc.diagram.spec import Spec
 
 KINDS = ("dataflow", "layout", "banks", "timeline", "chart")
+SIZE_GOAL = 40_000
 
 
 class Drawing(NamedTuple):
@@ -34,6 +35,8 @@ class Drawing(NamedTuple):
     diagnostics: Sequence[Diagnostic] = ()
     #: Follows ``text`` where there is no frame. Its first row is the head.
     table: Sequence[Sequence[str]] = ()
+    #: Changes to ``context`` that show less and less, tried while the file is over `SIZE_GOAL`.
+    leaner: Iterable[Mapping[str, Any]] = ()
 
 
 class NoProject(Results):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from traceback import extract_tb
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ from pydantic import ValidationError
 from tiledoc.diagnostics import InputError, Location, suggest
 from tiledoc.diagram import document
 from tiledoc.diagram.figure import TEMPLATES, WIDTHS, Diagram, Figure
-from tiledoc.diagram.kinds import KINDS, Drawing, kind
+from tiledoc.diagram.kinds import KINDS, SIZE_GOAL, Drawing, kind
 from tiledoc.diagram.spec import Spec, explain, lower
 from tiledoc.source import read_text
 
@@ -61,6 +62,11 @@ def _kind_name(root: document.Mapping) -> str:
 def _fill(spec: Spec, drawing: Drawing, overrides: tuple[Path, ...]) -> str:
     try:
         template = _environment(overrides).get_template(f"{spec.kind}.html")
+        for changes in chain([{}], drawing.leaner):
+            html = template.render({**drawing.context, **changes}, spec=spec, drawing=drawing)
+            if len(html.encode()) < SIZE_GOAL:
+                return html
+        # It is large whatever is left out, so nothing is.
         return template.render(drawing.context, spec=spec, drawing=drawing)
     except jinja2.TemplateError as error:
         # Jinja rewrites the traceback so that its frames name template lines.
@@ -98,7 +104,7 @@ class _Loader(jinja2.BaseLoader):
 
 def prose(text: str) -> Markup:
     """Escaped text, with what stands between backticks set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @cache

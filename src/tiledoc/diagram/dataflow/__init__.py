@@ -10,7 +10,7 @@ from tiledoc.diagnostics import Diagnostic, suggest
 from tiledoc.diagram.dataflow import wording
 from tiledoc.diagram.dataflow.claims import verify
 from tiledoc.diagram.dataflow.excerpts import excerpts
-from tiledoc.diagram.dataflow.graph import Graph
+from tiledoc.diagram.dataflow.graph import Graph, Value
 from tiledoc.diagram.dataflow.height import estimate
 from tiledoc.diagram.dataflow.launches import arguments_of, compare
 from tiledoc.diagram.dataflow.layout import lay_out
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from tiledoc.results import Results
 
 SPEC = Dataflow
-#: Of a file's 40 KB, what styles and scripts leave; and about what a step or an operand takes.
-_FREE_BYTES, _NODE_BYTES = 20_000, 560
 
 
 def draw(spec: Dataflow, results: Results) -> Drawing:
@@ -36,13 +34,15 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
     problems += [p for outcome in (*verdicts, *comparisons) for p in outcome.problems]
 
     standing: Literal["verified", "unverified", "contradicted"] = "contradicted"
-    evidence = "This diagram is not verified: it disagrees with its kernel. See the build’s warnings."
+    evidence = (
+        "This diagram is not verified: it disagrees with its kernel. See the build’s warnings."
+    )
     if not problems:
         evidence, held = wording.evidence(spec, verdicts, comparisons, operands)
         standing = "verified" if held else "unverified"
 
     bands = lay_out(graph)
-    budget = _FREE_BYTES - _NODE_BYTES * (len(graph.works) + len(graph.values))
+    code = ({"kernels": kernels} for kernels in excerpts(verdicts))
     context = {
         "graph": graph,
         "bands": bands,
@@ -50,20 +50,21 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
         "spaces": SPACES,
         "wording": wording,
         "tile": _tile,
-        "data": {
-            "lit": [[[v.index for v in side] for side in (w.reads, w.writes)] for w in graph.works],
-            "kernels": excerpts(verdicts, budget),
-        },
+        "lit": [[[v.index for v in side] for side in (w.reads, w.writes)] for w in graph.works],
+        **next(code),
     }
     height = partial(estimate, spec, graph, bands, evidence)
-    return Drawing(context, list(wording.describe(spec, graph)), evidence, standing, height, problems)
+    text = list(wording.describe(spec, graph))
+    return Drawing(context, text, evidence, standing, height, problems, leaner=code)
 
 
 def _kernels(spec: Dataflow, results: Results) -> tuple[list[Kernel], list[Diagnostic]]:
     found: dict[str, Kernel] = {}
     problems = []
-    for index, name in enumerate(() if isinstance(results, NoProject) else spec.kernel):
+    for index, name in enumerate(spec.kernel):
         kernel = results.kernels.get(name)
+        if not kernel and isinstance(results, NoProject):
+            continue
         if not kernel:
             problem = f'no kernel is named "{name}"{suggest(name, results.kernels)}'
             problems.append(spec.problem(problem, "kernel", index))
@@ -73,11 +74,17 @@ def _kernels(spec: Dataflow, results: Results) -> tuple[list[Kernel], list[Diagn
     return list(found.values()), problems
 
 
-def _tile(operand: Operand) -> tuple[int, int]:
+def _tile(value: Value) -> tuple[int, int]:
     """The columns and rows of the small grid that suggests an operand's proportions."""
-    sizes = [int(size) if size.isdecimal() else 0 for size in operand.shape[-2:]]
+    sizes = _sizes(value.operand)
     if len(sizes) == 1:
         return min(sizes[0] or 4, 4), 1
-    rows, columns = sizes if all(sizes) else (4, 4)
-    scale = min(1.0, 4 / max(rows, columns))
-    return math.ceil(columns * scale), math.ceil(rows * scale)
+    if not all(sizes):
+        return 4, 4
+    matrices = (both for both in map(_sizes, value.memory.holds) if len(both) == 2)
+    scale = min(1.0, 4 / max(map(max, matrices)))
+    return math.ceil(sizes[1] * scale), math.ceil(sizes[0] * scale)
+
+
+def _sizes(operand: Operand) -> list[int]:
+    return [int(size) if size.isdecimal() else 0 for size in operand.shape[-2:]]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -16,18 +15,21 @@ from tiledoc.diagram.dataflow.claims import Verdict
 from tiledoc.kernel import LANGUAGES, Kernel
 from tiledoc.lexers import PtxLexer
 
-#: The most lines that a step shows. Lower limits are tried until the file is small enough.
-_LINE_LIMITS = (40, 24, 16, 10, 6, 3, 1)
+#: The most lines that a step shows.
+_LINE_LIMITS = (40, 24, 16, 10, 6, 3)
 _MAX_COLUMNS = 400
 _LEXERS: dict[str, type[Lexer]] = {"cuda": CudaLexer, "ptx": PtxLexer, "tirx": PythonLexer}
 _CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"))
 
 
-def excerpts(verdicts: Sequence[Verdict], budget: int) -> list[dict[str, Any]]:
-    """For each kernel: its language, each step's line numbers and how many more, and the code."""
+def excerpts(verdicts: Sequence[Verdict]) -> Iterator[list[dict[str, Any]]]:
+    """For each kernel: its language, each step's line numbers and how many more, and the code.
+
+    Each answer shows fewer lines than the one before.
+    """
     code = [_highlighted(verdict.kernel) for verdict in verdicts]
     for limit in _LINE_LIMITS:
-        found = [
+        yield [
             {
                 "language": LANGUAGES[verdict.kernel.language],
                 "steps": [[lines[:limit], len(lines[limit:])] for lines in verdict.lines],
@@ -35,11 +37,6 @@ def excerpts(verdicts: Sequence[Verdict], budget: int) -> list[dict[str, Any]]:
             }
             for verdict, text in zip(verdicts, code, strict=True)
         ]
-        written = json.dumps(found, separators=(",", ":"))
-        # Within a script, each of these takes six bytes.
-        if len(written) + 5 * sum(map(written.count, "<>&'")) <= budget:
-            break
-    return found
 
 
 def _highlighted(kernel: Kernel) -> list[list[str]]:

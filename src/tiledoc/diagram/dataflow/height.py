@@ -10,6 +10,7 @@ from tiledoc.diagram.dataflow import wording
 from tiledoc.diagram.dataflow.graph import Graph, Node, Value, Work
 from tiledoc.diagram.dataflow.layout import Band
 from tiledoc.diagram.dataflow.spec import SPACES, Dataflow, Loop, Memory
+from tiledoc.diagram.geometry import frame_height, inner_width
 
 #: A glyph's mean width in ems.
 _SANS, _BOLD, _MONO = 0.47, 0.52, 0.602
@@ -31,9 +32,12 @@ def _width(text: str, size: float, glyph: float = _SANS) -> float:
     return size * (glyph * (len(text.replace("`", "")) - code) + 0.92 * _MONO * code)
 
 
+def _words(text: str, size: float, glyph: float) -> list[float]:
+    return [_width(word, size, glyph * 1.07) for word in text.split()]
+
+
 def _lines(text: str, room: float, size: float, glyph: float = _SANS) -> int:
-    words = (_width(word, size, glyph * 1.09) for word in text.split())
-    return _rows(words, room, 0.28 * size)
+    return _rows(_words(text, size, glyph), room, 0.28 * size)
 
 
 def _note(text: str, room: float) -> float:
@@ -41,16 +45,16 @@ def _note(text: str, room: float) -> float:
 
 
 def _step(work: Work, room: float) -> float:
-    action, room = work.action, room - 26
-    pieces = [(24 + _width(action.title, 13, _BOLD), _lines(f"00 {action.title}", room, 13, _BOLD))]
-    for claim in wording.instructions(action):
-        parts = (_width(part + ".", 11.5, _MONO) for part in claim.split("."))
-        pieces.append((10 + _width(claim, 11.5, _MONO), _rows(parts, room - 10, 0)))
-    if action.by:
-        pieces.append((_width(action.by, 12), _lines(action.by, room, 12)))
-    rows = _rows((min(width, room - 0.01) for width, _ in pieces), room, 7)
-    wrapped = sum(lines - 1 for width, lines in pieces if width > room)
-    return 10 + 20 * rows + 18 * wrapped + _note(action.note, room)
+    action, room = work.action, room - 28
+    widths = _words(action.title, 13, _BOLD)
+    widths[0] += 24
+    chips = [10 + _width(claim, 11.5, _MONO) for claim in wording.instructions(action)]
+    # These wrap as wholes, and take whole lines once they are too wide.
+    for block in filter(None, [chips, [] if action.note else _words(action.by, 12, _SANS)]):
+        lines = _rows(block, room, 5)
+        widths.append(sum(block) + 5 * len(block) if lines == 1 else room * lines - 0.01)
+    small = " · ".join(filter(None, [action.by, action.note])) if action.note else ""
+    return 10 + 20 * _rows(widths, room, 3.6) + _note(small, room)
 
 
 def _operand(value: Value, room: float) -> float:
@@ -78,13 +82,14 @@ def _band(band: Band, room: float, gutter: float) -> float:
     cards = max(_node(cell.node, room * cell.width / 100) for cell in band.cells)
     bends = 20 * bool(band.bends)
     if not isinstance(row, Memory):
-        return bends + cards + (12 if band.layer.kind == "gate" else 16)
+        return bends + cards + (12 if band.layer.kind == "gate" else 20)
     note = 4 + _note(row.note, room - 16) if row.note else 0
     if gutter:
         title = 14 * _lines(SPACES[row.memory], gutter - 16, 10.5, 0.7)
         title += _note(row.title, gutter - 16)
         return bends + max(18 + cards + note, 12 + title)
-    return bends + 18 + cards + note + _note(f"{SPACES[row.memory]} {row.title}", room / 1.3) + 4
+    title = _note(f"{SPACES[row.memory].upper()} {row.title}", room / 1.2)
+    return bends + cards + note + title + (16 if len(band.cells) == 1 and not row.title else 22)
 
 
 def _aside(works: Sequence[Work], room: float, gutter: float) -> float:
@@ -96,17 +101,17 @@ def _aside(works: Sequence[Work], room: float, gutter: float) -> float:
     return cards + 16 + 20 * (not gutter)
 
 
-def estimate(spec: Dataflow, graph: Graph, bands: Sequence[Band], evidence: str, width: int) -> float:
-    inner = width - (22 if width <= 480 else 34)
+def estimate(
+    spec: Dataflow, graph: Graph, bands: Sequence[Band], evidence: str, width: int
+) -> float:
+    inner = inner_width(width)
     gutter = 104 if width >= 580 else 0
     room = inner - gutter - 8 - 14 * graph.loop_depth
     title, tag = _width(spec.title, 16, _BOLD), wording.tag(spec)
-    height: float = (26 if width <= 480 else 34) + 12 + 22 * _lines(spec.title, inner, 16, _BOLD)
+    height = frame_height(spec, evidence, width)
     if tag:
         height += 2 if title + 32 + _width(tag, 12, _BOLD) <= inner else 30
     equation = _width(spec.equation, 14, _MONO)
-    height += 40 + (0 if equation + 190 <= inner else 6 + 20 * math.ceil(equation / inner))
+    height += 40 + (0 if equation + 180 <= inner else 6 + 20 * math.ceil(equation / inner))
     height += sum(_aside(works, inner - gutter, gutter) for works in (graph.setup, graph.release))
-    height += sum(_band(band, room, gutter) for band in bands)
-    height += 12 + _note(spec.note, inner) if spec.note else 0
-    return height + 25 + _note(evidence, inner - 22)
+    return height + sum(_band(band, room, gutter) for band in bands)

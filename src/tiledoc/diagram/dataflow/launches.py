@@ -69,7 +69,9 @@ def _differences(
             stated_shape = f"{operand.name} is {' × '.join(operand.shape)} here{known}"
             yield operand.problem(f"{stated_shape}, but run {run} passes {passed}", "shape")
         if operand.type and numpy_name(operand.type) != argument.dtype:
-            problem = f"{operand.name} is {operand.type} here, but run {run} passes {argument.dtype}"
+            problem = (
+                f"{operand.name} is {operand.type} here, but run {run} passes {argument.dtype}"
+            )
             yield operand.problem(problem, "type")
 
 

@@ -44,13 +44,17 @@ class Finder:
         self.statements: list[tuple[int, int]] = []
         if kernel.language == "tirx":
             with suppress(InputError):  # The compile stage reports it.
-                found = (n for n in ast.walk(parse_python(kernel.source)) if isinstance(n, ast.stmt))
+                found = (
+                    n for n in ast.walk(parse_python(kernel.source)) if isinstance(n, ast.stmt)
+                )
                 self.statements = [(node.lineno, node.end_lineno or 0) for node in found]
 
     def select(self, selector: str | Selector) -> range:
         if isinstance(selector, str):
             return self._extent(self._only(selector, self._holding(selector, 0)))
-        above = self._only(selector.after, self._holding(selector.after, 0)) if selector.after else 0
+        above = (
+            self._only(selector.after, self._holding(selector.after, 0)) if selector.after else 0
+        )
         if selector.marker:
             name = "@" + selector.marker.removeprefix("@")
             candidates = self._marked(name, above)
@@ -60,7 +64,9 @@ class Finder:
         line = candidates[0] if above else self._only(name, candidates)
         extent = self._extent(line)
         if selector.through:
-            extent = range(extent.start, self._extent(self._holding(selector.through, line)[0]).stop)
+            extent = range(
+                extent.start, self._extent(self._holding(selector.through, line)[0]).stop
+            )
         return extent
 
     def describe(self, line: int) -> str:

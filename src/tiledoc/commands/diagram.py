@@ -1,0 +1,108 @@
+"""``tiledoc diagram``: renders a spec with no Sphinx project, or tests diagrams in a browser."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tiledoc.commands.output import report
+from tiledoc.diagnostics import InputError
+from tiledoc.diagram.figure import HOST_SCRIPT
+from tiledoc.files import write_atomically
+
+HELP = "render a diagram's spec to one HTML file, or test diagrams in a browser"
+_SPEC_ENDINGS = (".yaml", ".yml")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    task = parser.add_mutually_exclusive_group(required=True)
+    task.add_argument("spec", nargs="?", type=Path, metavar="SPEC", help="the spec to render")
+    task.add_argument(
+        "--test",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="check the height, theme and overflow of HTML files or specs, in Chromium",
+    )
+    task.add_argument("--schema", action="store_true", help="write the JSON Schema of specs")
+    task.add_argument("--host-script", action="store_true", help="write embed.js")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="the default is standard output"
+    )
+    parser.add_argument(
+        "--kernel",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="the .cu, .ptx or .py (TIRx) source of each kernel that the spec names, in its order",
+    )
+    parser.add_argument(
+        "--arch", help="what to compile them for; the default is PTX's .target, or else sm_80"
+    )
+    parser.add_argument(
+        "--templates",
+        type=Path,
+        default=Path("_templates"),
+        metavar="FOLDER",
+        help="whose tiledoc/ holds overrides; the default is _templates",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.test:
+        return _test(args)
+    if args.output and args.output.resolve() in (p.resolve() for p in _inputs(args)):
+        raise InputError(f"-o would overwrite {args.output}; choose another file")
+    status = 0
+    if args.schema:
+        from tiledoc.diagram.schema import json_schema
+
+        text = json_schema()
+    elif args.host_script:
+        text = HOST_SCRIPT.read_text("utf-8")
+    else:
+        text, status = _render(args.spec, args)
+    if text and args.output:
+        write_atomically(args.output, text.encode())
+    else:
+        sys.stdout.buffer.write(text.encode())
+    return status
+
+
+def _inputs(args: argparse.Namespace) -> list[Path]:
+    return [path for path in (args.spec, *args.kernel) if path]
+
+
+def _render(spec: Path, args: argparse.Namespace) -> tuple[str, int]:
+    """The HTML, which is empty if the spec cannot be drawn, and the exit status."""
+    from tiledoc.diagram.alone import render_alone
+
+    figure = render_alone(spec, args.kernel, args.arch, args.templates / "tiledoc")
+    report(figure.diagnostics)
+    return figure.html, int(bool(figure.diagnostics)) if figure.html else 2
+
+
+def _test(args: argparse.Namespace) -> int:
+    from tiledoc.diagram.checks import check_file, chromium
+
+    for path in args.test:
+        if not path.is_file():
+            raise InputError(f"no file {path}")
+    status = 0
+    with TemporaryDirectory() as scratch, chromium() as browser:
+        for given in args.test:
+            path = given
+            if given.suffix.lower() in _SPEC_ENDINGS:
+                html, rendered = _render(given, args)
+                status = max(status, rendered)
+                if not html:
+                    continue
+                path = Path(scratch, "diagram.html")
+                path.write_text(html, "utf-8")
+            problems = check_file(browser, path)
+            print("\n".join(f"{given}: {problem}" for problem in problems or ["ok"]))
+            status = max(status, int(bool(problems)))
+    return status
