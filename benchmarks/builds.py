@@ -13,7 +13,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from projects import HERE, Cost, Project
+from projects import HERE, Project
+from timing import Cost
 
 from tiledoc.compile import Compiler
 from tiledoc.execute.devices import NoGPUError, find_gpus

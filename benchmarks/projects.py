@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader
+from timing import Cost, timed
 
 HERE = Path(__file__).parent
 PER_PAGE = 4
@@ -48,14 +46,6 @@ TOOLS = {
         page="page_{:03}.md",
     ),
 }
-
-
-class Cost(NamedTuple):
-    """Seconds, CPU seconds of all processes, and megabytes of the largest process."""
-
-    wall: float
-    cpu: float
-    memory: float
 
 
 class Project:
@@ -102,23 +92,11 @@ class Project:
 
     def build(self, *options: str) -> Cost:
         """Time ``sphinx-build -W``, and make sure that the site shows every result."""
-        unset = ("TILEDOC_CACHE", "PYTHONDONTWRITEBYTECODE")
-        environment = {name: value for name, value in os.environ.items() if name not in unset}
-        for cache in ("CUPY_CACHE_DIR", "CUDA_CACHE_PATH", "IPYTHONDIR"):
-            environment[cache] = str(self.folder / cache.lower())
+        caches = ("CUPY_CACHE_DIR", "CUDA_CACHE_PATH", "IPYTHONDIR")
         command = [sys.executable, "-m", "sphinx", "-q", "-W", *options, self.source, self.out]
-        log = self.folder / "log"
-        with log.open("wb") as sink:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, env=environment, stdout=sink, stderr=sink)
-            _, status, usage = os.wait4(process.pid, 0)
-            wall = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise RuntimeError(f"{self.tool} failed to build:\n{log.read_text(errors='replace')}")
+        cost = timed(command, self.folder, {name: str(self.folder / name) for name in caches})
         pages = (page.read_text(encoding="utf-8") for page in self.out.rglob("*page_*.html"))
         shown = sum(len(re.findall(r"largest error \d", page)) for page in pages)
         if self.tool != "static" and shown != self.pages * PER_PAGE:
             raise RuntimeError(f"{self.tool} shows {shown} of {self.pages * PER_PAGE} results")
-        megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-        return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes)
+        return cost
