@@ -15,7 +15,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.diagram.formula import describe_index
 from tiledoc.diagram.geometry import frame_height
-from tiledoc.diagram.kinds import Drawing
+from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.diagram.spec import AnyCase, Name, Spec, Whole
 
 if TYPE_CHECKING:
@@ -91,6 +91,9 @@ class Provenance:
         self._records = self._choose(spec, results)
 
     def _choose(self, spec: MeasuredSpec, results: Results) -> dict[str, Record]:
+        if isinstance(results, NoProject):
+            self._gaps += ["it was drawn outside its project"] * bool(spec.runs_named())
+            return {}
         usable: dict[str, dict[str, Record]] = {}
         for run, location in spec.runs_named():
             if (status := results.statuses.get(run)) is None:

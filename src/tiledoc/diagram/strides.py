@@ -139,9 +139,8 @@ def _digits(shape: ast.expr, stride: ast.expr) -> list[Digit]:
         case ast.Tuple(shapes), ast.Tuple(strides) if len(shapes) == len(strides):
             return [digit for pair in zip(shapes, strides, strict=True) for digit in _digits(*pair)]
         case (ast.Tuple(), _) | (_, ast.Tuple()):
-            raise InputError(
-                f"the shape {ast.unparse(shape)} and the stride {ast.unparse(stride)} must nest alike"
-            )
+            found = f"the shape {ast.unparse(shape)} and the stride {ast.unparse(stride)}"
+            raise InputError(f"{found} must nest alike")
     if (extent := _number(shape)) < 1:
         raise InputError(f"expected an extent of at least 1, not {extent}")
     return [Digit(extent, *_stride(stride))]

@@ -17,6 +17,7 @@ from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.directive import Directive
 from tiledoc.sphinx.domain import register
 from tiledoc.sphinx.figures import Drawn, diagram_frame, drawn
+from tiledoc.sphinx.pages import add_files_where_used
 from tiledoc.sphinx.readable import inline
 
 if TYPE_CHECKING:
@@ -134,14 +135,6 @@ def _link(entry: nodes.section) -> nodes.list_item:
     return nodes.list_item("", nodes.paragraph("", "", link))
 
 
-def _add_assets(
-    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
-) -> None:
-    if "tiledoc-gallery-contents" in context.get("body", ""):
-        app.add_css_file("tiledoc/gallery.css")
-        app.add_js_file("tiledoc/gallery.js", loading_method="defer")
-
-
 def setup(app: Sphinx) -> None:
     class Fill(SphinxPostTransform):
         default_priority = 5  # Before references are resolved.
@@ -154,4 +147,4 @@ def setup(app: Sphinx) -> None:
     app.add_node(diagram_gallery)
     app.add_post_transform(Fill)
     app.connect("tiledoc-results", _track, priority=600)
-    app.connect("html-page-context", _add_assets)
+    add_files_where_used(app, "tiledoc-gallery-frame", "gallery.css", "gallery.js")

@@ -87,7 +87,7 @@ def draw(spec: BanksSpec, results: Results) -> Drawing:
     def height(width: int) -> float:
         wide = width >= 560
         grid = lines * (14 if wide else 8)
-        rest = (330 if wide else 440) + len(layouts) * (31 if wide or not timed else 42)
+        rest = (297 if wide else 410) + len(layouts) * (27 if wide or not timed else 43)
         return grid + rest
 
     return provenance.drawing(context, text, height, table, evidence)

@@ -50,6 +50,7 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
     context = {
         "points": points,
         "rules": rules,
+        "dashes": _dashes(found),
         "series": {name: rank % COLOURS for rank, name in enumerate(series)},
         "unit": unit,
         "quantity": f"{_QUANTITIES[spec.metric]}, {unit.name}",
@@ -68,11 +69,18 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
 
     def height(width: int) -> float:
         wide = width >= 560
-        content = len(points) * (30 if wide else 42) if spec.type == "bars" else plot.HEIGHT + 30
+        content = len(points) * (30 if wide else 45) if spec.type == "bars" else plot.HEIGHT + 30
         keys = len(rules) + len(series) - 1 + (spec.type == "roofline" and not wide) * len(points)
-        return content + 160 + keys * (8 if wide else 20)
+        return content + 150 + keys * (8 if wide else 14)
 
     return provenance.drawing(context, text, height, table, evidence)
+
+
+def _dashes(found: Readings) -> list[str]:
+    """The baseline is dashed. The first flat and the first sloping ceiling, one roof, are solid."""
+    metrics = [ceiling.metric for ceiling in found.ceilings]
+    ranks = [metrics[:index].count(metric) for index, metric in enumerate(metrics)]
+    return ["r0"] * bool(found.baseline) + [f"r{1 + rank % 3}" for rank in ranks]
 
 
 def _row(spec: ChartSpec, reading: Reading, unit: Unit, mixed: bool) -> Row:
@@ -121,13 +129,18 @@ def _geometry(spec: ChartSpec, found: Readings, rules: list[Reading], unit: Unit
             ends = [(x.at(at), y.at(at * rule.value / unit.size)) for at in (x.low, end)]
             segments.append((*ends[0], *ends[1]))
         else:
-            start = x.at(rule.value / bandwidth) if bandwidth else 0
+            start = x.at(rule.value / bandwidth) if bandwidth and rule is not found.baseline else 0
             segments.append(_level(rule.value, y, unit, max(0, start)))
     places = [(x.at(point.x), y.at(point.value / unit.size)) for point in shown]
-    names = plot.place(places, [point.label for point in shown], plot.WIDE)
-    numbers = plot.place(places, [str(n + 1) for n in range(len(shown))], plot.NARROW + plot.WIDE)
-    labels = {"named": all(names), "names": names, "numbers": numbers}
-    return {"x": x, "y": y, "segments": segments, **labels}
+    numbered = [(str(n), point) for n, point in enumerate(found.points, 1) if point.value]
+    wide = plot.place(places, [(p.label.replace("`", ""), n) for n, p in numbered], plot.WIDE)
+    narrow = plot.place(places, [(n,) for n, _ in numbered], plot.NARROW)
+    # The key says what each number stands for, and if a wide chart needs to say it too.
+    key = [
+        (n, point.label.removeprefix(f"{n}. "), not label or label.text == n)
+        for (n, point), label in zip(numbered, wide, strict=True)
+    ]
+    return {"x": x, "y": y, "segments": segments, "wide": wide, "narrow": narrow, "key": key}
 
 
 def _level(value: float, y: plot.Scale, unit: Unit, start: float = 0) -> tuple[float, ...]:

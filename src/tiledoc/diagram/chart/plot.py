@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from tiledoc.diagram.geometry import round_step
 
 #: The plot's height in chart.css, and widths that it can have above and below its breakpoint.
 HEIGHT = 280
-WIDE, NARROW = (470, 560, 660, 780), (220, 300, 380, 470)
+WIDE, NARROW = (470, 560, 660, 780), (210, 290, 380, 470)
 #: Each place for a label, as a class of chart.css: its centre's direction from the point.
 _SIDES = {"e": (1, 0), "w": (-1, 0), "n": (0, 1), "s": (0, -1)}
 _SIDES |= {"se": (1, -1), "nw": (-1, 1), "ne": (1, 1), "sw": (-1, -1)}
@@ -75,17 +75,34 @@ def tick_text(value: float) -> str:
     return f"{value:.6g}"
 
 
+class Label(NamedTuple):
+    text: str
+    side: str
+
+
 def place(
-    points: Sequence[tuple[float, float]], labels: Sequence[str], widths: Sequence[int]
-) -> list[str]:
-    """For each label a side that covers no point or label at any width, or else nothing."""
+    points: Sequence[tuple[float, float]], choices: Sequence[Sequence[str]], widths: Sequence[int]
+) -> list[Label | None]:
+    """For each point, the first of its texts that can clear all points and labels at each width."""
+    forwards = _place(points, choices, widths)
+    backwards = _place(points[::-1], choices[::-1], widths)[::-1]
+
+    def merit(labels: list[Label | None]) -> tuple[int, int]:
+        placed = [label for label in labels if label]
+        return len(placed), sum(len(label.text) for label in placed)
+
+    return max(forwards, backwards, key=merit)
+
+
+def _place(
+    points: Sequence[tuple[float, float]], choices: Sequence[Sequence[str]], widths: Sequence[int]
+) -> list[Label | None]:
     centres = [[(x * w / 100, y * HEIGHT / 100) for x, y in points] for w in widths]
     taken: list[list[Box]] = [[(x, y, 5, 5) for x, y in row] for row in centres]
-    sides = []
-    for index, label in enumerate(labels):
-        half = 3.6 * len(label)
-        for side, (dx, dy) in _SIDES.items():
-            gap = 5 if dx and dy else 9
+
+    def fit(index: int) -> Label | None:
+        for text, (side, (dx, dy)) in product(choices[index], _SIDES.items()):
+            half, gap = 3.1 * len(text) + 1, 5 if dx and dy else 9
             boxes = [
                 (row[index][0] + dx * (half + gap), row[index][1] + dy * (7 + gap), half, 7)
                 for row in centres
@@ -93,11 +110,10 @@ def place(
             if all(map(_free, boxes, taken, widths)):
                 for box, others in zip(boxes, taken, strict=True):
                     others.append(box)
-                sides.append(side)
-                break
-        else:
-            sides.append("")
-    return sides
+                return Label(text, side)
+        return None
+
+    return [fit(index) for index in range(len(points))]
 
 
 def _free(box: Box, others: Sequence[Box], width: int) -> bool:

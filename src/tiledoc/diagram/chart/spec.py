@@ -54,9 +54,9 @@ class ChartSpec(MeasuredSpec):
     baseline: (
         Annotated[Entry, BeforeValidator(_bench, json_schema_input_type=Entry | str)] | None
     ) = None
-    ceilings: Annotated[Some[Ceiling], Field(max_length=6)] = []
+    ceilings: Annotated[Some[Ceiling], Field(max_length=6)] = Field(default=[])
     x_label: str = ""
-    log: Some[Annotated[Literal["x", "y"], AnyCase]] = []
+    log: Some[Annotated[Literal["x", "y"], AnyCase]] = Field(default=[])
 
     def entries(self) -> list[tuple[Entry, tuple[str | int, ...]]]:
         """Each entry, with its path in the spec."""

@@ -50,11 +50,13 @@ def draw(spec: LayoutSpec, results: Results) -> Drawing:
 def _arrangement(spec: LayoutSpec, tiles: list[Picture]) -> str:
     """A product stands as on paper, B above D and A beside it, if its axes and sizes allow."""
     if any(tile.mapped for tile in tiles):
-        return "stacked"
+        return "spread" if len(tiles) == 1 and tiles[0].columns > tiles[0].rows else "stacked"
     if spec.product:
         a, b, d = tiles
         aligned = [a.spec.axes[0], b.spec.axes[1]] == d.spec.axes
         return "crossed" if aligned and d.columns <= 8 and a.columns >= 8 else "stacked"
+    if len(tiles) == 2 and 8 <= tiles[1].columns <= 24 - tiles[0].columns <= 20:
+        return "nested" if tiles[0].rows >= tiles[1].rows + 8 else "paired"
     return "beside" if len(tiles) == 1 else "stacked"
 
 
@@ -102,21 +104,32 @@ def _height(
 ) -> float:
     """Follows the sizes in layout.css."""
     inner, wide = inner_width(width), width >= 560
-    per_row = 16 if wide and arrangement == "stacked" else 8
+    per_row = 16 if wide and arrangement in ("stacked", "paired") else 8
     buttons = [
         math.ceil(len(v) / per_row) if len(v) <= MAX_BUTTONS else 1 for v in pickers.values()
     ]
-    panel = 130 + sum(26 + 27 * rows for rows in buttons)
+    readout = 48 if per_row == 16 else 99 if wide else 82
+    panel = readout + 38 + sum(26 + 26 * rows for rows in buttons)
 
     def tall(tile: Picture) -> float:
-        cells = 64 + tile.shown[0] * (30 if tile.spec.path else 24 if wide else 19)
-        chart = min(inner * tile.rows / tile.columns, 400 if wide else 240) + 30
-        return cells if not tile.mapped else max(cells, chart) if wide else cells + chart
+        if tile.spec.path and not tile.mapped:
+            row = 32 if wide else 28
+        else:
+            row = 19 if not wide else 21 if arrangement in ("crossed", "spread", "nested") else 23
+        cells = 58 + tile.shown[0] * row
+        overview = min(inner * tile.rows / tile.columns, 360 if wide else 240) + 30
+        if not tile.mapped:
+            return cells
+        return max(cells, overview + 50) if wide and arrangement == "stacked" else cells + overview
 
     heights = [tall(tile) for tile in tiles]
     if arrangement == "crossed":
         a, b, d = heights
         return max(b, panel) + a + 12 if wide else a + max(b, d) + panel + 24
-    if arrangement == "beside" and wide:
+    if arrangement == "paired" and wide:
+        return max(heights) + panel + 12
+    if arrangement == "nested" and wide:
+        return max(heights[0], heights[1] + panel - 39)
+    if arrangement in ("beside", "spread") and wide:
         return max(heights[0], panel)
     return sum(heights) + 12 * len(tiles) + panel

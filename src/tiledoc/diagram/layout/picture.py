@@ -76,8 +76,8 @@ class Picture:
     def _arrow(self, start: int, end: int) -> Arrow:
         (y1, x1), (y2, x2) = divmod(start, self.columns), divmod(end, self.columns)
         length = max(abs(x2 - x1), abs(y2 - y1))
-        clear = 0 if self.mapped else 0.33 / length  # of the numbers in the cells
-        dx, dy = (x2 - x1) * clear, (y2 - y1) * clear
+        clear = 0 if self.mapped else 0.32 / length  # of the numbers in the cells
+        dx, dy = (x2 - x1) * clear * 1.12, (y2 - y1) * clear
         return Arrow(
             round((x1 + 0.5 + dx) * 100 / self.columns, 1),
             round((y1 + 0.5 + dy) * 100 / self.rows, 1),

@@ -32,14 +32,14 @@ class Tile(Model):
     shape: Shape
     axes: Annotated[
         list[Annotated[str, AfterValidator(_axis)]], Field(min_length=2, max_length=2)
-    ] = ["row", "col"]
-    emitted: Sources = {}
-    formula: Sources = {}
+    ] = Field(default=["row", "col"])
+    emitted: Sources = Field(default={})
+    formula: Sources = Field(default={})
     layout: str = ""
     pack: Whole = 1
     label: Value | None = None
     colour: Value | None = None
-    owner: Some[Value] = []
+    owner: Some[Value] = Field(default=[])
     path: Value | None = None
 
     @model_validator(mode="after")

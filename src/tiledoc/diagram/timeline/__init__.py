@@ -23,12 +23,12 @@ class Trace(Model):
     name: str = ""
     run: Name | None = None
     emitted: str
-    tracks: Some[str] = []
+    tracks: Some[str] = Field(default=[])
 
 
 class TimelineSpec(MeasuredSpec):
     phases: Annotated[Some[str], Field(min_length=1, max_length=250)]
-    waits: Some[str] = []
+    waits: Some[str] = Field(default=[])
     traces: Annotated[Some[Trace], Field(min_length=1, max_length=8)]
 
     @model_validator(mode="after")
