@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -28,6 +29,8 @@ class Parameter(NamedTuple):
     shape: tuple[Expression, ...] | None = None
     #: In bytes: what the generated code may assume of a tensor's address.
     alignment: int = 1
+    #: In elements. Empty for a dense, row-major tensor.
+    strides: tuple[Expression, ...] = ()
 
 
 class Pointer(NamedTuple):
@@ -92,6 +95,17 @@ class Lowered(NamedTuple):
     options: tuple[str, ...] = ()
     #: For each line of ``cuda``, the kernel's line that it came from; 0 where there is none.
     origins: tuple[int, ...] = ()
+
+    def blame(self, line: int) -> int:
+        """The kernel's line for an error in ``cuda``. In a helper function, its first call's."""
+        lines = self.cuda.split("\n")
+        if not 0 < line <= len(lines):
+            return 0
+        helpers = re.findall(r"__device__ [^(\n]*?(\w+\()", "\n".join(lines[:line]))
+        calls = zip(lines, self.origins, strict=True)
+        found = (origin for text, origin in calls if origin and helpers and helpers[-1] in text)
+        inside_entry = "__global__" in "".join(lines[:line])
+        return self.origins[line - 1] if inside_entry else next(found, 0)
 
 
 def _divide(a: float, b: float) -> float:

@@ -6,8 +6,6 @@ import json
 import linecache
 import re
 import sys
-import traceback
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -15,12 +13,13 @@ import tvm_ffi
 import tvm_tirx
 from tvm_tirx import ir, tirx
 from tvm_tirx.script import tirx as T
+from tvm_tirx.tirx.tile.dispatch import run_dispatch
 
 from tiledoc import plan
 from tiledoc.binary import Problem
+from tiledoc.compile.tirx_errors import FILE, definition_line, locate, summary
 from tiledoc.compile.tirx_origins import MARKER, origins
 
-_FILE = "<tirx kernel>"
 _NO_FUNCTION = (
     "found no TIRx kernel: expected a @T.function that calls T.device_entry(launch=...), "
     "or a name bound to the .specialize(...) of a @T.jit"
@@ -43,20 +42,21 @@ class _UnsupportedError(Exception):
 def lower(request: plan.Request) -> plan.Lowered:
     """Never raises for a fault of the kernel's: that comes back as a problem at its line."""
     line = 1  # Where an error with no position of its own is reported.
+    refused = _watch_tile_operations()
     try:
         units = _units(_execute(request.text))
         if not units:
             return plan.Lowered(problems=(Problem(_NO_FUNCTION, line),))
         target = tvm_tirx.target.Target({"kind": "cuda", "arch": request.target}).with_host("c")
         plans: list[plan.Plan] = []
-        device: dict[str, Any] = {}
-        marked: dict[str, Any] = {}
+        device: dict[Any, Any] = {}
+        marked: dict[Any, Any] = {}
         for name, unit in units.items():
-            line = _definition_line(request.text, name)
+            line = definition_line(request.text, name)
             prepared = _prepare(unit, target)
+            device |= _device_functions(prepared)
             host = tirx.transform.SplitHostDevice()(prepared)
             plans += [_Host(f).plan() for f in host.functions.values() if _launches(f)]
-            device |= _device_functions(prepared)
             marked |= _device_functions(_prepare(_marked(unit), target))
         cuda = _generate(device, target)
         configs = [json.loads(str(f.attrs["backend_config"]))["cuda"] for f in device.values()]
@@ -64,18 +64,38 @@ def lower(request: plan.Request) -> plan.Lowered:
             cuda,
             tuple(sorted(plans, key=lambda p: p.name)),
             options=tuple(dict.fromkeys(flag for config in configs for flag in config["nvrtc"])),
-            origins=origins(cuda, _generate(marked, target)),
+            origins=origins(request.text, cuda, _generate(marked, target)),
         )
+    except _UnsupportedError as error:
+        return plan.Lowered(problems=(Problem(str(error), error.line or line),))
     except (Exception, SystemExit) as error:
-        return plan.Lowered(problems=(_problem(error, line),))
+        problem = refused[-1] if refused else locate(error, line)
+        return plan.Lowered(problems=(problem._replace(line=problem.line or line),))
+
+
+def _watch_tile_operations() -> list[Problem]:
+    """Collects the refusals of tile patterns: TIRx's own exception does not say which call."""
+    refused = []
+
+    def dispatch(call: Any, context: Any) -> Any:
+        try:
+            return run_dispatch(call, context)
+        except Exception as error:
+            what = call.args[0].value if _op(call) == "apply" else _op(call)
+            refused.append(Problem(f"{what}: {summary(error.__cause__ or error)}", _line(call)))
+            raise
+
+    for name in ("apply", "ewise"):
+        ir.register_op_attr(f"tirx.cuda.tile.{name}", "FTileOpDispatch", dispatch, override=True)
+    return refused
 
 
 def _execute(text: str) -> dict[str, Any]:
     # TIRx's parser asks `inspect` for each function's source, which looks in these two places.
-    linecache.cache[_FILE] = (len(text), None, (text + "\n").splitlines(keepends=True), _FILE)
+    linecache.cache[FILE] = (len(text), None, (text + "\n").splitlines(keepends=True), FILE)
     module = sys.modules["tirx_kernel"] = ModuleType("tirx_kernel")
-    vars(module).update(__file__=_FILE, T=T)
-    exec(compile(text, _FILE, "exec", dont_inherit=True), vars(module))
+    vars(module).update(__file__=FILE, T=T)
+    exec(compile(text, FILE, "exec", dont_inherit=True), vars(module))
     return vars(module)
 
 
@@ -110,14 +130,14 @@ def _prepare(unit: Any, target: Any) -> Any:
     return tirx.get_tir_pipeline("tirx", target=target, prepare_only=True)[0](unit)
 
 
-def _device_functions(prepared: Any) -> dict[str, Any]:
+def _device_functions(prepared: Any) -> dict[Any, Any]:
     stages = tirx.compilation_pipeline
     on_device = tirx.transform.Filter(lambda f: f.attrs["target"].kind.name == "cuda")
     module = stages.finalize_device_passes()(on_device(stages.finalize_tir_pipeline()(prepared)))
-    return {name.name_hint: function for name, function in module.functions.items()}
+    return dict(module.functions)
 
 
-def _generate(functions: dict[str, Any], target: Any) -> str:
+def _generate(functions: dict[Any, Any], target: Any) -> str:
     module = tvm_tirx.codegen.build_module(tvm_tirx.IRModule(functions), target)
     cuda = str(module.inspect_source()).strip("\n")
     # TIRx includes this header only under nvcc.
@@ -130,7 +150,7 @@ def _marked(unit: Any) -> Any:
     def mark(block: Any) -> Any:
         statements = []
         for statement in block.seq:
-            line = _line(statement) or _line(getattr(statement, "cond", None))
+            line = _line(statement) or _line(getattr(statement, "condition", None))
             statements += [ir.Evaluate(T.call_extern(MARKER, line, ty="int32")), statement]
         return ir.SeqStmt(statements)
 
@@ -153,7 +173,7 @@ class _Host:
         for param in self.function.params:
             scalar = isinstance(param.ty, ir.PrimType)
             self.values[param] = str(param.name) if scalar else plan.Pointer(str(param.name))
-            for size in param.ty.shape if tirx.is_tensor_var(param) else ():
+            for size in (*param.ty.shape, *_strides(param)) if tirx.is_tensor_var(param) else ():
                 if isinstance(size, ir.Var):
                     self.values[size] = str(size.name)
         parameters = tuple(self.parameter(param) for param in self.function.params)
@@ -177,11 +197,16 @@ class _Host:
     def parameter(self, param: Any) -> plan.Parameter:
         name, kind = str(param.name), param.ty
         if tirx.is_tensor_var(param):
-            shape = tuple(map(self.value, kind.shape))
-            return plan.Parameter(name, str(kind.dtype.dtype), shape, int(kind.data_alignment))
+            shape, strides = (tuple(map(self.value, v)) for v in (kind.shape, _strides(param)))
+            dtype, alignment = str(kind.dtype.dtype), int(kind.data_alignment)
+            return plan.Parameter(name, dtype, shape, alignment, strides)
         return plan.Parameter(name, str(kind.dtype) if isinstance(kind, ir.PrimType) else "handle")
 
     def launch(self, call: Any) -> plan.Launch:
+        if not call.attrs.launch_fields:
+            raise _UnsupportedError(
+                "T.device_entry needs launch=T.cuda.LaunchConfig(grid=..., block=...)", call
+            )
         count = int(call.attrs.num_kernel_args)
         values = [self.value(argument) for argument in list(call.args)[1:]]
         fields = dict(zip(map(str, call.attrs.launch_fields), values[count:], strict=True))
@@ -242,39 +267,24 @@ class _Host:
         raise _UnsupportedError(f"{node} is not plain arithmetic on its parameters", node)
 
 
+def _strides(tensor: Any) -> list[Any]:
+    """Those that a parameter's layout states; none if it is dense."""
+    if tensor.ty.has_default_layout():
+        return []
+    layout = tensor.ty.layout
+    if layout.offset or len(layout.shard) != len(tensor.ty.shape):
+        what = f"the layout of {tensor.name} must be one stride for each axis, with no offset"
+        raise _UnsupportedError(what, tensor)
+    return [axis.stride for axis in layout.shard]
+
+
 def _line(node: Any) -> int:
     """The kernel's line that an IR node was written on, or was inlined at; else 0."""
 
     def within(place: Any) -> int:
         if isinstance(place, ir.CallSiteLoc):
             return within(place.callee) or within(place.caller)
-        here = isinstance(place, ir.SourceLoc) and place.source_name.name == _FILE
+        here = isinstance(place, ir.SourceLoc) and place.source_name.name == FILE
         return int(place.start_line) if here else 0
 
     return within(getattr(node, "loc", None))
-
-
-def _definition_line(text: str, name: str) -> int:
-    found = re.search(rf"^(def |class )?{re.escape(name)}\b", text, re.MULTILINE)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
-
-
-def _problem(error: BaseException, line: int) -> Problem:
-    if isinstance(error, _UnsupportedError):
-        return Problem(str(error), error.line or line)
-    if isinstance(error, SyntaxError) and error.filename == _FILE:
-        return Problem(f"{type(error).__name__}: {error.msg}", error.lineno or line)
-    module = ""
-    for frame, number in traceback.walk_tb(error.__traceback__):
-        path = Path(frame.f_code.co_filename)
-        if str(path) == _FILE:
-            line, module = number, ""
-        elif path.is_relative_to(Path.cwd()):
-            module = f" (in {path.relative_to(Path.cwd()).as_posix()}:{number})"
-    if cause := error.__cause__:
-        # When a tile pattern refuses its operands, only the dispatcher's frame knows which call.
-        for frame, _ in traceback.walk_tb(cause.__traceback__):
-            if frame.f_code.co_name == "run_dispatch":
-                error, line = cause, _line(frame.f_locals.get("call")) or line
-    summary = str(error).strip().split("\n\n")[0][:1000]
-    return Problem(f"{type(error).__name__}: {summary}{module}", line)

@@ -6,13 +6,14 @@ before each statement, and the two outputs are lined up. The markers never reach
 
 from __future__ import annotations
 
+import ast
 import re
 from difflib import SequenceMatcher
 
 MARKER = "tiledoc_line"
 
 
-def origins(cuda: str, marked: str) -> tuple[int, ...]:
+def origins(source: str, cuda: str, marked: str) -> tuple[int, ...]:
     """For each line of ``cuda``, the number in the last marker before its twin in ``marked``."""
     twins: list[str] = []
     numbers: list[int] = []
@@ -32,4 +33,14 @@ def origins(cuda: str, marked: str) -> tuple[int, ...]:
         # Runs of equal length that differ are the same statements, with temporaries renamed.
         if end - start == twin_end - twin_start:
             found[start:end] = numbers[twin_start:twin_end]
+
+    # A loop has no position of its own. It is the one around its first statement.
+    loops = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.For)]
+    for index in reversed(range(len(lines) - 1)):
+        if not found[index] and lines[index].lstrip().startswith("for ("):
+            inner = found[index + 1]
+            around = (
+                loop.lineno for loop in loops if loop.lineno < inner <= (loop.end_lineno or 0)
+            )
+            found[index] = max(around, default=0)
     return tuple(found)

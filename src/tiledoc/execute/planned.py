@@ -8,7 +8,7 @@ from typing import Any
 
 from tiledoc.diagnostics import suggest
 from tiledoc.execute import tensor_maps
-from tiledoc.execute.arguments import raw
+from tiledoc.execute.arguments import on_device, raw
 from tiledoc.execute.errors import LaunchError
 from tiledoc.plan import Argument, Expression, Parameter, Plan, Pointer, TensorMap, evaluate
 
@@ -56,27 +56,30 @@ def _bind(plan: Plan, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Values:
 
 def _check(plan: Plan, values: Values) -> None:
     """Refuse what the function does not take, and add its symbolic dimensions to ``values``."""
-    tensors = []
+    expected = []
     for number, parameter in enumerate(plan.parameters, 1):
         label = f"argument {number} ({parameter.name}) of {plan.name}"
         value = values[parameter.name]
         if parameter.shape is not None:
             _check_tensor(label, parameter, value)
-            tensors.append((label, parameter.shape, tuple(value.shape)))
+            expected.append((label, "shape", parameter.shape, tuple(value.shape)))
+            if parameter.strides:
+                strides = tuple(stride // value.itemsize for stride in value.strides)
+                expected.append((label, "element strides", parameter.strides, strides))
         elif parameter.dtype != "handle":
             values[parameter.name] = _scalar(label, parameter.dtype, value)
     # A dimension such as 2 * n may come before the one that gives n.
-    for _, declared, shape in tensors:
-        for dimension, size in zip(declared, shape, strict=True):
+    for _, _, declared, found in expected:
+        for dimension, size in zip(declared, found, strict=True):
             if isinstance(dimension, str):
                 values.setdefault(dimension, size)
-    for label, declared, shape in tensors:
-        if shape != (expected := _sizes(declared, values)):
-            raise LaunchError(f"{label} has shape {shape}, but the function takes {expected}")
+    for label, what, declared, found in expected:
+        if found != (sizes := _sizes(declared, values)):
+            raise LaunchError(f"{label} has {what} {found}, but the function takes {sizes}")
 
 
 def _check_tensor(label: str, parameter: Parameter, array: Any) -> None:
-    if not _on_device(array):
+    if not on_device(array):
         raise LaunchError(
             f"{label} is a host {type(array).__name__}, but the function takes a device array; "
             "pass cp.asarray(...)"
@@ -90,7 +93,7 @@ def _check_tensor(label: str, parameter: Parameter, array: Any) -> None:
         raise LaunchError(
             f"{label} has shape {tuple(array.shape)}, but the function takes a {rank}-D tensor"
         )
-    if not array.flags.c_contiguous:
+    if not parameter.strides and not array.flags.c_contiguous:
         raise LaunchError(f"{label} is a strided view; pass cp.ascontiguousarray(...)")
     if array.data.ptr % parameter.alignment:
         raise LaunchError(
@@ -108,10 +111,6 @@ def _scalar(label: str, dtype: str, value: Any) -> int | float:
     raise LaunchError(f"{label} is {type(value).__name__}, but {dtype} takes {kind}")
 
 
-def _on_device(value: Any) -> bool:
-    return hasattr(getattr(value, "data", None), "ptr")
-
-
 def _sizes(expressions: Sequence[Expression], values: Values) -> tuple[int, ...]:
     return tuple(int(evaluate(expression, values)) for expression in expressions)
 
@@ -120,7 +119,7 @@ def _argument(argument: Argument, values: Values) -> Any:
     if isinstance(argument, Pointer):
         # The entry's own pointer type says little: TIRx may have viewed the tensor as words.
         value = values[argument.parameter]
-        return raw(value) if _on_device(value) else value
+        return raw(value) if on_device(value) else value
     if isinstance(argument, TensorMap):
         return tensor_maps.encode(
             values[argument.parameter].data.ptr + evaluate(argument.offset_bytes, values),
