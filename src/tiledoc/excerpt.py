@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from tiledoc.diagnostics import InputError
-from tiledoc.diagram.dataflow.lines import Finder
+from tiledoc.lines import Finder
 from tiledoc.kernel import Kernel
 from tiledoc.selection import by_text
 

@@ -7,7 +7,7 @@ what their field says, not what YAML 1.1 guesses.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -38,7 +38,7 @@ def locate(root: Mapping, path: Iterable[object]) -> Location:
     location = root.location
     for key in path:
         if isinstance(node, Mapping | Sequence) and key in node.locations:
-            location, node = node.locations[key], node[key]
+            location, node = node.locations[key], cast("Any", node)[key]
     return location
 
 

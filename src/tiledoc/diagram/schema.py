@@ -1,4 +1,4 @@
-"""The JSON Schema of specs, for editors. It accepts values as an editor's YAML parser types them."""
+"""The JSON Schema of specs, for editors. It accepts values as their YAML parsers type them."""
 
 from __future__ import annotations
 

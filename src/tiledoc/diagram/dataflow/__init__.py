@@ -31,7 +31,8 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
     verdicts = [verify(spec, steps, kernel, results.binary(kernel.name)) for kernel in kernels]
     operands = arguments_of([v.operand for v in graph.values if v.memory.memory == "global"])
     comparisons = [compare(spec, operands, kernel.name, results) for kernel in kernels]
-    problems += [p for outcome in (*verdicts, *comparisons) for p in outcome.problems]
+    problems += [problem for verdict in verdicts for problem in verdict.problems]
+    problems += [problem for outcome in comparisons for problem in outcome.problems]
 
     standing: Literal["verified", "unverified", "contradicted"] = "contradicted"
     evidence = (

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from tiledoc.binary import Binary
 from tiledoc.diagnostics import Diagnostic, InputError, suggest
-from tiledoc.diagram.dataflow.lines import Finder
+from tiledoc.lines import Finder
 from tiledoc.diagram.dataflow.mnemonics import matches, named_in
 from tiledoc.diagram.dataflow.spec import Action, Dataflow
 from tiledoc.kernel import Kernel
@@ -125,7 +125,8 @@ def _select(step: Action, finder: Finder, verdict: Verdict) -> set[int]:
     lines: set[int] = set()
     for index, selector in enumerate(step.lines_in(language)):
         try:
-            lines.update(finder.select(selector))
+            keys = {"text": selector} if isinstance(selector, str) else selector.given()
+            lines.update(finder.select(**keys))
         except InputError as error:
             verdict.problems.append(step.problem(str(error), "lines", language, index))
             return set()

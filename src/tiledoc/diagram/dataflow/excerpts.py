@@ -9,7 +9,7 @@ from typing import Any
 from pygments.lexer import Lexer
 from pygments.lexers.c_like import CudaLexer
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Number, String
+from pygments.token import Comment, Keyword, Number, String, is_token_subtype
 
 from tiledoc.diagram.dataflow.claims import Verdict
 from tiledoc.kernel import LANGUAGES, Kernel
@@ -49,7 +49,7 @@ def _highlighted(kernel: Kernel) -> list[list[str]]:
     for _, token, value in _LEXERS[kernel.language]().get_tokens_unprocessed(
         "\n".join(clipped) + "\n"
     ):
-        name = next((name for kind, name in _CLASSES if token in kind), " ")
+        name = next((name for kind, name in _CLASSES if is_token_subtype(token, kind)), " ")
         first, *rest = value.split("\n")
         lines[-1].append((name, first))
         lines += [[(name, part)] for part in rest]

@@ -62,7 +62,7 @@ def _operand(value: Value, room: float) -> float:
     room -= 26 + (32 if room > 200 and operand.shape else 0)
     name, details = _width(operand.name, 14, _MONO), wording.details(operand)
     if name + 8 + _width(details, 12.5) <= room:
-        text = 20
+        text = 20.0
     else:
         text = 20 * _rows([name], room, 0) + 18 * _lines(details, room, 12.5)
     return 12 + max(22, text + _note(operand.note, room))
@@ -85,9 +85,8 @@ def _band(band: Band, room: float, gutter: float) -> float:
         return bends + cards + (12 if band.layer.kind == "gate" else 20)
     note = 4 + _note(row.note, room - 16) if row.note else 0
     if gutter:
-        title = 14 * _lines(SPACES[row.memory], gutter - 16, 10.5, 0.7)
-        title += _note(row.title, gutter - 16)
-        return bends + max(18 + cards + note, 12 + title)
+        name = 14 * _lines(SPACES[row.memory], gutter - 16, 10.5, 0.7)
+        return bends + max(18 + cards + note, 12 + name + _note(row.title, gutter - 16))
     title = _note(f"{SPACES[row.memory].upper()} {row.title}", room / 1.2)
     return bends + cards + note + title + (16 if len(band.cells) == 1 and not row.title else 22)
 

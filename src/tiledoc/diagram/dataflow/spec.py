@@ -87,6 +87,9 @@ class Selector(Model):
             raise invalid('lines: expected either "text" or "marker"')
         return self
 
+    def given(self) -> dict[str, str]:
+        return {key: value for key, value in self if value}
+
 
 Selectors = Some[
     Annotated[

@@ -13,17 +13,17 @@ from tiledoc.kernel import LANGUAGES
 
 
 def tag(spec: Dataflow) -> str:
-    counted = spec.threads and "scope" not in spec.stated_threads()
-    return " · ".join(filter(None, [spec.scope, counted and _counted(spec.threads or 0, "thread")]))
+    if not spec.threads or "scope" in spec.stated_threads():
+        return spec.scope
+    return " · ".join(filter(None, [spec.scope, _counted(spec.threads, "thread")]))
 
 
 def details(operand: Operand) -> str:
     """``16 × 16 · float16``, or for a share, ``4 uint32 per lane``."""
     shape = " × ".join(operand.shape)
     joint = " " if operand.per and len(operand.shape) == 1 else " · "
-    return joint.join(filter(None, [shape, operand.type])) + f" per {operand.per}" * bool(
-        operand.per
-    )
+    share = f" per {operand.per}" if operand.per else ""
+    return joint.join(filter(None, [shape, operand.type])) + share
 
 
 def instructions(action: Action) -> list[str]:

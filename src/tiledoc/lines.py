@@ -1,4 +1,4 @@
-"""Finds a step's lines in its kernel, by their text or by a marker."""
+"""Finds lines of a kernel, by their text or by a marker."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from tiledoc.inputs import parse_python
 from tiledoc.ptx import mask_comments
 
 if TYPE_CHECKING:
-    from tiledoc.diagram.dataflow.spec import Selector
     from tiledoc.kernel import Kernel
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"' + r"|'(?:[^'\\\n]|\\.)*'"
@@ -49,24 +48,16 @@ class Finder:
                 )
                 self.statements = [(node.lineno, node.end_lineno or 0) for node in found]
 
-    def select(self, selector: str | Selector) -> range:
-        if isinstance(selector, str):
-            return self._extent(self._only(selector, self._holding(selector, 0)))
-        above = (
-            self._only(selector.after, self._holding(selector.after, 0)) if selector.after else 0
-        )
-        if selector.marker:
-            name = "@" + selector.marker.removeprefix("@")
-            candidates = self._marked(name, above)
-        else:
-            name = selector.text or ""
-            candidates = self._holding(name, above)
+    def select(
+        self, text: str = "", *, marker: str = "", through: str = "", after: str = ""
+    ) -> range:
+        above = self._only(after, self._holding(after, 0)) if after else 0
+        name = f"@{marker.removeprefix('@')}" if marker else text
+        candidates = self._marked(name, above) if marker else self._holding(name, above)
         line = candidates[0] if above else self._only(name, candidates)
         extent = self._extent(line)
-        if selector.through:
-            extent = range(
-                extent.start, self._extent(self._holding(selector.through, line)[0]).stop
-            )
+        if through:
+            return range(extent.start, self._extent(self._holding(through, line)[0]).stop)
         return extent
 
     def describe(self, line: int) -> str:
@@ -146,5 +137,7 @@ class Finder:
         above = self.bare[line - 1]
         if above.startswith("#"):
             return False
+        if self.kernel.language == "ptx" and above[:1] not in ("", "."):
+            return not above.endswith(tuple(";{}:)"))
         dangling = above.endswith((*",=(+-*/&|?[", '""'))
         return dangling or self.bare[line].startswith((*":?)", '""'))
