@@ -8,11 +8,15 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from tiledoc.binary import Binary
+from tiledoc.kernel import Kernel
 from tiledoc.ptx import instructions, mask_comments
 
 _PTX_DEBUG = re.compile(r"^[ \t]*\.(?:loc|file)\b.*|\.section\s+\.debug\w*\s*\{[^}]*\}", re.M)
 _SASS_PLACE = re.compile(r'\s*//## File "(.*?)", line (\d+)')
 _SASS_INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]{4,})\*/\s*(.*?)\s*;")
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
+#: A line that ends in one of these goes on.
+_UNFINISHED = frozenset(",=+-*/|&?")
 #: What nvdisasm calls the PTX that a cubin was assembled from.
 _PTX_FILE = ".nv_debug_ptx_txt"
 
@@ -69,6 +73,29 @@ def sass_lines(binary: Binary, disassembly: str) -> list[Line]:
     _drop_padding(lines)
     targets = set(re.findall(r"`\((\S+?)\)", disassembly))
     return _tidy(line for line in lines if line.text[-1:] != ":" or line.text[:-1] in targets)
+
+
+def with_whole_statements(lines: list[Line], kernel: Kernel) -> list[Line]:
+    """Compilers name one line of a statement; a reader may point at any."""
+    text = kernel.source.text
+    if kernel.language == "tirx":
+        text = re.sub(rf"({_STRING})|#.*", r"\1", text)
+    else:
+        text = mask_comments(text)
+    statement_of: dict[int, list[int]] = {}
+    statement: list[int] = []
+    depth = 0
+    for number, code in enumerate(re.sub(_STRING, '""', text).split("\n"), 1):
+        statement.append(number)
+        statement_of[number] = statement
+        depth += sum(map(code.count, "([")) - sum(map(code.count, ")]"))
+        last = code.rstrip()[-1:]
+        if last in (";", "{", "}") or (depth <= 0 and last not in _UNFINISHED):
+            statement, depth = [], 0
+    return [
+        Line(shown, tuple(dict.fromkeys(n for line in origins for n in statement_of.get(line, ()))))
+        for shown, origins in lines
+    ]
 
 
 def _drop_padding(lines: list[Line]) -> None:

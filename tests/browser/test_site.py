@@ -1,20 +1,15 @@
 """Opens every page of the built site on a phone-sized screen."""
 
+import re
 from functools import cache
 from html.parser import HTMLParser
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
 PHONE = {"width": 360, "height": 740}
-#: What a page refers to, once its scripts have run. Listings and lazy frames load only later.
-SURVEY = """() => ({
-  overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
-  links: [...document.querySelectorAll("a[href]")]
-    .map((link) => new URL(link.getAttribute("href"), document.baseURI).href),
-  loads: [...document.querySelectorAll("[src], [data-src], link[href]")]
-    .map((e) => new URL(e.src ?? e.dataset.src ?? e.href, document.baseURI).href),
-})"""
+SURVEY = Path(__file__).with_name("survey.js").read_text("utf-8")
 
 
 @cache
@@ -47,7 +42,7 @@ def visits(site, origin, browser):
     page.on("pageerror", lambda error: errors.append(str(error)))
     page.on("request", lambda request: requests.append(request.url))
     # Such a request is a failure, and is never sent.
-    page.route(lambda url: not url.startswith(origin), lambda route: route.abort())
+    page.route(re.compile(f"^(?!{re.escape(origin)}/)"), lambda route: route.abort())
     found = {}
     for path in sorted(site.rglob("*.html")):
         name = path.relative_to(site).as_posix()

@@ -37,10 +37,10 @@ def lines(built, name):
         ("from-cuda.sass", ", 2.5", "3 9"),
         ("from-cuda.sass", "STG", "10"),
         ("from-ptx.sass", "LDG", "8"),
-        ("from-ptx.sass", "STG", "9"),
-        ("from-tirx.cuda", "] * ", "6"),
+        ("from-ptx.sass", "STG", "9 10"),
+        ("from-tirx.cuda", "] * ", "6 7"),
         ("from-tirx.ptx", "bar.sync", "5"),
-        ("from-tirx.sass", "STG", "6"),
+        ("from-tirx.sass", "STG", "6 7"),
     ],
 )
 def test_generated_lines_lead_back_to_the_kernel(listings, name, text, origins):

@@ -36,7 +36,8 @@ Listings
      ld.param.u64 a, [p];
      // One word.
      ld.global.u32 v, [a];
-     st.global.u32 [a + 4], v;
+     st.global.u32 [a + 4],
+                   v;
      ret;
    }
 """
@@ -50,7 +51,9 @@ TIRX = """
        T.device_entry(launch=T.cuda.LaunchConfig(grid=1, block=32))
        lane = T.cuda.lane_id()
        T.cuda.cta_sync()
-       X[lane] = X[lane] * 0.5
+       X[lane] = (X[lane]  # (A comment's bracket.
+                  * 0.5)
+       T.cuda.warp_sync()
 """
 
 

@@ -53,14 +53,15 @@ def _why_absent(known: Results, kernel: Kernel) -> str:
 
 
 def _listings(known: Results, kernel: Kernel, binary: Binary) -> dict[str, list[Line]]:
-    from tiledoc.listing import cuda_lines, ptx_lines, sass_lines
+    from tiledoc.listing import cuda_lines, ptx_lines, sass_lines, with_whole_statements
 
     makers = {
         "cuda": lambda: cuda_lines(binary),
         "ptx": lambda: ptx_lines(binary),
         "sass": lambda: sass_lines(binary, known.compiler.sass(binary)),
     }
-    return {kind: makers[kind]() for kind in kernel.show if kind in _GENERATED[kernel.language]}
+    kinds = [kind for kind in kernel.show if kind in _GENERATED[kernel.language]]
+    return {kind: with_whole_statements(makers[kind](), kernel) for kind in kinds}
 
 
 def _highlight(app: Sphinx, docname: str, kind: str, lines: list[Line]) -> str:
