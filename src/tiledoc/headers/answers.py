@@ -11,18 +11,18 @@ from tiledoc.headers.includes import reach
 from tiledoc.headers.index import Index
 from tiledoc.headers.library import Library
 from tiledoc.headers.links import link
-from tiledoc.headers.markup import Tips, brief_of, file_page, plain, target_of
+from tiledoc.headers.markup import Tips, brief_of, plain
 from tiledoc.headers.names import find_header, find_symbols
 from tiledoc.headers.overlay import Overlay
-from tiledoc.headers.page import Section, Target
+from tiledoc.headers.page import Section, Target, file_page
 from tiledoc.headers.pages import as_text
 from tiledoc.headers.parser import parse
 
 
-def symbol(library: Library, written: str) -> tuple[Target, str]:
+def symbol(library: Library, written: str) -> tuple[Target | None, str]:
     """Where a role leads, and the link's title."""
     found = find_symbols(library, written)[0]
-    return target_of(found), plain(brief_of(found, library)) or found.qualified
+    return library.target(found), plain(brief_of(found, library)) or found.qualified
 
 
 def file(library: Library, written: str) -> tuple[Target, str]:

@@ -88,8 +88,9 @@ def _unindent(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def read_doc(comment: str) -> Doc:
-    brief, body, parameters, remarks, groups = "", [], {}, [], []
-    lead = ""
+    brief = lead = ""
+    body: list[str] = []
+    parameters, remarks, groups = {}, [], []
     for command, text in _pieces(comment):
         if command in _STRUCTURAL.split():
             line, _, text = text.partition("\n")

@@ -16,9 +16,9 @@ from tiledoc.headers.index import Place
 from tiledoc.headers.lexing import NAME
 from tiledoc.headers.library import Library
 from tiledoc.headers.links import link
-from tiledoc.headers.markup import Code, Tips, brief_of, file_page, one_line, source_page, target_of
+from tiledoc.headers.markup import Code, Tips, brief_of, declaration, highlight, one_line, plain
 from tiledoc.headers.model import CLASSES, Header, Span, Symbol
-from tiledoc.headers.page import Target
+from tiledoc.headers.page import Target, source_page
 from tiledoc.headers.prose import Prose
 
 #: The sections of a file's page, in order.
@@ -36,6 +36,7 @@ TITLES = {
 _MEMBERS = {"function": "functions", "constant": "constants", "variable": "data members"}
 #: A signature longer than this has a line for each parameter, unless there are very many.
 _WIDTH, _MANY = 78, 16
+_LINE = '<span id="L{0}"><a class="linenos" href="#L{0}" tabindex="-1">{0:{1}}</a>{2}\n</span>'
 _DIRECTED = re.compile(r"\A(?:\[(in|out|in, ?out)\]\s*)?(.*)", re.DOTALL)
 
 
@@ -105,23 +106,25 @@ class View:
     def listing(self, header: Header) -> Markup:
         lines = self.code(header.name).html(Span(0, len(header.text.rstrip()))).split("\n")
         width = len(str(len(lines)))
-        numbered = (
-            f'<span id="L{n}"><a class="linenos" href="#L{n}" tabindex="-1">{n:{width}}</a>{line}\n</span>'
-            for n, line in enumerate(lines, 1)
-        )
-        return Markup("".join(numbered))
+        return Markup("".join(_LINE.format(n, width, line) for n, line in enumerate(lines, 1)))
 
     def href(self, page: str, anchor: str = "") -> Markup:
         return Markup(Target(page, anchor).href)
 
     def file_href(self, name: str) -> Markup:
-        return self.href(file_page(name))
+        return Markup(self.library.file_target(name).href)
 
     def source_href(self, name: str, line: int = 0) -> Markup:
         return self.href(source_page(name), f"L{line}" if line else "")
 
     def entry_href(self, symbol: Symbol) -> Markup:
-        return Markup(target_of(symbol).href)
+        target = self.library.target(symbol)
+        return Markup(target.href if target else "")
+
+    def quote(self, symbol: Symbol) -> tuple[Markup, str]:
+        """The declaration and brief of an outside symbol. They link to nothing further."""
+        code = declaration(symbol, self.library.parsed[symbol.file])
+        return Markup(highlight(code, self.library)), plain(brief_of(symbol, self.library))
 
     def link(self, symbol: Symbol, text: str) -> Markup:
         return Markup(f"{self.tips.opening(symbol)}{breakable(text)}</a>")

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from tiledoc.headers.includes import Edges, reach
 
 #: The most boxes in the column next to the file, and in each further one.
-NEAR, FAR = 16, 10
+NEAR, FAR = 16, 6
 #: With more arrows than this, each file keeps only the one on its shortest route.
 _ARROWS = 14
 #: In pixels: a page's width, a character of each of a box's lines, and the space around them.
-_PAGE, _CHARACTER, _SMALL, _PADDING, _GAP = 760, 6.9, 6.1, 18, 34
+_PAGE, _CHARACTER, _SMALL, _PADDING, _GAP = 760, 6.9, 6.1, 18, 48
 _LONGEST = 36
 
 
@@ -100,8 +100,15 @@ def draw(name: str, edges: Edges, documented: Container[str], backwards: bool) -
         boxes[file] = box._replace(x=round(x - box.width / 2, 1), y=round(y - box.height / 2, 1))
     arrows = []
     for a, b in pairs:
-        route = graph.get_edge(number[a], number[b]).attr["pos"].split()
-        first, *rest = ("{},{}".format(*point(p)) for p in (route[::-1] if backwards else route))
-        arrows.append((a, b, f"M{first}C{' '.join(rest)}"))
+        route = [point(p) for p in graph.get_edge(number[a], number[b]).attr["pos"].split()]
+        # Between neighbouring columns, one even curve is tidier than Graphviz's.
+        tail, head = boxes[a], boxes[b]
+        if 0 < head.x - tail.x - tail.width < 1.5 * _GAP:
+            start, end = tail.x + tail.width, head.x
+            first, last = tail.y + tail.height / 2, head.y + head.height / 2
+            bend = start + (end - start) * (0.6 if backwards else 0.4)
+            route = [(start, first), (bend, first), (bend, last), (end, last)]
+        points = [f"{x:.1f},{y:.1f}" for x, y in (route[::-1] if backwards else route)]
+        arrows.append((a, b, f"M{points[0]}C{' '.join(points[1:])}"))
     graph.close()
     return Graph(width, height, [*boxes.values()], arrows, len(before) - 1, len(pairs) < len(every))

@@ -17,6 +17,8 @@ Table = dict[str, list[Symbol]]
 Key = str | Symbol
 #: Aliases and bases are followed this far, which ends any cycle.
 _MAX_STEPS = 6
+#: Where ``#if`` branches define one of these, the tooltip of any one branch would mislead.
+_MEANT_BY_VALUE = ("macro", "constant", "alias")
 
 
 class Place(NamedTuple):
@@ -195,7 +197,7 @@ class Index:
 
 
 #: Stands for a declaration outside the documented headers.
-UNKNOWN = Symbol("local", "", "", 0, *[Span(0, 0)] * 2)
+UNKNOWN = Symbol("local", "", "", 0, Span(0, 0), Span(0, 0))
 
 
 def _is_declared(symbol: Symbol, at: int) -> bool:
@@ -205,7 +207,7 @@ def _is_declared(symbol: Symbol, at: int) -> bool:
 
 
 def choose(found: list[Symbol], file: str = "", arguments: int | None = None) -> Symbol | None:
-    """The one entity among ``found``, if there is just one. ``arguments`` counts those of a call."""
+    """The one entity among ``found``, if there is just one. ``arguments`` counts a call's."""
     found = [s.definition or s for s in found if s is not UNKNOWN and not s.arguments]
     if len(found) > 1 and arguments is not None:
         found = [s for s in found if s.kind != "function" or _takes(s, arguments)]
@@ -214,6 +216,8 @@ def choose(found: list[Symbol], file: str = "", arguments: int | None = None) ->
     if len({(s.qualified, s.overload) for s in found}) > 1:
         return None
     # One entity, declared in several files or under several conditions.
+    if len({s.condition for s in found}) > 1 and found[0].kind in _MEANT_BY_VALUE:
+        return None
     found = [s for s in found if s.body] or found
     found = [s for s in found if s.file == file] or found
     if len({s.file for s in found}) > 1 and (found[0].body or found[0].kind != "class"):

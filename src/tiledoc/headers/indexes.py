@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from tiledoc.headers.doc import read_doc
 from tiledoc.headers.entries import View, by_kind, top_level
 from tiledoc.headers.library import Library
-from tiledoc.headers.markup import brief_of, file_page, namespace_page, plain
+from tiledoc.headers.markup import brief_of, plain
 from tiledoc.headers.model import Group, Header, Symbol
-from tiledoc.headers.page import FRONT_TITLE, Page, Section
+from tiledoc.headers.page import FRONT_TITLE, OUTSIDE, Page, Section, file_page, namespace_page
 
 #: A library with no more files than this lists them on its front page.
 _FEW = 40
@@ -148,6 +148,18 @@ def _topic_pages(view: View) -> Iterator[Page]:
             sections.append(_files(view, "files", "Files", files))
         members = (symbol for symbol in grouped if topic in library.topics_of(symbol))
         yield Page(name, sections + _members(view, members))
+
+
+def outside_page(view: View, anchors: Container[str]) -> Page:
+    """Of each outside file, just the declarations that other pages link to."""
+    about = "These files are included, but not documented here. The headers use what is shown."
+    sections = [_heading(view, "Other included files", about)]
+    for name, header in view.library.outside.items():
+        targets = ((symbol, view.library.target(symbol)) for symbol in header.documented())
+        used = [(s, target.anchor) for s, target in targets if target and target.anchor in anchors]
+        html = view.render("indexes", "outside", plain(read_doc(header.comment).brief), used)
+        sections.append(Section(view.library.file_target(name).anchor, name, html))
+    return Page(OUTSIDE, sections)
 
 
 def index_pages(view: View) -> Iterator[Page]:

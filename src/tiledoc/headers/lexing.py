@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 
 from tiledoc.headers.model import Span
 
-COMMENT = r"//(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)"
-STRING = (
-    r'(?:u8|[uUL])?R"(?P<fence>[^\s()\\"]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)'
-    r'|"(?:[^"\\\n]|\\[\s\S])*+"'
-    r"|'(?:[^'\\\n]|\\.){1,10}'"
-)
+COMMENT = r"//[^\n]*+(?:(?<=\\)\n[^\n]*+)*+|/\*[\s\S]*?(?:\*/|\Z)"
+_RAW = r'(?P<fence>[^\s()\\"]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)'
+_QUOTED = r'"(?:[^"\\\n]|\\[\s\S])*+"'
+_CHARACTER = r"'(?:[^'\\\n]|\\.){1,10}'"
+STRING = rf'(?:u8|[uUL])?R"{_RAW}|{_QUOTED}|{_CHARACTER}'
 NUMBER = r"\.?\d(?:[eEpP][+-]|'\w|[\w.])*"
 NAME = r"[^\W\d]\w*"
 
@@ -122,8 +121,10 @@ KEYWORDS = TYPE_WORDS | frozenset(
     ]
 )
 
-# Digit separators are matched so that 1'000'000 holds no character literal.
-_LITERAL = re.compile(rf"(?P<comment>{COMMENT})|(?P<number>\b\d\w*(?:'\w+)+)|{STRING}")
+# Every branch starts with a fixed character, which lets the engine skip ahead.
+_LITERAL = re.compile(
+    rf"{COMMENT}|\"(?<=R\"){_RAW}|{_QUOTED}|'(?<=[\da-fA-F]')(?<!u8')(?<!case')(?=\w)|{_CHARACTER}"
+)
 _BRACKET = re.compile(r"->|<<|<=|\s>=|[<>()\[\]{}]")
 _TEMPLATE_NAME = re.compile(r"[^\W\d]\w*\s*\Z")
 
@@ -135,7 +136,7 @@ def spaces(text: str) -> str:
 
 def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """Overwrite ``spans``, which may overlap."""
-    parts = []
+    parts: list[str] = []
     done = 0
     for start, end in sorted(spans):
         if end > done:
@@ -150,12 +151,12 @@ def strip_literals(text: str) -> tuple[str, list[Span]]:
     comments = []
 
     def overwrite(match: re.Match[str]) -> str:
-        if match["comment"]:
+        found = match[0]
+        if found[0] == "/":
             comments.append(Span(*match.span()))
-            return spaces(match[0])
-        if match["number"]:
-            return match[0].replace("'", "0")
-        return f'"{" " * (len(match[0]) - 2)}"'
+            return spaces(found) if "\n" in found else " " * len(found)
+        # A lone quote separates digits, as in 1'000.
+        return "0" if found == "'" else f'"{" " * (len(found) - 2)}"'
 
     return _LITERAL.sub(overwrite, text), comments
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,8 @@ from tiledoc.headers.doc import read_doc
 from tiledoc.headers.includes import IncludeGraph
 from tiledoc.headers.index import Index
 from tiledoc.headers.macros import KNOWN, Macros, learn
-from tiledoc.headers.model import Group, Header, Symbol
+from tiledoc.headers.model import BOUND, Group, Header, Symbol
+from tiledoc.headers.page import OUTSIDE, Target, file_page, namespace_page, source_page
 from tiledoc.headers.parser import parse
 from tiledoc.headers.sources import Settings
 from tiledoc.source import digest, read_text
@@ -28,7 +30,14 @@ class Library:
         self._cache = cache
         self._recipe = digest(version, repr(sorted(self.macros.table.items())))
         self.headers = {name: self._load(name, path) for name, path in files.items()}
-        self.index = Index(self.headers.values(), self.macros)
+        included = {target for name in files for target in self.graph.includes[name]}
+        #: Files that the headers include directly, but that are not documented themselves.
+        self.outside = {
+            name: self._load(name, self.graph.paths[name])
+            for name in sorted(included & self.graph.paths.keys() - files.keys())
+        }
+        self.parsed = self.headers | self.outside
+        self.index = Index(self.parsed.values(), self.macros)
 
     def _load(self, name: str, path: Path) -> Header:
         try:
@@ -46,6 +55,23 @@ class Library:
             header = parse(name, text, str(path), self.macros)
             write_atomically(stored, key + pickle.dumps(header))
         return header
+
+    def target(self, symbol: Symbol) -> Target | None:
+        """Where a symbol is shown. A namespace that only outside files open is shown nowhere."""
+        symbol = symbol.definition or symbol
+        if symbol.kind == "namespace":
+            name = symbol.qualified
+            return Target(namespace_page(name)) if name in self.namespaces else None
+        if symbol.file in self.outside:
+            return Target(OUTSIDE, f"{self.file_target(symbol.file).anchor}.{symbol.anchor}")
+        if symbol.kind in BOUND:
+            return Target(source_page(symbol.file), f"L{symbol.line}")
+        return Target(file_page(symbol.file), symbol.anchor)
+
+    def file_target(self, name: str) -> Target:
+        if name in self.outside:
+            return Target(OUTSIDE, re.sub(r"[^\w.-]", ".", name))
+        return Target(file_page(name))
 
     def included(self, header: Header, written: str) -> str:
         return self.graph.resolve(written, [self.graph.paths[header.name].parent])

@@ -16,6 +16,8 @@ class Stored(NamedTuple):
     digest: str
     outline: Outline
     has_instructions: bool
+    #: The anchors that it links to on the page of outside files.
+    borrowed: frozenset[str]
 
 
 class Rendered(NamedTuple):
@@ -39,3 +41,8 @@ class Manifest:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     #: What guides asked, by a digest of the question.
     answers: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def pages(self) -> dict[str, Stored]:
+        own = (page for rendered in self.rendered.values() for page in rendered.pages.items())
+        return dict(own) | self.indexes

@@ -16,7 +16,6 @@ from tiledoc.headers.doc import read_doc
 from tiledoc.headers.lexing import COMMENT, KEYWORDS, NAME, NUMBER, STRING, TYPE_WORDS
 from tiledoc.headers.library import Library
 from tiledoc.headers.model import BOUND, Header, Span, Symbol
-from tiledoc.headers.page import Target
 
 _TOKEN = re.compile(
     rf"(?P<c>{COMMENT})|(?P<include>#[ \t]*include[ \t]*)(?P<file><[^>\n]*>|\"[^\"\n]*\")"
@@ -27,26 +26,6 @@ _WORDS = {
 }
 _GAP = re.compile(rf"(?P<kept>{STRING})|(?:\n[ \t]*#.*|\s|\\\n|{COMMENT})+")
 _LONGEST_TIP = 400
-
-
-def file_page(name: str) -> str:
-    return f"file/{name}"
-
-
-def source_page(name: str) -> str:
-    return f"source/{name}"
-
-
-def namespace_page(name: str) -> str:
-    return f"namespace/{name.replace('::', '.')}"
-
-
-def target_of(symbol: Symbol) -> Target:
-    if symbol.kind == "namespace":
-        return Target(namespace_page(symbol.qualified))
-    if symbol.kind in BOUND:
-        return Target(source_page(symbol.file), f"L{symbol.line}")
-    return Target(file_page(symbol.file), (symbol.definition or symbol).anchor)
 
 
 def _pieces(header: Header, span: Span) -> Iterator[tuple[Span, str]]:
@@ -98,21 +77,21 @@ class Tips:
         self._tags: dict[Symbol, str] = {}
 
     def opening(self, symbol: Symbol) -> str:
-        """The ``<a>`` tag that leads to a symbol."""
-        if symbol not in self._tags:
+        """The ``<a>`` tag that leads to a symbol, if any page shows it."""
+        if symbol not in self._tags and (target := self.library.target(symbol)):
             self.library.index.asked.add(symbol.name)
-            code = declaration(symbol, self.library.headers[symbol.file])
+            code = declaration(symbol, self.library.parsed[symbol.file])
             if len(code) > _LONGEST_TIP:
                 lines = code.split("\n")
                 most = _LONGEST_TIP // len(lines)
                 code = "\n".join(t if len(t) <= most else f"{t[:most]} …" for t in lines)
-            where = symbol.kind
+            where: str = symbol.kind
             if symbol.kind not in (*BOUND, "namespace"):
                 where = " · ".join(filter(None, (symbol.scope, symbol.file)))
             tip = code, plain(brief_of(symbol, self.library)), where
             number = self._numbers.setdefault(tip, len(self._numbers))
-            self._tags[symbol] = f'<a{target_of(symbol).href} data-tip="{number}">'
-        return self._tags[symbol]
+            self._tags[symbol] = f'<a{target.href} data-tip="{number}">'
+        return self._tags.get(symbol, "")
 
     def holder(self) -> str:
         """The opening tag of the element that must hold the links."""
@@ -130,14 +109,16 @@ class Code:
     def html(self, span: Span, named: Symbol | None = None, unlinked: Container[str] = ()) -> str:
         """``named`` has its name stressed. No element of the result crosses a line break."""
         text, links = self.header.text, self.links
-        parts, done = [], span.start
+        parts: list[str] = []
+        done = span.start
         for token in _TOKEN.finditer(text, *span):
             kind, word, start = token.lastgroup, token[0], token.start()
             if kind == "name":
                 if named and start == named.at:
                     word = f'<b class="tdh-name">{word}</b>'
                 elif (symbol := links.get(start)) and symbol.kind not in unlinked:
-                    word = f"{self.tips.opening(symbol)}{word}</a>"
+                    tag = self.tips.opening(symbol)
+                    word = f"{tag}{word}</a>" if tag else word
                 else:
                     word = _WORDS.get(word, word)
             elif kind == "mark":
@@ -155,8 +136,8 @@ class Code:
         library, shown = self.tips.library, f'<span class="cpf">{escape(written)}</span>'
         if self.header.name in library.headers:
             name = library.included(self.header, written[1:-1])
-            if name in library.headers:
-                return f"<a{Target(file_page(name)).href}>{shown}</a>"
+            if name in library.parsed:
+                return f"<a{library.file_target(name).href}>{shown}</a>"
         return shown
 
     def inline(self, span: Span, named: Symbol | None = None) -> Markup:

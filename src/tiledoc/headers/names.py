@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from tiledoc.diagnostics import InputError, suggest
 from tiledoc.headers.lexing import flatten, squeeze
 from tiledoc.headers.library import Library
-from tiledoc.headers.markup import file_page, target_of
 from tiledoc.headers.model import Symbol
-from tiledoc.headers.page import Listed, Target
+from tiledoc.headers.page import Listed, Target, file_page
 
 _CALL = re.compile(r"(.*?(?:\boperator\(\)|(?<!\boperator)))\((.*)\)(const)?")
 _OPERATOR = re.compile(r"\boperator\b.*")
@@ -93,6 +92,6 @@ def inventory(library: Library) -> Iterator[Listed]:
             full = symbol.qualified
             if (full, symbol.kind) in taken and symbol.kind == "function":
                 full += _signature(symbol)
-            if (full, symbol.kind) not in taken:
+            if (full, symbol.kind) not in taken and (target := library.target(symbol)):
                 taken.add((full, symbol.kind))
-                yield Listed(full, symbol.kind, target_of(symbol), _priority(symbol))
+                yield Listed(full, symbol.kind, target, _priority(symbol))

@@ -24,7 +24,8 @@ class Overlay(NamedTuple):
                 line, column = int(piece[1]), 0
             if not piece[2] or not line:
                 return piece[0]
-            text, parts, done = unescape(piece[2]), [], 0
+            parts: list[str] = []
+            text, done = unescape(piece[2]), 0
             for mark in re.finditer(r"\S", text):
                 word, tag = self.links.get((line, column), ("", ""))
                 if word and text.startswith(word, at := mark.start()):

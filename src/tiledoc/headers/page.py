@@ -7,14 +7,28 @@ Pages are named from the reference's root. No header can hold a NUL, so none can
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape, unescape
 from typing import NamedTuple
 
 #: The page name that stands for the instruction reference. The anchor is a mnemonic.
 INSTRUCTIONS = "ptx:"
+#: The page of what the headers take from files that are not documented.
+OUTSIDE = "outside"
 FRONT_TITLE = "C++ headers"
 _LINK = re.compile(r' href="\0([^"]*)"')
+
+
+def file_page(name: str) -> str:
+    return f"file/{name}"
+
+
+def source_page(name: str) -> str:
+    return f"source/{name}"
+
+
+def namespace_page(name: str) -> str:
+    return f"namespace/{name.replace('::', '.')}"
 
 
 class Target(NamedTuple):
@@ -67,6 +81,12 @@ class Listed(NamedTuple):
     target: Target
     #: Sphinx's search priority.
     priority: int
+
+
+def anchors_on(page: str, sections: Iterable[Section]) -> frozenset[str]:
+    """The places on one page that these sections link to."""
+    link = re.compile(f'\0{page}#([^"]*)')
+    return frozenset(anchor for section in sections for anchor in link.findall(section.html))
 
 
 def fill_links(html: str, address: Callable[[Target], str | None]) -> str:

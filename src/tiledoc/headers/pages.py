@@ -9,9 +9,9 @@ from tiledoc.headers import graph
 from tiledoc.headers.doc import read_doc
 from tiledoc.headers.entries import View, by_kind, top_level
 from tiledoc.headers.includes import reach
-from tiledoc.headers.markup import declaration, file_page, plain, source_page
+from tiledoc.headers.markup import declaration, plain
 from tiledoc.headers.model import Header, Symbol
-from tiledoc.headers.page import Page, Section
+from tiledoc.headers.page import Page, Section, file_page, source_page
 
 
 def as_text(
@@ -51,9 +51,7 @@ def _includes(view: View, header: Header, backwards: bool) -> Iterator[Section]:
 def header_pages(view: View, header: Header) -> Iterator[Page]:
     introduction = view.render("file", "introduction", header)
     sections = [
-        Section("", header.name, introduction, (("", plain(read_doc(header.comment).text)),)),
-        *_includes(view, header, backwards=False),
-        *_includes(view, header, backwards=True),
+        Section("", header.name, introduction, (("", plain(read_doc(header.comment).text)),))
     ]
     symbols = top_level(header.symbols)
     kinds = by_kind(symbols)
@@ -63,6 +61,7 @@ def header_pages(view: View, header: Header) -> Iterator[Page]:
         within = max(scopes, key=scopes.__getitem__, default="")
         html = view.render("file", "overview", namespaces.values(), kinds, within)
         sections.append(Section("summary", "Summary", html))
+    sections += (*_includes(view, header, False), *_includes(view, header, True))
     for title, found in kinds.items():
         html = view.render("entry", "entries", found)
         sections.append(Section(title.lower(), title, html, as_text(view, found)))

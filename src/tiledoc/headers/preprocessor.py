@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tiledoc.headers.lexing import NAME, blank
 from tiledoc.headers.model import Include, Span
 
-_DIRECTIVE = re.compile(r"^[ \t]*(#[ \t]*(\w*)((?:\\[ \t]*\n|[^\n])*))", re.MULTILINE)
+_DIRECTIVE = re.compile(r"\n[^\S\n]*+(#[ \t]*(\w*)((?:\\[ \t]*\n|[^\n])*))")
 _INCLUDED = re.compile(r"""#\s*include\s*[<"]([^<>"\n]+)[>"]""")
 _SIMPLE = re.compile(r"!?(?:defined ?)?(?:\w+|\w*\([^()]*\))")
 
@@ -23,8 +23,10 @@ class Directive(NamedTuple):
 
 def directives(code: str) -> list[Directive]:
     return [
-        Directive(m[2], " ".join(re.sub(r"\\\s*\n", " ", m[3]).split()), Span(*m.span(1)))
-        for m in _DIRECTIVE.finditer(code)
+        Directive(
+            m[2], " ".join(re.sub(r"\\\s*\n", " ", m[3]).split()), Span(m.start(1) - 1, m.end() - 1)
+        )
+        for m in _DIRECTIVE.finditer(f"\n{code}")
     ]
 
 

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from tiledoc.headers.index import Place, choose
 from tiledoc.headers.lexing import NAME
-from tiledoc.headers.markup import Tips, file_page, highlight
+from tiledoc.headers.markup import Tips, highlight
 from tiledoc.headers.model import BOUND
 from tiledoc.headers.page import Target
 
@@ -130,7 +130,7 @@ class Prose:
             return f"<a{Target(f'topic/{name}').href}>"
         if "." in name:
             files = [file for file in library.headers if f"/{file}".endswith(f"/{name}")]
-            return f"<a{Target(file_page(files[0])).href}>" if len(files) == 1 else ""
+            return f"<a{library.file_target(files[0]).href}>" if len(files) == 1 else ""
         path = tuple(name.replace("#", "::").removesuffix("()").split("::"))
         found = index.path(path, place) or index.defined.get(name.removesuffix("()"), [])
         if explicit and not found:
@@ -139,8 +139,8 @@ class Prose:
             known = library.by_name.get(path[-1], ())
             found = [s for s in known if f"::{s.qualified}".endswith(ending)]
         symbol = choose(found, place.file)
-        if not symbol and len({s.qualified for s in found}) == 1 and found[0].kind == "function":
-            symbol = found[0]  # Prose names an overload set.
+        if not symbol and len({s.qualified for s in found}) == 1:
+            symbol = found[0]  # Prose names all the overloads, or all the #if branches.
         return self.tips.opening(symbol) if symbol and symbol.kind not in BOUND else ""
 
 

@@ -13,7 +13,7 @@ from tiledoc import __version__
 from tiledoc.diagnostics import InputError
 from tiledoc.files import write_atomically
 from tiledoc.headers.manifest import Manifest, Stored
-from tiledoc.headers.page import FRONT_TITLE, INSTRUCTIONS, Page, Section
+from tiledoc.headers.page import FRONT_TITLE, INSTRUCTIONS, OUTSIDE, Page, Section, anchors_on
 from tiledoc.headers.sources import Settings, find_headers, stamp
 from tiledoc.source import digest
 
@@ -44,16 +44,15 @@ class Reference:
         self.files, problems = find_headers(settings)
         self.manifest = self._current(progress)
         self.diagnostics = problems + self.manifest.diagnostics
-        self.pages = dict(self.manifest.indexes)
-        for rendered in self.manifest.rendered.values():
-            self.pages |= rendered.pages
+        self.pages = self.manifest.pages
 
     def _current(self, progress: Callable[[list[str]], Iterable[str]]) -> Manifest:
         if not self.available:
             html = f'<p>{_ADVICE}</p><div class="highlight"><pre>{_INSTALL}</pre></div>'
             front = Section("", FRONT_TITLE, html, (("", _ADVICE), (_INSTALL, "")))
             return Manifest(indexes={"index": self._keep(Page("index", [front]))})
-        path, manifest = self.cache / "manifest.pickle", Manifest()
+        path = self.cache / "manifest.pickle"
+        manifest = Manifest()
         if path.exists() and (data := path.read_bytes()).startswith(self._key):
             manifest = pickle.loads(data[len(self._key) :])
             unchanged = all(stamp(file) == then for file, then in manifest.stamps.items())
@@ -64,8 +63,7 @@ class Reference:
         manifest.files = self.files
         manifest = update(manifest, self.library, self._keep, progress)
         self._save(manifest)
-        stored = [manifest.indexes, *(rendered.pages for rendered in manifest.rendered.values())]
-        wanted = {page.digest for pages in stored for page in pages.values()}
+        wanted = {page.digest for page in manifest.pages.values()}
         for file in (self.cache / "pages").iterdir():
             if file.name not in wanted:
                 file.unlink()
@@ -81,8 +79,8 @@ class Reference:
         key = digest(*(part for s in page.sections for part in (*s[:3], repr(s.plain))))[:32]
         if not (path := self.cache / "pages" / key).exists():
             write_atomically(path, pickle.dumps(page.sections))
-        has_instructions = any(f"\0{INSTRUCTIONS}" in section.html for section in page.sections)
-        return Stored(key, page.outline, has_instructions)
+        has_instructions = bool(anchors_on(INSTRUCTIONS, page.sections))
+        return Stored(key, page.outline, has_instructions, anchors_on(OUTSIDE, page.sections))
 
     def _save(self, manifest: Manifest) -> None:
         write_atomically(self.cache / "manifest.pickle", self._key + pickle.dumps(manifest))

@@ -1,7 +1,7 @@
 """Renders again only those headers whose pages an edit can have changed.
 
 A header's pages depend on its text, on what the names that it looked up are declared as, and on
-the library's shape: files, includes, topics and using-directives.
+the library's shape: files, includes, namespaces, topics and using-directives.
 """
 
 from __future__ import annotations
@@ -10,29 +10,34 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from tiledoc.headers.entries import View
-from tiledoc.headers.indexes import index_pages
+from tiledoc.headers.indexes import index_pages, outside_page
 from tiledoc.headers.library import Library
 from tiledoc.headers.manifest import Manifest, Rendered, Stored
 from tiledoc.headers.model import Symbol
 from tiledoc.headers.names import inventory
-from tiledoc.headers.page import Page
+from tiledoc.headers.page import OUTSIDE, Page
 from tiledoc.headers.pages import header_pages
 from tiledoc.source import digest
 
 
 def _shape(library: Library) -> str:
     parts: list[object] = [library.graph.includes, library.topics, library.macros.table]
-    for header in library.headers.values():
+    for header in library.parsed.values():
         usings = [(scope and scope.qualified, *rest) for scope, *rest in header.usings]
-        parts += (header.name, header.comment, usings)
+        namespaces = sorted({s.qualified for s in header.walk() if s.kind == "namespace"})
+        parts += (header.name, header.name in library.headers, header.comment, usings, namespaces)
     return digest(repr(parts))
 
 
 def _describe(symbol: Symbol, library: Library) -> str:
     """All that another header's page can show of it, or find through it."""
-    text = library.headers[symbol.file].text
+    if symbol.kind == "namespace":  # Nearly every page names it, and few blocks say anything.
+        return symbol.comment
+    text = library.parsed[symbol.file].text
     code = text[symbol.extent.start : symbol.head.end]
-    return f"{symbol.file} {symbol.anchor} {bool(symbol.body)} {code} {symbol.comment}"
+    return repr(
+        (symbol.file, symbol.anchor, not symbol.body, symbol.condition, code, symbol.comment)
+    )
 
 
 def update(
@@ -42,10 +47,10 @@ def update(
     progress: Callable[[list[str]], Iterable[str]],
 ) -> Manifest:
     shape = _shape(library)
-    meanings = {
-        name: digest(*(_describe(symbol, library) for symbol in symbols))[:16]
-        for name, symbols in library.by_name.items()
-    }
+    meanings: dict[str, str] = {}
+    for symbol in (s for header in library.parsed.values() for s in header.walk()):
+        if description := _describe(symbol, library):
+            meanings[symbol.name] = digest(meanings.get(symbol.name, ""), description)[:16]
     changed = {name for name, _ in meanings.items() ^ old.meanings.items()}
     texts = {name: digest(shape, header.text) for name, header in library.headers.items()}
     rendered = {
@@ -59,7 +64,7 @@ def update(
         stored = {page.name: keep(page) for page in pages}
         rendered[name] = Rendered(texts[name], frozenset(library.index.asked), stored)
     indexes = {page.name: keep(page) for page in index_pages(View(library))}
-    return replace(
+    manifest = replace(
         old,
         stamps=dict(library.graph.stamps),
         meanings=meanings,
@@ -69,3 +74,7 @@ def update(
         diagnostics=[d for header in library.headers.values() for d in header.diagnostics],
         answers={},
     )
+    if library.outside:
+        borrowed = {anchor for page in manifest.pages.values() for anchor in page.borrowed}
+        indexes[OUTSIDE] = keep(outside_page(View(library), borrowed))
+    return manifest

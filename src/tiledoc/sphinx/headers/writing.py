@@ -11,6 +11,7 @@ from tiledoc.diagnostics import Diagnostic, InputError
 from tiledoc.source import digest
 from tiledoc.sphinx import build, store
 from tiledoc.sphinx.code import kernel_code
+from tiledoc.sphinx.excerpts import Excerpt
 from tiledoc.sphinx.headers.documents import header_section
 from tiledoc.sphinx.headers.domain import Question, in_other_sites, placed_symbol
 from tiledoc.sphinx.headers.project import docname_of, reference_of
@@ -73,8 +74,11 @@ def _track(app: Sphinx, results: Results) -> None:
         build.depends(
             app, docname_of(env, page), stored.digest + instructions * stored.has_instructions
         )
-    for docname, name in sorted(store.collected(env, ShownKernel)):
-        if overlay := _overlay(app, results.kernels.get(name)):
+    shown: list[tuple[str, str | Kernel]] = sorted(store.collected(env, ShownKernel))
+    shown += ((page, s) for page, excerpt in store.collected(env, Excerpt) for s in excerpt.sources)
+    for docname, source in shown:
+        kernel = results.kernels.get(source) if isinstance(source, str) else source
+        if overlay := _overlay(app, kernel):
             build.depends(app, docname, digest(repr(overlay)))
     reference.remember_answers()
 
@@ -116,6 +120,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         if isinstance(node, header_section) and reference:
             if node["page"] not in sections:
                 sections[node["page"]] = reference.sections(node["page"])
+            node["classes"].append("tdh-section")
             node.replace_self(_as_nodes(sections[node["page"]][node["number"]], is_html))
             continue
         answer = reference.ask(*node["asked"]) if reference and reference.available else None
