@@ -14,6 +14,7 @@ html_theme = "furo"
 html_title = "tiledoc"
 html_static_path = ["docs/_static"]
 html_css_files = ["site.css"]
+pygments_dark_style = "github-dark"
 html_copy_source = False
 
 tiledoc_gpus = ["sm_90"]

@@ -1,7 +1,6 @@
 import functools
 import http.server
 import os
-import shutil
 import threading
 from pathlib import Path
 
@@ -37,14 +36,10 @@ def site():
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from tiledoc.diagram.checks import chromium
 
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser")))
-    with sync_playwright() as playwright:
-        path = os.environ.get("TILEDOC_CHROMIUM") or next(found, None)
-        chromium = playwright.chromium.launch(executable_path=path)
-        yield chromium
-        chromium.close()
+    with chromium() as launched:
+        yield launched
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):

@@ -45,9 +45,13 @@ struct Stage {
 template <int Threads, class Tile>
 __device__ void copy(Tile& tile, const Window<const bf16>& from, int k0) {
   int first = threadIdx.x / 8, k = threadIdx.x % 8 * 8;
+  constexpr int kStride = Threads / 8, kCount = Tile::kRows / kStride;
+  uint4 chunks[kCount];  // All the loads come first, so that they are in flight together.
 #pragma unroll
-  for (int i = 0; i < Tile::kRows; i += Threads / 8)
-    *reinterpret_cast<uint4*>(tile.at(first + i, k)) = from.load8(first + i, k0 + k);
+  for (int i = 0; i < kCount; ++i) chunks[i] = from.load8(first + i * kStride, k0 + k);
+#pragma unroll
+  for (int i = 0; i < kCount; ++i)
+    *reinterpret_cast<uint4*>(tile.at(first + i * kStride, k)) = chunks[i];
 }
 
 /// Starts the same copy with `cp.async`, which passes through no register and does not wait.

@@ -8,7 +8,7 @@ using namespace gemm;
 /// `C = A @ B.T`. A block of four warps for each partition of K computes 128×128 elements.
 template <class Instruction, Order Visit = kSerpentine, Major Storage = kColumnMajor,
           int PartitionsK = 1, int PartitionsN = 1>
-__global__ __launch_bounds__(128 * PartitionsK) void warp_tiles(
+__global__ __launch_bounds__(128 * PartitionsK, 2 / PartitionsK) void warp_tiles(
     const bf16* A, const bf16* B, bf16* C, int M, int N, int K) {
   __shared__ PaddedTile<128> a, b;
   int m0 = blockIdx.y * 128, n0 = blockIdx.x * 128;

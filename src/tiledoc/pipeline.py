@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tiledoc.arch import target_for
 from tiledoc.binary import Compiled
-from tiledoc.compile import Compiler
+from tiledoc.compile import Compiler, Order
 from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.inputs import Scanner, parse_python
 from tiledoc.kernel import Kernel
@@ -52,12 +52,12 @@ class Pipeline:
         self.results.runs = self._by_name(runs, "run")
         self.inputs = self.results.inputs
         self._stored: dict[str, tuple[list[Record], list[Diagnostic]]] = {}
+        self._compiled = False
         for run in self.results.runs.values():
             self._resolve(run)
 
     def build(self, mode: str) -> Results:
         """All stages, as ``tiledoc_execute`` asks."""
-        self.compile()
         if mode != "never" and self.inputs:
             self._execute(everything=mode == "always")
         return self.assess()
@@ -88,12 +88,14 @@ class Pipeline:
             for record in self._load(run)[0]
         )
 
-    def compile(self, kernels: Iterable[Kernel] | None = None) -> None:
-        """Compile kernels, by default all, for every target that they state."""
+    def compile(self, more: Sequence[Order] = ()) -> list[Compiled | None]:
+        """Compile every kernel for the targets that it states, in one batch with ``more``."""
         results = self.results
-        chosen = list(results.kernels.values() if kernels is None else kernels)
-        requests = [(kernel, target) for kernel in chosen for target in kernel.targets]
-        for (kernel, _), answer in zip(requests, results.compiler.compile(requests), strict=True):
+        chosen = [] if self._compiled else list(results.kernels.values())
+        stated = [Order(kernel, target) for kernel in chosen for target in kernel.targets]
+        answers = results.compiler.compile([*stated, *more])
+        self._compiled = True
+        for (kernel, *_), answer in zip(stated, answers, strict=False):
             earlier = results.compiled.get(kernel.name)
             if answer and (not earlier or (earlier.binary and not answer.binary)):
                 results.compiled[kernel.name] = answer
@@ -104,18 +106,18 @@ class Pipeline:
         for kernel in chosen:
             if compiled := results.compiled.get(kernel.name):
                 self._report_compiled(kernel, compiled, expected.get(kernel.name, []))
+        return answers[len(stated) :]
 
     def jobs(self, runs: Iterable[Run], gpu: str) -> list[Job]:
         """A job for each of these runs that the GPU can take and this machine can compile."""
         from tiledoc.job import Job
 
-        chosen = [run for run in runs if self.is_ready(run) and self.can_run(run, gpu)]
+        chosen = [run for run in runs if run.name in self.inputs and self.can_run(run, gpu)]
         kernels = {kernel.name: kernel for run in chosen for kernel in self.kernels_of(run)}
-        requests = [(kernel, target_for(kernel.targets, gpu) or gpu) for kernel in kernels.values()]
-        compiled = self.results.compiler.compile(requests, typed=True)
-        answers = dict(zip(kernels, compiled, strict=True))
+        orders = [Order(k, target_for(k.targets, gpu) or gpu, typed=True) for k in kernels.values()]
+        answers = dict(zip(kernels, self.compile(orders), strict=True))
         jobs = []
-        for run in chosen:
+        for run in filter(self.is_ready, chosen):
             own = {name: answer for name in run.kernels if (answer := answers[name])}
             binaries = tuple(answer.binary for answer in own.values() if answer.binary)
             files = {name: path.read_bytes() for name, path in self.scanner.files(run).items()}
@@ -136,13 +138,15 @@ class Pipeline:
         from tiledoc.execute.devices import by_arch
 
         for arch, alike in by_arch(gpus).items():
-            due = [run for run in runs if self.is_ready(run) and self.can_run(run, arch)]
+            due = [run for run in runs if run.name in self.inputs and self.can_run(run, arch)]
+            due = [r for r in due if all(map(self.results.compiler.supports, self.kernels_of(r)))]
             if due := [run for run in due if settled or not self.is_settled(run, arch)]:
                 from tiledoc.execute.executor import Executor
 
                 # Its workers load CuPy while the binaries for this GPU compile.
                 with Executor(alike) as executor:
-                    for job, record in executor.run(self.jobs(due, arch), self.progress, sanitize):
+                    jobs = self.jobs(due, arch)
+                    for job, record in executor.run(jobs, self.progress, sanitize) if jobs else ():
                         self.save(job.run, record, update=update)
                         yield job, record
 
@@ -158,6 +162,7 @@ class Pipeline:
         return self.records.save(run.name, record, update=update)
 
     def assess(self) -> Results:
+        self.compile()
         for name in self.inputs:
             self.results.statuses[name] = self._assess(self.results.runs[name])
         return self.results
@@ -288,7 +293,6 @@ def run_once(run: Run, kernels: Sequence[Kernel]) -> Record:
         if gpu is None:
             targets = sorted({target for kernel in kernels for target in kernel.targets})
             raise NoGPUError(f"no GPU of this machine suits {', '.join(targets)}", present=True)
-        pipeline.compile()
         jobs = pipeline.jobs([run], gpu.arch)
         if not jobs:
             problems = "\n".join(map(str, pipeline.results.diagnostics))

@@ -32,7 +32,8 @@ SPECS = {
     "lines": CHART + "type: lines\npoints: [{bench: slow, x: 1024}, {bench: fast, x: 4096}]",
     "roofline": CHART + "type: roofline\npoints: [slow, fast]\n"
     "ceilings: [{label: peak, value: 20e12}, {label: memory, value: 2e12, metric: bytes}]",
-    "path": "kind: layout\ntitle: Order\ntiles: {shape: 4x16, formula: {order: 4 * col + row}, path: order}",
+    "path": "kind: layout\ntitle: Order\n"
+    "tiles: {shape: 4x16, formula: {order: 4 * col + row}, path: order}",
     "empty": "kind: chart\ntitle: Nothing\nrun: gone\npoints: a",
 }
 
@@ -139,8 +140,9 @@ def test_an_output_lights_up_what_feeds_it(page, show, pointer):
         "A[2, :] comes from lanes 8–11",
         "B[:, 7] comes from lanes 28–31",
     ]
-    assert texts(page, ".color-a tr:nth-child(3) .lit") == ["8", "8", "9", "9", "10", "10", "11", "11"] * 2
-    assert texts(page, ".color-b .lit:last-child") == ["28", "28", "29", "29", "30", "30", "31", "31"] * 2
+    row, column = (texts(page, f".color-{operand} .lit") for operand in "ab")
+    assert " ".join(row) == "8 8 9 9 10 10 11 11 8 8 9 9 10 10 11 11"
+    assert " ".join(column) == "28 28 29 29 30 30 31 31 28 28 29 29 30 30 31 31"
     assert page.locator("td.lit").count() == 33
     assert texts(page, ".feeds-a, .feeds-b") == ["8", "9", "10", "11", "28", "29", "30", "31"]
 

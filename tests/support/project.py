@@ -7,10 +7,6 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from sphinx.application import Sphinx
-from sphinx.util.console import strip_escape_sequences
-from sphinx.util.docutils import docutils_namespace, patch_docutils
-
 REPOSITORY = Path(__file__).parents[2]
 
 
@@ -62,6 +58,11 @@ class Project:
         return next(number for number, line in enumerate(lines, 1) if text in line)
 
     def build(self, builder="html", *, jobs=1, fresh=False, **settings):
+        # Most GPU tests run on machines that have no Sphinx.
+        from sphinx.application import Sphinx
+        from sphinx.util.console import strip_escape_sequences
+        from sphinx.util.docutils import docutils_namespace, patch_docutils
+
         out, status, warning = self.path / "_build" / builder, io.StringIO(), io.StringIO()
         search = list(sys.path)
         try:

@@ -164,7 +164,10 @@ def test_passes_of_the_usual_layouts():
 def test_broadcasts_wide_reads_and_reads_that_cannot_be_made():
     figure = draw(
         BANKS
-        + """layouts: [none, {name: odd, pad: 4}, {name: XOR, formula: 128 * row + 4 * (col ^ row % 2 * 3)}]
+        + """layouts:
+- none
+- {name: odd, pad: 4}
+- {name: XOR, formula: 128 * row + 4 * (col ^ row % 2 * 3)}
 accesses:
 - {name: same word, row: 0}
 - {name: float2, row: lane // 16, col: lane % 16 * 2, bytes: 8}

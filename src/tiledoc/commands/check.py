@@ -40,6 +40,7 @@ def run(args: Namespace) -> int:
     for job, record in pipeline.execute(runs, gpus, update=args.update, sanitize=args.sanitize):
         problem = pipeline.blame(job.run, record) if record.state == "failed" else None
         cases.append(Case(job.run, record.state, job.gpu, problem, record.stdout))
+    pipeline.compile()
     executed = {case.run.name for case in cases}
     cases += [_left_out(pipeline, each, gpus) for each in runs if each.name not in executed]
     problems = [*pipeline.results.diagnostics, *filter(None, (case.problem for case in cases))]

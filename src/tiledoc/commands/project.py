@@ -60,7 +60,7 @@ def read(args: Namespace) -> Pipeline:
 
 
 def select(pipeline: Pipeline, args: Namespace) -> list[Run]:
-    """The runs that ``--name`` or ``--page`` pick, with their kernels compiled."""
+    """The runs that ``--name`` or ``--page`` pick. The pipeline forgets the others."""
     runs = list(pipeline.results.runs.values())
     chosen: set[str] = set()
     for noun, patterns in (("name", args.name), ("page", args.page)):
@@ -75,9 +75,6 @@ def select(pipeline: Pipeline, args: Namespace) -> list[Run]:
             if not found:
                 raise InputError(f'no run has the {noun} "{written}"{suggest(written, keys.values())}')
             chosen |= found
-    if not chosen:
-        pipeline.compile()
-        return runs
-    pipeline.narrow(chosen)
-    pipeline.compile()
+    if chosen:
+        pipeline.narrow(chosen)
     return list(pipeline.results.runs.values())

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from tiledoc.binary import Binary, Compiled, Problem
 from tiledoc.diagnostics import InputError
@@ -40,6 +41,13 @@ def _toolchain_digest() -> str:
     return digest(*installed_tools(), *(path.read_text("utf-8") for path in sorted(own)))
 
 
+class Order(NamedTuple):
+    kernel: Kernel
+    target: str
+    #: Also find the C++ type of every parameter, which only a launch needs.
+    typed: bool = False
+
+
 class Compiler:
     def __init__(
         self,
@@ -58,36 +66,36 @@ class Compiler:
     def supports(self, kernel: Kernel) -> bool:
         return self.available and (kernel.language != "tirx" or _installed("apache_tvm_tirx"))
 
-    def compile(
-        self, requests: Sequence[tuple[Kernel, str]], *, typed: bool = False
-    ) -> list[Compiled | None]:
-        """Each kernel for its target; None where this machine lacks its compiler.
-
-        ``typed`` also finds the C++ type of every parameter, which only a launch needs.
-        """
-        answers: list[Compiled | None] = [None] * len(requests)
-        supported = {kernel.language: kernel for kernel, _ in requests}
+    def compile(self, requests: Sequence[tuple[Kernel, str] | Order]) -> list[Compiled | None]:
+        """Each kernel for its target; None where this machine lacks its compiler."""
+        orders = [Order(*request) for request in requests]
+        supported = {order.kernel.language: order.kernel for order in orders}
         languages = {language for language, kernel in supported.items() if self.supports(kernel)}
-        due: dict[int, Path] = {}
-        for index, (kernel, target) in enumerate(requests):
-            if kernel.language in languages:
+        answers: dict[Order, Compiled] = {}
+        due: dict[Order, Path] = {}
+        # A typed binary serves for an untyped one, so those come first.
+        for order in sorted(dict.fromkeys(orders), key=lambda order: not order.typed):
+            if order.kernel.language in languages and order._replace(typed=True) not in due:
                 try:
-                    path = self._path(kernel, target, typed and kernel.language != "ptx")
-                    answers[index] = pickle.loads(path.read_bytes())
-                except FileNotFoundError:
-                    due[index] = path
+                    path = self.cache / "binaries" / self.key(order.kernel, order.target)
                 except InputError as error:
-                    where, line = error.location or kernel.location
-                    answers[index] = Compiled(None, (Problem(str(error), line, where),))
+                    where, line = error.location or order.kernel.location
+                    answers[order] = Compiled(None, (Problem(str(error), line, where),))
+                    continue
+                usable = [path.with_suffix(".typed"), *[path] * (not order.typed)]
+                if stored := next(filter(Path.exists, reversed(usable)), None):
+                    answers[order] = pickle.loads(stored.read_bytes())
+                else:
+                    due[order] = usable[-1]
         if due:
             from tiledoc.compile.batch import compile_all
 
-            work = {index: requests[index] for index in due}
-            for index, compiled, lasting in compile_all(self, work, typed):
-                answers[index] = compiled
+            work = dict(enumerate(due))
+            for index, compiled, lasting in compile_all(self, work):
+                answers[work[index]] = compiled
                 if lasting:
-                    write_atomically(due[index], pickle.dumps(compiled))
-        return answers
+                    write_atomically(due[work[index]], pickle.dumps(compiled))
+        return [answers.get(order) or answers.get(order._replace(typed=True)) for order in orders]
 
     def sass(self, binary: Binary) -> str:
         """The disassembly, with source lines. Empty where nvdisasm is not installed."""
@@ -105,6 +113,3 @@ class Compiler:
             header = self.scanner.source(path)
             parts += [header.path, str(header.first_line), header.text]
         return digest(*parts)
-
-    def _path(self, kernel: Kernel, target: str, typed: bool) -> Path:
-        return self.cache / f"binaries/{self.key(kernel, target)}{'-typed' * typed}"

@@ -8,25 +8,24 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tiledoc.binary import Compiled, Problem
+from tiledoc.compile import Compiler, Order
 from tiledoc.compile.unit import Unit
 from tiledoc.execute.supervisor import ServerError, Supervisor, Task, cpu_count
 from tiledoc.files import write_atomically
 from tiledoc.inputs import include_options
-from tiledoc.kernel import Kernel
 
 if TYPE_CHECKING:
-    from tiledoc.compile import Compiler
     from tiledoc.plan import Lowered
 
 LOWER_SECONDS = 60
 COMPILE_SECONDS = 300
-Work = dict[int, tuple[Kernel, str]]
+Work = dict[int, Order]
 
 
-def compile_all(compiler: Compiler, work: Work, typed: bool) -> Iterator[tuple[int, Compiled, bool]]:
+def compile_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Compiled, bool]]:
     """Each answer, and whether it may be cached: a crash or a time-out may not recur."""
     with Supervisor("tiledoc.compile.process:compile_unit") as supervisor:
-        tirx = {index: pair for index, pair in work.items() if pair[0].language == "tirx"}
+        tirx = {index: order for index, order in work.items() if order.kernel.language == "tirx"}
         lowered: dict[int, Lowered] = {}
         for index, answer in _lower_all(compiler, tirx) if tirx else ():
             if isinstance(answer, str):
@@ -36,8 +35,8 @@ def compile_all(compiler: Compiler, work: Work, typed: bool) -> Iterator[tuple[i
             else:
                 lowered[index] = answer
         tasks = {
-            index: Task(_unit(compiler, *pair, lowered.get(index), typed), COMPILE_SECONDS)
-            for index, pair in work.items()
+            index: Task(_unit(compiler, order, lowered.get(index)), COMPILE_SECONDS, shareable=True)
+            for index, order in work.items()
             if index in lowered or index not in tirx
         }
         for index, compiled in _each(compiler, "compiling", supervisor, tasks):
@@ -72,9 +71,9 @@ def _each(
 def _lower_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Lowered | str]]:
     from tiledoc.plan import Request
 
-    paths = {i: compiler.cache / "lowered" / compiler.key(*pair) for i, pair in work.items()}
+    paths = {i: compiler.cache / "lowered" / compiler.key(*order[:2]) for i, order in work.items()}
     tasks = {}
-    for index, (kernel, target) in work.items():
+    for index, (kernel, target, _) in work.items():
         if paths[index].exists():
             yield index, pickle.loads(paths[index].read_bytes())
         else:
@@ -90,9 +89,8 @@ def _lower_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Lowered | 
                 yield index, answer
 
 
-def _unit(
-    compiler: Compiler, kernel: Kernel, target: str, lowered: Lowered | None, typed: bool
-) -> Unit:
+def _unit(compiler: Compiler, order: Order, lowered: Lowered | None) -> Unit:
+    kernel, target, typed = order
     if lowered:
         options = (*lowered.options, *kernel.options)
         return Unit(kernel.name, "cuda", lowered.cuda, target, options, typed=typed)
@@ -106,6 +104,7 @@ def _unit(
         kernel.instantiate,
         tuple(map(str, folders)),
         typed,
+        tuple(map(compiler.scanner.source, compiler.scanner.includes(kernel).values())),
     )
 
 

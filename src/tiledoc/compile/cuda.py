@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from cuda.bindings import nvrtc
@@ -102,6 +105,20 @@ def _system_folders() -> list[str]:
     return [str(Path(__file__).with_name("include")), *filter(None, found)]
 
 
+@contextmanager
+def _mirrored(unit: Unit) -> Iterator[list[str]]:
+    """Include folders that hold the very text that was hashed: NVRTC refuses a byte-order mark."""
+    with TemporaryDirectory(dir=".") if unit.headers else nullcontext() as root:
+        folders = [f"{root}{folder}" for folder in unit.folders if root]
+        for folder in folders:
+            Path(folder).mkdir(parents=True, exist_ok=True)
+        for text, path, line in unit.headers:
+            copy = Path(f"{root}{path}")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_text(f"#line {line} {json.dumps(path, ensure_ascii=False)}\n{text}\n", "utf-8")
+        yield folders
+
+
 def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     # A project's own header goes before a stand-in of the same name.
     shims = {n: h for n, h in HEADERS.items() if not any(Path(f, n).is_file() for f in unit.folders)}
@@ -117,9 +134,10 @@ def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     options = [f"--gpu-architecture={arch}", "-lineinfo", "--ptxas-options=-v", "--no-cache"]
     if not any(option.startswith(("-std", "--std")) for option in unit.options):
         options.append("-std=c++20")
-    options += [f"-I{folder}" for folder in (*unit.folders, *_system_folders())]
-    encoded = [option.encode() for option in (*options, *unit.options)]
-    (status,) = nvrtc.nvrtcCompileProgram(program, len(encoded), encoded)
+    with _mirrored(unit) as folders:
+        options += [f"-I{folder}" for folder in (*folders, *_system_folders())]
+        encoded = [option.encode() for option in (*options, *unit.options)]
+        (status,) = nvrtc.nvrtcCompileProgram(program, len(encoded), encoded)
 
     def fetch(what: str) -> bytes:
         buffer = b" " * getattr(nvrtc, f"nvrtcGet{what}Size")(program)[1]
@@ -134,4 +152,6 @@ def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     symbols = tuple(nvrtc.nvrtcGetLoweredName(program, n.encode())[1].decode() for n in names)
     # NVRTC names the unit as if it lay in the working folder.
     ptx = fetch("PTX").decode(errors="replace").rstrip("\0").replace(f'"{Path.cwd()}/', '"')
-    return _Output(True, log, ptx, fetch("CUBIN"), symbols)
+    cubin = fetch("CUBIN")
+    nvrtc.nvrtcDestroyProgram(program)
+    return _Output(True, log, ptx, cubin, symbols)

@@ -5,10 +5,14 @@ from __future__ import annotations
 from tiledoc.binary import Compiled
 from tiledoc.compile import cuda, ptx
 from tiledoc.compile.unit import Unit
+from tiledoc.execute import child
 
 
 def compile_unit(unit: Unit) -> Compiled:
-    return ptx.assemble(unit) if unit.language == "ptx" else cuda.compile_cuda(unit)
+    compiled = ptx.assemble(unit) if unit.language == "ptx" else cuda.compile_cuda(unit)
+    if compiled.binary:
+        child.offer_reuse()
+    return compiled
 
 
 # NVRTC sets itself up during its first compilation.

@@ -56,7 +56,7 @@ def lower(request: plan.Request) -> plan.Lowered:
             prepared = _prepare(unit, target)
             device |= _device_functions(prepared)
             host = tirx.transform.SplitHostDevice()(prepared)
-            plans += [_Host(f).plan() for f in host.functions.values() if _launches(f)]
+            plans += [_Host(f).read() for f in host.functions.values() if _launches(f)]
             marked |= _device_functions(_prepare(_marked(unit), target))
         cuda = _generate(device, target)
         configs = [json.loads(str(f.attrs["backend_config"]))["cuda"] for f in device.values()]
@@ -169,7 +169,7 @@ class _Host:
         #: What each variable of the function stands for.
         self.values: dict[Any, Any] = {}
 
-    def plan(self) -> plan.Plan:
+    def read(self) -> plan.Plan:
         for param in self.function.params:
             scalar = isinstance(param.ty, ir.PrimType)
             self.values[param] = str(param.name) if scalar else plan.Pointer(str(param.name))
@@ -179,7 +179,7 @@ class _Host:
         parameters = tuple(self.parameter(param) for param in self.function.params)
         launches = []
         for statement in self.function.body.seq:
-            value = getattr(statement, "value", None)
+            value: Any = getattr(statement, "value", None)
             if _op(value) == "call_ffi_kernel":
                 launches.append(self.launch(value))
             elif _op(value) == "tensormap_encode_tiled":

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tiledoc.source import Source
+
 
 class Unit(NamedTuple):
     """CUDA C++ or PTX text to compile for one target."""
@@ -17,6 +19,8 @@ class Unit(NamedTuple):
     #: The project's include folders. Errors in files outside them are blamed on the kernel.
     folders: tuple[str, ...] = ()
     typed: bool = False
+    #: The project's headers that it can reach. The compiler sees these, and no other.
+    headers: tuple[Source, ...] = ()
 
     @property
     def file_name(self) -> str:

@@ -106,7 +106,7 @@ def _pack(param: Param, value: Any) -> bytes:
     untyped = not param.cpp_type and param.ptx_type in ("u64", "s64", "b64")
     if pointee is not None or (untyped and not _is_number(value)):
         return _address(value, pointee or "void").to_bytes(8, "little")
-    if "CUtensorMap" in param.cpp_type and not isinstance(value, TensorMap):
+    if "CUtensorMap" in param.cpp_type and (on_device(value) or _is_number(value)):
         raise _RefusedError(_name(value), "pass tensor_map(array, box=...)")
     if numbers := numbers_of(param.cpp_type):
         return _vector(value, numbers) if numbers.lanes > 1 else _scalar(value, numbers.dtype)

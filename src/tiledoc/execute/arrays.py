@@ -86,4 +86,9 @@ def holds_integer_fill() -> bool:
     return any(holds_fill(array.get(), state.fill).any() for array in integers)
 
 
+def start_afresh() -> None:
+    _outputs.clear()
+    _generator.bit_generator.state = np.random.default_rng(0).bit_generator.state
+
+
 state.guards.append(check_guards)

@@ -18,6 +18,7 @@ from tiledoc.execute.supervisor import Task
 STACK_FILE = "stack"
 _PR_SET_PDEATHSIG = 1
 _channel: Connection | None = None
+_reusable = False
 
 
 def restart_clock() -> None:
@@ -33,7 +34,13 @@ def wait_until_alone() -> None:
         _channel.recv()
 
 
-def flush() -> None:
+def offer_reuse() -> None:
+    """This task has left the process as it found it, so a shareable one may follow it."""
+    global _reusable
+    _reusable = True
+
+
+def _flush() -> None:
     """Device ``printf`` goes through the C library's buffer."""
     ctypes.CDLL(None).fflush(None)
 
@@ -41,7 +48,7 @@ def flush() -> None:
 def serve(
     function: Callable[[Any], Any], task: Task, channel: Connection, output: int, scratch: Path
 ) -> NoReturn:
-    global _channel
+    global _channel, _reusable
     try:
         # A group of its own, so that whatever the task starts can be killed with it.
         os.setsid()
@@ -54,10 +61,16 @@ def serve(
         faulthandler.register(signal.SIGUSR1, stack)
         _enter_folder(task, scratch)
         _channel, process = channel, os.getpid()
-        value = function(task.payload)
-        flush()
-        if os.getpid() == process:
-            channel.send(("done", value))
+        while True:
+            _reusable = False
+            value = function(task.payload)
+            _flush()
+            if os.getpid() != process:
+                break
+            channel.send(("done", (value, _reusable)))
+            if not _reusable:
+                break
+            task = channel.recv()
     except BaseException:
         sys.excepthook(*sys.exc_info())
         os._exit(1)

@@ -1,4 +1,4 @@
-"""Executes jobs on GPUs, each in a process of its own, and yields their records."""
+"""Executes jobs on GPUs, in supervised processes, and yields their records."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, Self
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.report import FILLS, Attempt, Report
+from tiledoc.execute.sharing import is_contained
 from tiledoc.execute.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count
 from tiledoc.execute.verdict import record_of, report_of
 from tiledoc.job import Job
@@ -22,8 +23,8 @@ START_SECONDS = 120
 _ENVIRONMENT = {
     # Each hardware queue lengthens the start of a context, and few runs use several streams.
     "CUDA_DEVICE_MAX_CONNECTIONS": "2",
-    # Threads that NumPy starts on import slow every fork.
-    "OPENBLAS_THREAD_TIMEOUT": "1",
+    # NumPy's idle threads would otherwise spin on every core.
+    "OPENBLAS_THREAD_TIMEOUT": "4",
 }
 
 
@@ -93,17 +94,17 @@ class Executor(Pool):
         for job in jobs:
             if job.failure:
                 yield job, record_of(job, device(self._gpus[0]), Report(failure=job.failure), "")
-        attempts = [Attempt(job) for job in jobs if not job.failure]
+        attempts = [Attempt(job, shared=is_contained(job)) for job in jobs if not job.failure]
         while attempts:
             alone = any(attempt.alone for attempt in attempts)
             batch, attempts = attempts, []
-            tasks = [Task(a, a.job.run.timeout, a.job.files, START_SECONDS) for a in batch]
+            tasks = [Task(a, a.job.run.timeout, a.job.files, START_SECONDS, a.shared) for a in batch]
             for index, gpu, outcome in self.map(tasks, alone):
                 attempt, report = batch[index], report_of(outcome)
-                crowded = len(batch) > 1 and not alone
+                crowded = attempt.shared or (len(batch) > 1 and not alone)
                 if crowded and (report.out_of_memory or report.unusable):
                     # Another run may have held the memory.
-                    attempts.append(attempt._replace(alone=True))
+                    attempts.append(attempt._replace(alone=True, shared=False))
                 elif report.unusable:
                     raise NoGPUError(f"CUDA cannot start: {report.unusable}", present=True)
                 elif report.ambiguous and attempt.fill == FILLS[0]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import cupy as cp
@@ -18,11 +18,17 @@ from tiledoc.execute.report import MAX_LISTED, state
 from tiledoc.record import Argument, Launch
 
 
-@cache
-def _module(cubin: bytes) -> Any:
-    module = cp.cuda.Module()
-    module.load(cubin)
-    return module
+class Module:
+    """A binary, loaded at its first launch. Its ``__device__`` variables last as long as this."""
+
+    def __init__(self, binary: Binary) -> None:
+        self.binary = binary
+
+    @cached_property
+    def loaded(self) -> Any:
+        module = cp.cuda.Module()
+        module.load(self.binary.cubin)
+        return module
 
 
 def _attribute(name: str) -> Any:
@@ -30,8 +36,8 @@ def _attribute(name: str) -> Any:
 
 
 class Launcher:
-    def __init__(self, binary: Binary, entry: Entry) -> None:
-        self._binary, self._entry = binary, entry
+    def __init__(self, module: Module, entry: Entry) -> None:
+        self._module, self._binary, self._entry = module, module.binary, entry
         self._configs: dict[Geometry, Any] = {}
         self._opted_in = 0
 
@@ -40,7 +46,7 @@ class Launcher:
 
     @cached_property
     def _function(self) -> Any:
-        return cuda.CUfunction(_module(self._binary.cubin).get_function(self._entry.symbol).ptr)
+        return cuda.CUfunction(self._module.loaded.get_function(self._entry.symbol).ptr)
 
     def __call__(
         self, *args: Any, grid: Any = None, block: Any = None, shared: int = 0, cluster: Any = None

@@ -27,6 +27,8 @@ class Attempt(NamedTuple):
     #: Whether it has the GPU to itself from the start.
     alone: bool = False
     sanitizing: bool = False
+    #: Whether other runs may come before and after it in its process.
+    shared: bool = False
 
 
 @dataclass
@@ -57,7 +59,7 @@ class State:
     guards: list[Callable[[], None]] = field(default_factory=list)
 
 
-#: Every run has a process of its own, and so one of these.
+#: Of the run that this process is executing.
 state = State()
 
 

@@ -24,16 +24,19 @@ _FAULT = re.compile(
 
 
 def run_script(attempt: Attempt, names: Mapping[str, Any]) -> Report:
-    state.fill, state.sanitizing = attempt.fill, attempt.sanitizing
+    state.report, state.fill, state.sanitizing = Report(), attempt.fill, attempt.sanitizing
+    scope = {"__name__": "__main__", **names}
     source = attempt.job.run.source
     linecache.cache[SCRIPT] = (0, None, [f"{line}\n" for line in source.lines], SCRIPT)
     child.restart_clock()
     try:
-        exec(compile(source.text, SCRIPT, "exec", dont_inherit=True), {"__name__": "__main__", **names})
+        exec(compile(source.text, SCRIPT, "exec", dont_inherit=True), scope)
         for guard in state.guards:
             guard()
     except BaseException as error:
         fail(_failure(error, names))
+    if attempt.shared:
+        scope.clear()
     return state.report
 
 

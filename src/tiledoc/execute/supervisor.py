@@ -1,6 +1,6 @@
 """Calls a function in processes that may crash, hang or flood without harming the build.
 
-A server process imports the function's module once, and forks a fresh child for each task.
+A server process imports the function's module once, and forks a child for each task.
 Runs, TIRx lowering and compiling all go through it. See `tiledoc.execute.server`.
 """
 
@@ -26,6 +26,8 @@ class Task(NamedTuple):
     files: Mapping[str, bytes] = {}
     #: Extra seconds for setting up, until the child calls `restart_clock`.
     grace: float = 0
+    #: It has no files, and may take over a process whose last task called `offer_reuse`.
+    shareable: bool = False
 
 
 class Outcome(NamedTuple):

@@ -11,36 +11,42 @@ import numpy as np
 
 from tiledoc import gpu
 from tiledoc.binary import Binary
-from tiledoc.execute import arrays, planned
+from tiledoc.execute import arrays, child, planned
 from tiledoc.execute.arguments import describe
-from tiledoc.execute.launcher import Launcher
+from tiledoc.execute.launcher import Launcher, Module
+from tiledoc.execute.memory import WipedPool
 from tiledoc.execute.names import Function, Kernels
-from tiledoc.execute.report import Attempt, Report, state
+from tiledoc.execute.report import Attempt, Report
 from tiledoc.execute.script import run_script
 from tiledoc.plan import Plan
 
 
 def execute(attempt: Attempt) -> Report:
-    report = state.report
     try:
         cp.cuda.runtime.free(0)  # Starts the context.
     except cp.cuda.runtime.CUDARuntimeError as error:
-        report.unusable = str(error)
-        return report
+        return Report(unusable=str(error))
     if attempt.sanitizing:
         # Inside the pool's large blocks, memcheck would not see where an array ends.
         cp.cuda.set_allocator(None)
-    driver = cp.cuda.runtime.driverGetVersion()
-    report.toolchain = {"CuPy": cp.__version__, "CUDA driver": f"{driver // 1000}.{driver % 1000 // 10}"}
+    pool = WipedPool() if attempt.shared else None
     kernels = Kernels(f for binary in attempt.job.binaries for f in _functions(binary))
     helpers = {name: getattr(gpu, name) for name in gpu.__all__}
-    run_script(attempt, {"cp": cp, "np": np, "kernels": kernels, **helpers, **kernels.bare()})
-    report.ambiguous = not report.failure and bool(report.checks) and arrays.holds_integer_fill()
+    names = {"cp": cp, "np": np, "kernels": kernels, **helpers, **kernels.bare()}
+    report = run_script(attempt, names)
+    major, minor = divmod(cp.cuda.runtime.driverGetVersion(), 1000)
+    report.toolchain = {"CuPy": cp.__version__, "CUDA driver": f"{major}.{minor // 10}"}
+    if not report.failure:
+        report.ambiguous = bool(report.checks) and arrays.holds_integer_fill()
+        arrays.start_afresh()
+        if pool and pool.wipe():
+            child.offer_reuse()
     return report
 
 
 def _functions(binary: Binary) -> Iterator[Function]:
-    launchers = {entry.symbol: Launcher(binary, entry) for entry in binary.entries}
+    module = Module(binary)
+    launchers = {entry.symbol: Launcher(module, entry) for entry in binary.entries}
     for plan in binary.plans:
         yield Function(binary.kernel, plan.name, plan.name, partial(_call_tirx, plan, launchers))
     for entry in () if binary.plans else binary.entries:

@@ -29,7 +29,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
         getattr(module, "setup", lambda app: None)(app)
     return {
         "version": __version__,
-        "env_version": 1,
+        "env_version": 2,
         "parallel_read_safe": True,
         "parallel_write_safe": True,
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from docutils import nodes
 
@@ -21,6 +21,13 @@ LEXERS = {"cuda": "cuda", "ptx": "ptx", "tirx": "python"}
 
 class kernel_code(nodes.literal_block):
     """``lines`` holds each shown line's number in the kernel, or 0 for a gap."""
+
+    kernel: Kernel
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.kernel = self.kernel
+        return twin
 
 
 def code_block(
@@ -39,6 +46,7 @@ def code_block(
     node.attributes.update(
         kernel=kernel.name, lines=numbers, highlight_args={"hl_lines": highlighted}
     )
+    node.kernel = kernel
     node.source, node.line = kernel.location
     return node
 
@@ -56,8 +64,6 @@ def captioned(directive: SphinxDirective, block: nodes.literal_block) -> nodes.E
 
 
 def _visit_html(self: HTML5Translator, node: kernel_code) -> None:
-    from tiledoc.sphinx.store import results
-
     html = self.highlighter.highlight_block(
         node.rawsource,
         node["language"],
@@ -74,9 +80,8 @@ def _visit_html(self: HTML5Translator, node: kernel_code) -> None:
         return (f'<span data-line="{number}">' if number else "<span>") + margin
 
     html = re.sub(r'<span id="line-(\d+)">', open_line, html)
-    if kernel := results(self.builder.env).kernels.get(node["kernel"]):
-        page = self.builder.current_docname
-        html = self.builder.events.emit_firstresult("tiledoc-code-html", page, kernel, html) or html
+    page, events = self.builder.current_docname, self.builder.events
+    html = events.emit_firstresult("tiledoc-code-html", page, node.kernel, html) or html
     classes = f"highlight-{node['language']} notranslate"
     self.body.append(self.starttag(node, "div", suffix="", CLASS=classes) + html + "</div>\n")
     raise nodes.SkipNode

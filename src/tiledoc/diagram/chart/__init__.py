@@ -45,8 +45,8 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
     series = list(dict.fromkeys(point.series for point in found.points))
     against = list(dict.fromkeys(point.against for point in shown if point.against))
     versus = f"vs {against[0]}" if len(against) == 1 else "vs baseline"
-    head = ["", "Median", "Quartiles", versus][: 3 + bool(against)]
-    table = [["Bench", *head[1:]], *(list(row[1 : len(head) + 1]) for row in (*points, *rules))]
+    cells = [(row.name, row.median, row.spread, row.ratio) for row in (*points, *rules)]
+    table = [row[: 3 + bool(against)] for row in (("Bench", "Median", "Quartiles", versus), *cells)]
     context = {
         "points": points,
         "rules": rules,
@@ -122,7 +122,7 @@ def _geometry(spec: ChartSpec, found: Readings, rules: list[Reading], unit: Unit
     bandwidth = max((top.value for top in found.ceilings if top.metric == "bytes"), default=0)
     ridge = [peak / bandwidth] if peak and bandwidth else []
     x = plot.logarithmic([*(point.x for point in shown), *ridge], 2.5, 5)
-    segments = []
+    segments: list[tuple[float, ...]] = []
     for rule in rules:
         if rule.metric == "bytes":
             end = (peak or y.high * unit.size) / rule.value

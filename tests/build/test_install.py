@@ -1,0 +1,155 @@
+"""Installs tiledoc as its users do, outside the checkout, and builds a new project with it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.examples import example
+from support.project import REPOSITORY
+
+uv = pytest.importorskip("uv", reason="the install tests use uv")
+pytestmark = pytest.mark.install
+
+PINS = REPOSITORY / "constraints"
+GPU_PACKAGES = re.compile(r"cuda|cupy|nvidia|tvm")
+
+
+def call(*command, cwd):
+    """With nothing that could lead back to the checkout or its caches."""
+    leaks = ("PYTHONPATH", "TILEDOC_CACHE", "VIRTUAL_ENV", "CUDA_HOME", "CUDA_PATH", "GIT_")
+    kept = ("GIT_SSL",)
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(kept) or not name.startswith(leaks)
+    }
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+class Environment:
+    def __init__(self, folder, *requirements):
+        self.folder, self.bin = folder, folder / "bin"
+        call(uv.find_uv_bin(), "venv", "--python", sys.executable, folder, cwd=folder.parent)
+        self.pip("install", "--build-constraints", PINS / "common.txt", *requirements)
+
+    def pip(self, *arguments):
+        return call(uv.find_uv_bin(), "pip", *arguments, "--python", self.folder, cwd=self.folder)
+
+    def build(self, project):
+        options = ["-W", "-n", "-D", "tiledoc_execute=never", ".", "_build/html"]
+        call(self.bin / "sphinx-build", *options, cwd=project.path)
+        return project.path / "_build" / "html"
+
+
+def text_of(site, page):
+    return (site / f"{page}.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """A repository of the package as it now stands, committed or not."""
+    folder = tmp_path_factory.mktemp("clone")
+    shutil.copytree(REPOSITORY / "src", folder / "src")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(REPOSITORY / name, folder)
+    settings = ["user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false"]
+    git = ["git", *(word for setting in settings for word in ("-c", setting))]
+    for command in (["init"], ["add", "."], ["commit", "-m", "Snapshot"]):
+        call(*git, *command, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(clone, tmp_path_factory):
+    """Built from the source archive, so that this is complete too."""
+    folder = tmp_path_factory.mktemp("dist")
+    pins = ["--build-constraints", PINS / "common.txt"]
+    call(uv.find_uv_bin(), "build", "--python", sys.executable, *pins, "-o", folder, cwd=clone)
+    [built] = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module")
+def base(wheel, tmp_path_factory):
+    """The wheel with no extra, on the oldest Sphinx that it accepts."""
+    folder = tmp_path_factory.mktemp("base")
+    pins = re.sub(r"(?m)^(sphinx|docutils)==.*", "", (PINS / "common.txt").read_text())
+    (folder / "pins.txt").write_text(pins)
+    return Environment(folder / "venv", wheel, "sphinx==8.2.3", "-c", folder / "pins.txt")
+
+
+def test_the_wheel_has_every_file_of_the_package(base):
+    def files(package):
+        found = (path.relative_to(package) for path in package.rglob("*") if path.is_file())
+        return {path for path in found if "__pycache__" not in path.parts}
+
+    where = call(base.bin / "python", "-c", "import tiledoc as t; print(t.__file__)", cwd=base.bin)
+    installed = Path(where.strip()).parent
+    assert installed.is_relative_to(base.folder.resolve())
+    assert files(installed) == files(REPOSITORY / "src" / "tiledoc")
+
+
+def test_the_base_install_has_no_cuda_and_builds_from_records(base, tmp_path):
+    assert not GPU_PACKAGES.search(re.sub(r"@.*", "", base.pip("freeze")))
+    project = example("tutorial", tmp_path / "project")
+    site = base.build(project)
+    assert 'data-tiledoc-state="passed"' in text_of(site, "index")
+    assert "_diagrams/reverse.html" in text_of(site, "index")
+    assert "not verified" in text_of(site, "_diagrams/reverse").lower()
+    assert (site / "_diagrams" / "embed.js").exists()
+    assert "passed" in call(base.bin / "tiledoc", "status", ".", cwd=project.path)
+
+
+@pytest.mark.parametrize("platform", ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"])
+def test_the_base_install_has_wheels_for(platform, clone):
+    options = ["--only-binary", ":all:", "--python-platform", platform, "--no-header"]
+    options += ["--python", sys.executable, "-c", PINS / "common.txt", "--no-annotate"]
+    needed = call(uv.find_uv_bin(), "pip", "compile", "pyproject.toml", *options, cwd=clone)
+    assert "sphinx==" in needed
+    assert not GPU_PACKAGES.search(needed)
+
+
+COMPILED = """
+    :orphan:
+
+    Compiled
+    ========
+
+    .. kernel:: cuda
+       :name: halves
+       :arch: sm_90a
+       :show: ptx sass
+
+       #include <cstdint>
+       #include <cuda_fp16.h>
+       #include <cuda/std/type_traits>
+       __global__ void halves(__half* x, uint32_t n) { x[n] = __hadd(x[0], x[1]); }
+
+    .. kernel:: ptx
+       :name: nothing
+       :show: sass
+
+       .version 8.0
+       .target sm_80
+       .address_size 64
+       .visible .entry nothing() { ret; }
+    """
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="compiling needs Linux")
+def test_a_git_url_with_the_cuda_12_extra_compiles_and_verifies(clone, tmp_path):
+    pins = ["-c", PINS / "common.txt", "-c", PINS / "cuda12.txt"]
+    url = f"tiledoc[compile-cu12] @ git+{clone.as_uri()}"
+    environment = Environment(tmp_path / "venv", url, *pins)
+    project = example("tutorial", tmp_path / "project").write({"compiled.rst": COMPILED})
+    site = environment.build(project)
+    assert 'data-tiledoc-state="passed"' in text_of(site, "index")
+    assert "not verified" not in text_of(site, "_diagrams/reverse").lower()
+    assert "HADD2" in text_of(site, "compiled")
+    assert "NVRTC 12." in text_of(site, "compiled")
