@@ -9,8 +9,8 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from tiledoc.diagnostics import InputError
-from tiledoc.lines import Finder
 from tiledoc.kernel import Kernel
+from tiledoc.lines import Finder
 from tiledoc.selection import by_text
 
 #: Comparing takes time that grows with the square of the length.

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from tiledoc.diagnostics import InputError
 from tiledoc.kernel import Kernel
+from tiledoc.ptx import mask_comments
 from tiledoc.record import Inputs
 from tiledoc.run import Run
-from tiledoc.ptx import mask_comments
 from tiledoc.source import Source, digest, find_file, locate
 
 MAX_DATA_BYTES = 256 << 20

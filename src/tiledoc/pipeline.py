@@ -72,7 +72,9 @@ class Pipeline:
             del self.inputs[name]
         kept: list[Run | Kernel] = [*results.runs.values(), *results.kernels.values()]
         files = {path for item in kept for path in (item.location.path, item.source.path)}
-        results.diagnostics = [found for found in results.diagnostics if found.location.path in files]
+        results.diagnostics = [
+            found for found in results.diagnostics if found.location.path in files
+        ]
 
     def kernels_of(self, run: Run) -> list[Kernel]:
         return [self.results.kernels[name] for name in run.kernels]
@@ -277,26 +279,3 @@ def _first_failure(answers: dict[str, Compiled]) -> Failure | None:
             first = compiled.problems[0]
             return Failure("compile-error", compiled.log, 0 if first.path else first.line, name)
     return None
-
-
-def run_once(run: Run, kernels: Sequence[Kernel]) -> Record:
-    """Compile and execute one run on this machine's first suitable GPU. Nothing is kept."""
-    from tempfile import TemporaryDirectory
-
-    from tiledoc.execute.devices import NoGPUError, find_gpus
-    from tiledoc.execute.executor import Executor
-
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        pipeline = Pipeline(Settings(Path.cwd(), folder, folder), kernels, [run])
-        gpu = next((gpu for gpu in find_gpus() if pipeline.can_run(run, gpu.arch)), None)
-        if gpu is None:
-            targets = sorted({target for kernel in kernels for target in kernel.targets})
-            raise NoGPUError(f"no GPU of this machine suits {', '.join(targets)}", present=True)
-        jobs = pipeline.jobs([run], gpu.arch)
-        if not jobs:
-            problems = "\n".join(map(str, pipeline.results.diagnostics))
-            raise InputError(problems or 'TIRx is not installed: pip install "tiledoc[tirx]"')
-        with Executor([gpu]) as executor:
-            [(_, record)] = executor.run(jobs, pipeline.progress)
-        return record

@@ -13,7 +13,7 @@ from tiledoc import units
 from tiledoc.diagnostics import InputError, Location
 from tiledoc.execute.devices import NoGPUError
 from tiledoc.kernel import Kernel, Language
-from tiledoc.pipeline import run_once
+from tiledoc.once import run_once
 from tiledoc.record import Record
 from tiledoc.run import DEFAULT_TIMEOUT, Expectation, Run
 from tiledoc.source import Source

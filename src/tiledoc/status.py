@@ -39,7 +39,9 @@ def assess(
     elif stale := [record for record in old if required is None or record.device.arch in lacking]:
         status.state = "stale"
         where = ", ".join(record.device.arch for record in stale)
-        status.reason = f"Since it last ran on {where}, {_changes(stale[0].inputs, inputs)} changed."
+        status.reason = (
+            f"Since it last ran on {where}, {_changes(stale[0].inputs, inputs)} changed."
+        )
     else:
         status.reason = f"This example has no record{' for ' * bool(lacking)}{', '.join(lacking)}."
     return status

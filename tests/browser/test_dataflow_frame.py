@@ -45,7 +45,9 @@ def test_stepping_by_mouse_and_keyboard(browser, drawn):
         assert page.locator("pre").inner_text().strip() == (
             'load_x2(br, b + lane % 8 * 16 + lane / 8 % 2 * 8);  // </script> & "no" stmatrix.x4'
         )
-        assert page.get_by_role("status").inner_text() == "Step 5 of 7 · reads b · writes br: Load B"
+        assert (
+            page.get_by_role("status").inner_text() == "Step 5 of 7 · reads b · writes br: Load B"
+        )
         page.get_by_label("Next step").click()
         assert state(page) == (["6"], ["ar", "br", "dr"])
         page.get_by_label("Back").click()
@@ -83,7 +85,9 @@ def test_it_is_accessible_and_fits_from_320_px_up(browser, drawn, name):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
         assert "Step 3" in page.locator("#description").inner_text()
-        assert page.evaluate("getComputedStyle(document.querySelector('.step')).transition") == "none"
+        assert (
+            page.evaluate("getComputedStyle(document.querySelector('.step')).transition") == "none"
+        )
         page.evaluate("document.documentElement.classList.add('framed')")
         for width, expected in zip(WIDTHS, figure.heights, strict=True):
             page.set_viewport_size({"width": width, "height": 800})

@@ -191,11 +191,17 @@ def test_copied_code_works_on_another_origin_sandboxed_with_no_referrer(browser,
         page.get_by_role("link", name="Open the diagram").first.click()
         page.wait_for_url("**/furo/_diagrams/warp.html")
 
-    guarded = code.replace("<iframe", '<iframe sandbox="allow-scripts" referrerpolicy="no-referrer"')
+    guarded = code.replace(
+        "<iframe", '<iframe sandbox="allow-scripts" referrerpolicy="no-referrer"'
+    )
     body = f'<body style="background:#111;color:oklch(0.9 0 0)">{guarded}{code}'
     with visit(browser, host(root, serve(root), body), 500) as page:
         assert fitted(frame_of(page)) == fitted(frame_of(page, 1))
-        assert frame_of(page).evaluate("[origin, document.referrer, themes]") == ["null", "", ["dark"]]
+        assert frame_of(page).evaluate("[origin, document.referrer, themes]") == [
+            "null",
+            "",
+            ["dark"],
+        ]
         frame_of(page).locator(".step").nth(2).click()
         assert "__syncthreads" in frame_of(page).locator("pre").inner_text()
         page.evaluate("document.body.style = ''")
@@ -224,7 +230,9 @@ def test_strangers_and_malformed_messages_are_ignored(browser, root, url):
             ".concat([null, {height: 200}, 'last']).forEach(data => parent.postMessage(data, '*'))"
         )
         page.wait_for_function("heard.includes('last')")
-        assert page.evaluate("[...document.querySelectorAll('iframe')].map(f => f.style.height)") == [
+        assert page.evaluate(
+            "[...document.querySelectorAll('iframe')].map(f => f.style.height)"
+        ) == [
             f"{height}px",
             "",
         ]
@@ -235,7 +243,11 @@ def test_the_protocol_works_both_ways_with_other_pages(browser, root, url):
     with visit(browser, f"{url}/foreign_host.html") as page:
         shows(frame_of(page), "dark")
         assert fitted(frame_of(page)) > 400
-        page.goto(host(root, url, '<body data-theme="dark"><script src="furo/_diagrams/embed.js"></script>'))
+        page.goto(
+            host(
+                root, url, '<body data-theme="dark"><script src="furo/_diagrams/embed.js"></script>'
+            )
+        )
         page.evaluate(
             "document.body.insertAdjacentHTML('beforeend', "
             "'<iframe data-tirx-matrix-dataflow src=foreign_frame.html></iframe>')"

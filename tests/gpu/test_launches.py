@@ -134,4 +134,8 @@ def test_launch_is_refused_at_its_line(records, name):
 def test_record_lists_the_launch(records):
     [launch] = records["raw"].launches
     assert (launch.kernel, launch.entry, launch.block) == ("plain", "scale", [8, 1, 1])
-    assert (launch.args[1].name, launch.args[1].dtype, launch.args[1].shape) == ("y", "float32", [8])
+    assert (launch.args[1].name, launch.args[1].dtype, launch.args[1].shape) == (
+        "y",
+        "float32",
+        [8],
+    )

@@ -20,7 +20,10 @@ def records(tmp_path_factory):
     scripts = {
         "sound": (SCRIPT, {"kernels": ("sound",)}),
         "racy": (SCRIPT, {"kernels": ("racy",)}),
-        "overread": ("reverse(randn(64), output(64), 1, grid=1, block=64)", {"kernels": ("sound",)}),
+        "overread": (
+            "reverse(randn(64), output(64), 1, grid=1, block=64)",
+            {"kernels": ("sound",)},
+        ),
         "exempt": (SCRIPT, {"kernels": ("sound",), "no_sanitize": "too slow"}),
     }
     return execute(tmp_path_factory.mktemp("sanitizer"), kernels, scripts, sanitize=True)

@@ -164,4 +164,6 @@ def data_of(figure):
 
 
 def kernel_page(title="Warp"):
-    return f"{title}\n====\n\n.. kernel:: cuda\n   :name: warp\n\n{textwrap.indent(KERNEL, '   ')}\n\n"
+    return (
+        f"{title}\n====\n\n.. kernel:: cuda\n   :name: warp\n\n{textwrap.indent(KERNEL, '   ')}\n\n"
+    )

@@ -53,7 +53,11 @@ def names(values):
         ("by: All 32 lanes", "by: Lane: 0", "not valid YAML"),
         ("    by: All 32 lanes", "\tby: All 32 lanes", "indented with a tab"),
         ("ptx: bar.sync", "by: Nobody", '"by" is already given on line'),
-        ("{name: b, shape: 8x16}", "{name: b}, {name: c}, {name: d}, {name: e}", "at most 4, not 5"),
+        (
+            "{name: b, shape: 8x16}",
+            "{name: b}, {name: c}, {name: d}, {name: e}",
+            "at most 4, not 5",
+        ),
     ],
 )
 def test_a_mistake_is_reported_at_its_own_line(old, new, message):
@@ -184,7 +188,9 @@ def test_damaged_specs_never_raise():
     rng = random.Random(4)
     for _ in range(150):
         words = re.split(r"(\W)", rng.choice([SPEC, CROWDED]))
-        words[rng.randrange(len(words))] = rng.choice(["", "[]", "{}", "''", "x: y", "- ", "²", "`"])
+        words[rng.randrange(len(words))] = rng.choice(
+            ["", "[]", "{}", "''", "x: y", "- ", "²", "`"]
+        )
         figure = draw("".join(words), ALONE)
         assert figure.html or figure.diagnostics
 

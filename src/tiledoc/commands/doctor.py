@@ -76,7 +76,7 @@ def _compile() -> str:
 
 
 def _execute() -> str:
-    from tiledoc.pipeline import run_once
+    from tiledoc.once import run_once
 
     try:
         gpus = devices.find_gpus()

@@ -36,4 +36,6 @@ def _escaped(text: str, special: str = "") -> str:
 
 
 def tally(states: Iterable[str]) -> str:
-    return ", ".join(f"{count} {state}" for state, count in Counter(states).most_common()) or "no runs"
+    return (
+        ", ".join(f"{count} {state}" for state, count in Counter(states).most_common()) or "no runs"
+    )

@@ -42,7 +42,9 @@ def run(args: Namespace) -> int:
             results.diagnostics.append(Diagnostic(each.location, "compile", problem))
     report(results.diagnostics)
     write_jobs(args.output, (_portable(job) for job in jobs))
-    print(f"packed {len(jobs)} run{'s' * (len(jobs) != 1)} for {', '.join(gpus)} into {args.output}")
+    print(
+        f"packed {len(jobs)} run{'s' * (len(jobs) != 1)} for {', '.join(gpus)} into {args.output}"
+    )
     return int(bool(results.diagnostics))
 
 

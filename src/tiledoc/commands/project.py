@@ -73,7 +73,9 @@ def select(pipeline: Pipeline, args: Namespace) -> list[Run]:
                 forms |= {os.path.splitext(path.as_posix().lower())[0] for path in paths}  # noqa: PTH122
             found = {name for name, key in keys.items() if any(fnmatchcase(key, f) for f in forms)}
             if not found:
-                raise InputError(f'no run has the {noun} "{written}"{suggest(written, keys.values())}')
+                raise InputError(
+                    f'no run has the {noun} "{written}"{suggest(written, keys.values())}'
+                )
             chosen |= found
     if chosen:
         pipeline.narrow(chosen)

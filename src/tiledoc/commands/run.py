@@ -39,7 +39,9 @@ def run(args: Namespace) -> int:
     gpus = devices.by_arch(devices.find_gpus())
     wanted = sorted({job.gpu for job in packed})
     if wanted and not gpus.keys() & wanted:
-        problem = f"{args.archive} is for {', '.join(wanted)}, but this machine has {', '.join(gpus)}"
+        problem = (
+            f"{args.archive} is for {', '.join(wanted)}, but this machine has {', '.join(gpus)}"
+        )
         raise NoGPUError(problem, present=True)
     results: list[tuple[str, Record]] = []
     write_results(output, results)  # A bad path should fail before the GPU's time is spent.

@@ -78,7 +78,9 @@ def _lower_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Lowered | 
             yield index, pickle.loads(paths[index].read_bytes())
         else:
             modules = {n: p.read_bytes() for n, p in compiler.scanner.includes(kernel).items()}
-            tasks[index] = Task(Request(kernel.source.text, target, modules), LOWER_SECONDS, modules)
+            tasks[index] = Task(
+                Request(kernel.source.text, target, modules), LOWER_SECONDS, modules
+            )
     if tasks:
         # TIRx must not find a GPU: lowering is the same on every machine.
         hidden = {"CUDA_VISIBLE_DEVICES": ""}

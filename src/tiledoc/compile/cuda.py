@@ -90,7 +90,9 @@ def _with_types(unit: Unit, found: tuple[Entry, ...]) -> tuple[Entry, ...]:
             typed = {}
             for entry, symbol in zip(asked, output.symbols, strict=True):
                 function = entries.demangle(symbol).partition("<")[2].rpartition(">")[0].strip()
-                typed[entry.symbol] = entries.with_types(entry, entries.split_signature(function)[1])
+                typed[entry.symbol] = entries.with_types(
+                    entry, entries.split_signature(function)[1]
+                )
             return tuple(typed.get(entry.symbol, entry) for entry in found)
     return found
 
@@ -115,13 +117,17 @@ def _mirrored(unit: Unit) -> Iterator[list[str]]:
         for text, path, line in unit.headers:
             copy = Path(f"{root}{path}")
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_text(f"#line {line} {json.dumps(path, ensure_ascii=False)}\n{text}\n", "utf-8")
+            copy.write_text(
+                f"#line {line} {json.dumps(path, ensure_ascii=False)}\n{text}\n", "utf-8"
+            )
         yield folders
 
 
 def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     # A project's own header goes before a stand-in of the same name.
-    shims = {n: h for n, h in HEADERS.items() if not any(Path(f, n).is_file() for f in unit.folders)}
+    shims = {
+        n: h for n, h in HEADERS.items() if not any(Path(f, n).is_file() for f in unit.folders)
+    }
     _, program = nvrtc.nvrtcCreateProgram(
         text.encode() + b"\n",
         unit.file_name.encode(),

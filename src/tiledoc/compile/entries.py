@@ -27,7 +27,9 @@ def read_entries(ptx: str, log: str) -> tuple[Entry, ...]:
     for symbol, declared in _ENTRY.findall(mask_comments(ptx)):
         matches = filter(None, map(_PARAM.search, declared.split(",")))
         params = tuple(Param(m[3], m[1], int(m[2]) // 8 * int(m[4] or 1)) for m in matches)
-        found = {name: re.search(form, reports.get(symbol, "")) for name, form in _RESOURCES.items()}
+        found = {
+            name: re.search(form, reports.get(symbol, "")) for name, form in _RESOURCES.items()
+        }
         used = {name: int(match[1]) for name, match in found.items() if match}
         name, types = split_signature(demangle(symbol))
         entries[symbol] = with_types(Entry(name, symbol, params, **used), types)
@@ -45,7 +47,9 @@ def with_names(entry: Entry, source: str) -> Entry:
     """PTX numbers a C++ function's parameters; their names are only in the source."""
     short = re.escape(entry.name.partition("<")[0].rpartition("::")[2])
     names = [""] * len(entry.params)
-    for match in re.finditer(rf"__global__[^;{{]*?\b{short}\s*\(([^;{{]*)\)", mask_comments(source)):
+    for match in re.finditer(
+        rf"__global__[^;{{]*?\b{short}\s*\(([^;{{]*)\)", mask_comments(source)
+    ):
         declared = split_outside_brackets(match[1], ",")
         if len(declared) == len(names):
             last_words = (re.search(r"(?<=[\s*&>])(\w+)\s*(\[.*|=.*)?$", text) for text in declared)

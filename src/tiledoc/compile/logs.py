@@ -21,9 +21,39 @@ _ASSEMBLER = re.compile(r"ptxas (?:[^\n]*?, line (\d+); )?\s*(?:error|fatal)\s*:
 _HOST_CODE = re.compile(r"\bint\s+main\s*\(|<<<|\bcuda(?:Malloc|Memcpy|DeviceSynchronize)\w*\s*\(")
 _SELECT = "select the kernel's part with :start-at:, :end-before: or :lines:"
 _HOST_HEADERS = frozenset(
-    "iostream fstream sstream iomanip ostream istream string vector map set unordered_map "
-    "unordered_set list deque queue stack memory random thread mutex stdexcept exception "
-    "filesystem chrono ctime time.h unistd.h sys/time.h cublas_v2.h cublasLt.h cudnn.h".split()
+    [
+        "iostream",
+        "fstream",
+        "sstream",
+        "iomanip",
+        "ostream",
+        "istream",
+        "string",
+        "vector",
+        "map",
+        "set",
+        "unordered_map",
+        "unordered_set",
+        "list",
+        "deque",
+        "queue",
+        "stack",
+        "memory",
+        "random",
+        "thread",
+        "mutex",
+        "stdexcept",
+        "exception",
+        "filesystem",
+        "chrono",
+        "ctime",
+        "time.h",
+        "unistd.h",
+        "sys/time.h",
+        "cublas_v2.h",
+        "cublasLt.h",
+        "cudnn.h",
+    ]
 )
 
 
@@ -63,7 +93,9 @@ def front_end_errors(log: str, unit: Unit) -> list[Problem]:
     if problems and (host := _HOST_CODE.search(text)):
         # Host code sets off a cascade of errors, none of which says what is wrong.
         line = text.count("\n", 0, host.start()) + 1
-        return [Problem(f"this source holds host code, but a kernel is device code; {_SELECT}", line)]
+        return [
+            Problem(f"this source holds host code, but a kernel is device code; {_SELECT}", line)
+        ]
     return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
 
 

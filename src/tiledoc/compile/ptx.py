@@ -15,7 +15,14 @@ from tiledoc.compile.unit import Unit
 def assemble(unit: Unit) -> Compiled:
     # ptxas takes only ASCII, even in comments.
     text = re.sub(r"[^\x00-\x7f]", "?", unit.text).encode() + b"\n"
-    options = [f"-arch={unit.target}", "-no-cache", "-lineinfo", "-verbose", "-Xptxas=-v", *unit.options]
+    options = [
+        f"-arch={unit.target}",
+        "-no-cache",
+        "-lineinfo",
+        "-verbose",
+        "-Xptxas=-v",
+        *unit.options,
+    ]
     try:
         linker = nvjitlink.create(len(options), options)
     except nvjitlink.nvJitLinkError:

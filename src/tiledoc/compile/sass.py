@@ -15,5 +15,11 @@ def disassemble(cubin: bytes) -> str:
     with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
         file.write(cubin)
         file.flush()
-        command = [tool, "--print-line-info-inline", "--print-line-info-ptx", "--print-code", file.name]
+        command = [
+            tool,
+            "--print-line-info-inline",
+            "--print-line-info-ptx",
+            "--print-code",
+            file.name,
+        ]
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout

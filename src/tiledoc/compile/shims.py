@@ -10,7 +10,9 @@ _OWN = {
     "tiledoc_cuda.h": "cuda.h cudaTypedefs.h cuda_runtime.h cuda_runtime_api.h "
     "device_launch_parameters.h device_functions.h",
 }
-_FROM_LIBCUDACXX = "array bit complex concepts functional limits numeric span tuple type_traits utility"
+_FROM_LIBCUDACXX = (
+    "array bit complex concepts functional limits numeric span tuple type_traits utility"
+)
 _AS_STD = "namespace std { using namespace ::cuda::std; }\n"
 
 HEADERS = {name: f"#include <{own}>\n" for own, names in _OWN.items() for name in names.split()}

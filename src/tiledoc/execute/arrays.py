@@ -43,7 +43,9 @@ def randn(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
     """Standard normal values on the device. The sequence repeats on every execution."""
     element = np.dtype(dtype)
     if not is_float(element):
-        raise TypeError(f"randn makes floats, not {element}; scale it and use .astype, or cp.arange")
+        raise TypeError(
+            f"randn makes floats, not {element}; scale it and use .astype, or cp.arange"
+        )
     array = cp.empty(_shape(shape), element)
     drawn = _generator.standard_normal(array.shape, "d" if element.itemsize == 8 else "f")
     array.set(np.asarray(drawn).astype(element))

@@ -77,7 +77,9 @@ class Executor(Pool):
     def run(
         self, jobs: Sequence[Job], progress: Callable[[str], object], sanitize: bool = False
     ) -> Iterator[tuple[Job, Record]]:
-        progress(f"tiledoc: executing {len(jobs)} run{'s' * (len(jobs) != 1)} on {self._gpus[0].name}")
+        progress(
+            f"tiledoc: executing {len(jobs)} run{'s' * (len(jobs) != 1)} on {self._gpus[0].name}"
+        )
         results = self._records(jobs)
         if sanitize:
             from tiledoc.execute.sanitizer import sanitized
@@ -98,7 +100,9 @@ class Executor(Pool):
         while attempts:
             alone = any(attempt.alone for attempt in attempts)
             batch, attempts = attempts, []
-            tasks = [Task(a, a.job.run.timeout, a.job.files, START_SECONDS, a.shared) for a in batch]
+            tasks = [
+                Task(a, a.job.run.timeout, a.job.files, START_SECONDS, a.shared) for a in batch
+            ]
             for index, gpu, outcome in self.map(tasks, alone):
                 attempt, report = batch[index], report_of(outcome)
                 crowded = attempt.shared or (len(batch) > 1 and not alone)

@@ -32,7 +32,9 @@ class Geometry(NamedTuple):
             None if cluster is None else _triple("cluster", cluster),
         )
 
-    def problem(self, entry: Entry, device: Callable[[str], int], kernel: Callable[[str], int]) -> str:
+    def problem(
+        self, entry: Entry, device: Callable[[str], int], kernel: Callable[[str], int]
+    ) -> str:
         """The limit that this launch passes, if any. The callables give the driver's attributes."""
         threads, most = math.prod(self.block), device("MAX_THREADS_PER_BLOCK")
         if threads > most:

@@ -66,7 +66,9 @@ class Launcher:
         try:
             call("cuLaunchKernelEx", config, self._function, ctypes.addressof(pointers), 0)
         except DriverError as error:
-            raise LaunchError(f"the driver refused to launch {name} with {geometry}: {error}") from None
+            raise LaunchError(
+                f"the driver refused to launch {name} with {geometry}: {error}"
+            ) from None
         self._note(geometry, args, shown)
         # Waiting here puts a fault on this line. A run that uses streams waits for itself.
         if not stream and not state.timing:
@@ -101,7 +103,9 @@ class Launcher:
             config.attrs, config.numAttrs = [cluster], 1
         return config
 
-    def _note(self, geometry: Geometry, args: tuple[Any, ...], shown: list[Argument] | None) -> None:
+    def _note(
+        self, geometry: Geometry, args: tuple[Any, ...], shown: list[Argument] | None
+    ) -> None:
         launch = Launch(
             kernel=self._binary.kernel,
             entry=self._entry.name,
@@ -109,7 +113,8 @@ class Launcher:
             block=list(geometry.block),
             shared=geometry.shared,
             cluster=list(geometry.cluster) if geometry.cluster else None,
-            args=shown or [describe(p.name, arg) for p, arg in zip(self._entry.params, args, strict=True)],
+            args=shown
+            or [describe(p.name, arg) for p, arg in zip(self._entry.params, args, strict=True)],
         )
         launches = state.report.launches
         if len(launches) < MAX_LISTED and launch not in launches:

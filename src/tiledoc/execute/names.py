@@ -42,7 +42,9 @@ class Kernels:
             raise LaunchError(f'no entry function is named "{name}"{known_names}{hint}')
         if len(found) > 1:
             overloaded = len({function.kernel for function in found}) < len(found)
-            ways = (f'kernels["{f.kernel}", "{f.signature if overloaded else f.name}"]' for f in found)
+            ways = (
+                f'kernels["{f.kernel}", "{f.signature if overloaded else f.name}"]' for f in found
+            )
             raise LaunchError(f'"{name}" is ambiguous; write {" or ".join(ways)}')
         return found[0].call
 
@@ -53,4 +55,6 @@ class Kernels:
             self[name](*args, **kwargs)
 
         names = [function.name for function in self._functions if function.name.isidentifier()]
-        return {name: self[name] if names.count(name) == 1 else partial(late, name) for name in names}
+        return {
+            name: self[name] if names.count(name) == 1 else partial(late, name) for name in names
+        }

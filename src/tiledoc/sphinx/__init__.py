@@ -20,13 +20,7 @@ _PARTS = (
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.require_sphinx((8, 2))
     for part in _PARTS:
-        try:
-            module = import_module(f"{__name__}.{part}")
-        except Exception as error:  # TEMPORARY
-            if getattr(error, "name", "") != f"{__name__}.{part}":
-                print(f"tiledoc: part {part} is left out: {error!r}")
-            continue
-        getattr(module, "setup", lambda app: None)(app)
+        import_module(f"{__name__}.{part}").setup(app)
     return {
         "version": __version__,
         "env_version": 2,

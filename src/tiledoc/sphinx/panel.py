@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docutils import nodes
@@ -12,10 +10,10 @@ from tiledoc import units
 from tiledoc.record import Bench, Check, Record
 from tiledoc.results import Results, Status
 from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.pages import templates
 from tiledoc.sphinx.store import results
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
     from sphinx.application import Sphinx
 
 _LABELS = {
@@ -59,21 +57,12 @@ def _tolerance(check: Check) -> str:
     return ", ".join(stated) or "exact"
 
 
-@cache
-def _templates() -> Environment:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
-
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=select_autoescape(),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(
-        labels=_LABELS, bench_row=_bench_row, summary=_summary, tolerance=_tolerance
-    )
-    return environment
+_HELPERS = {
+    "labels": _LABELS,
+    "bench_row": _bench_row,
+    "summary": _summary,
+    "tolerance": _tolerance,
+}
 
 
 def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
@@ -83,8 +72,8 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         run, status = known.runs[node["run"]], known.statuses[node["run"]]
         if run.location != node["location"]:
             status = Status("failed", f'Another run is already named "{run.name}".')
-        template = _templates().get_template("panel.html" if as_html else "panel.txt")
-        text = template.render(run=run, status=status).strip()
+        template = templates().get_template("panel.html" if as_html else "panel.txt")
+        text = template.render(_HELPERS, run=run, status=status).strip()
         if as_html:
             node.replace_self(nodes.raw("", text, format="html"))
         else:

@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 
 from tiledoc.binary import Binary
 from tiledoc.diagnostics import Diagnostic, InputError, suggest
-from tiledoc.lines import Finder
 from tiledoc.diagram.dataflow.mnemonics import matches, named_in
 from tiledoc.diagram.dataflow.spec import Action, Dataflow
 from tiledoc.kernel import Kernel
+from tiledoc.lines import Finder
 from tiledoc.ptx import Instruction, instructions
 
 
