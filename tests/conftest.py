@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from support import host_worker
 from support.project import REPOSITORY, Project
 
 from tiledoc.execute.devices import NoGPUError, find_gpus
@@ -24,6 +25,13 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def host(monkeypatch):
+    """Runs execute through the real supervisor, in a worker that has NumPy and no GPU."""
+    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / "tests"), prepend=os.pathsep)
+    host_worker.install(monkeypatch.setattr)
 
 
 @pytest.fixture(scope="session")

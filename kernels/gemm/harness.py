@@ -101,7 +101,7 @@ def race(
 
 def trace(prepare: Callable[..., Call], tracks: int) -> None:
     """Emit one block's clock stamps, from a product that fills the GPU but has only 12 slices."""
-    stamps = cp.zeros((tracks, 128), "uint64")
+    stamps = cp.zeros((tracks, 160), "uint64")
     side = 512 if sanitizing() else 4096
     launch, _ = checked(partial(prepare, stamps=stamps), side, side, 768, label="traced")
     launch()  # Again, with the instruction cache warm.

@@ -30,7 +30,7 @@ __global__ __launch_bounds__(384, 1) __cluster_dims__(Cluster, 1, 1) void persis
   Schedule<Band> schedule{tiles_in(M, 128 * Cluster), tiles_in(N, Width)};
   int first = blockIdx.x / Cluster, stride = gridDim.x / Cluster, rank = blockIdx.x % Cluster;
   int slices = tiles_in(K, kDepth), warp = warp_index();
-  tiles::Timeline<Traced> timeline(stamps, 128, warp / 4, threadIdx.x % 128 + blockIdx.x == 0);
+  tiles::Timeline<Traced> timeline(stamps, 160, warp / 4, threadIdx.x % 128 + blockIdx.x == 0);
 
   ring.init(8);
   Cursor<Shared<Width, Cluster>::kStages> at;

@@ -19,7 +19,7 @@ __global__ __launch_bounds__(384, 1) void specialised(
   auto& ring = shared[0];
   int m0 = blockIdx.y * 128, n0 = blockIdx.x * 256, slices = tiles_in(K, kDepth);
   int group = warp_index() / 4;
-  tiles::Timeline<Traced> timeline(stamps, 128, group, threadIdx.x % 128 == 0 && m0 + n0 == 0);
+  tiles::Timeline<Traced> timeline(stamps, 160, group, threadIdx.x % 128 == 0 && m0 + n0 == 0);
 
   ring.init(8);
   Cursor<kStages> at;

@@ -52,7 +52,8 @@ FOREIGN_HOST = f"""<!DOCTYPE html><script>
       frame.style.height = Math.min(3000, Math.max(100, data.height)) + "px";
   }});
 </script><iframe data-tirx-matrix-dataflow src="furo/_diagrams/warp.html" width="700"
-  onload="contentWindow.postMessage({{type: '{THEME}', theme: 'dark'}}, location.origin)"></iframe>"""
+  onload="contentWindow.postMessage({{type: '{THEME}', theme: 'dark'}}, location.origin)">
+</iframe>"""
 BUILDS = {
     "furo": ("html", "furo"),
     "pydata": ("html", "pydata_sphinx_theme"),

@@ -57,7 +57,7 @@ def test_listings_hold_no_bookkeeping_and_no_paths(listings):
 
 def test_a_page_holds_resources_and_buttons_but_no_listing(listings):
     page = listings[1].html("guide/page")
-    assert re.findall(r'data-listing="(\w+)"', page) == "ptx sass sass cuda ptx sass".split()  # noqa: SIM905
+    assert re.findall(r'data-listing="(\w+)"', page) == "ptx sass sass cuda ptx sass".split()
     assert re.search(r"\d+ registers</span>\s*<span>128 B static shared memory</span>", page)
     assert "no spills" in page and "STG" not in page
     assert "listings.js" in page and "listings.js" not in listings[1].html("index")

@@ -97,3 +97,24 @@ def test_bench_keeps_both_sides(records):
     assert 99e-6 < short.spread[0] <= short.seconds <= short.spread[1]
     assert long.seconds > 199e-6
     assert records["bench"].emitted["grid"].values() == [0, 1, 2, 3, 4, 5]
+
+
+def test_runs_that_share_a_process_see_nothing_of_each_other(tmp_path):
+    source = """
+    __device__ int calls;
+    extern "C" __global__ void count(int* y) { *y = ++calls; }
+    extern "C" __global__ void beyond(const int* x, int* y) { *y = x[100]; }
+    """
+    script = f"""
+        x, y = cp.zeros(1, "int32"), output(1, "int32")
+        beyond(x, y, {ONE})
+        check(y.get() == 77, [False])
+        count(y, {ONE})
+        check(y, [1])
+        print(randn(1))
+        x = None
+        left = cp.full(128, 77, "int32")"""
+    records = execute(tmp_path, [kernel("k", source)], dict.fromkeys("abcdefghijkl", script))
+    for record in records.values():
+        assert_passed(record)
+    assert len({record.stdout for record in records.values()}) == 1

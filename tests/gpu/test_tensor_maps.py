@@ -8,8 +8,9 @@ pytestmark = pytest.mark.gpu
 LOAD = r"""
 #include <cuda.h>
 #define LOAD(rank, at) \
-  asm volatile("cp.async.bulk.tensor." #rank "d.shared::cluster.global.mbarrier::complete_tx::bytes" \
-               " [%0], [%1, {" at "}], [%2];" :: "r"(to), "l"(&map), "r"(barrier), "r"(0) : "memory")
+  asm volatile("cp.async.bulk.tensor." #rank "d.shared::cluster.global" \
+               ".mbarrier::complete_tx::bytes [%0], [%1, {" at "}], [%2];" \
+               :: "r"(to), "l"(&map), "r"(barrier), "r"(0) : "memory")
 extern "C" __global__ void load(const __grid_constant__ CUtensorMap map, int rank, int n, int* y) {
   __shared__ alignas(1024) int tile[1024];
   __shared__ unsigned long long word;

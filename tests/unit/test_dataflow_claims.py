@@ -70,7 +70,8 @@ def with_launches(results, *launches, state="passed"):
     """``launches`` are the shapes of A, B and Out, with the block."""
     recorded = [
         Launch("warp", "warp_mma", [1], block, 0, None, [
-            Argument("A", "float16", a), Argument("B", "float16", b), Argument("Out", "float32", out),
+            Argument("A", "float16", a), Argument("B", "float16", b),
+            Argument("Out", "float32", out),
         ])
         for a, b, out, block in launches
     ]  # fmt: skip

@@ -129,7 +129,8 @@ def test_aliases_and_merges_within_the_limits_work():
 def test_steps_pair_merge_and_pass_barriers():
     graph = graph_of(SPEC)
     assert [(names(work.reads), names(work.writes)) for work in graph.works] == [
-        ("A", "a"), ("B", "b"), ("a b", ""), ("a", "ar"), ("b", "br"), ("ar br", "dr"), ("dr", "Out"),
+        ("A", "a"), ("B", "b"), ("a b", ""), ("a", "ar"), ("b", "br"), ("ar br", "dr"),
+        ("dr", "Out"),
     ]  # fmt: skip
     assert "".join(value.color for value in graph.values) == "ababab" + "dd"
 

@@ -21,39 +21,9 @@ _ASSEMBLER = re.compile(r"ptxas (?:[^\n]*?, line (\d+); )?\s*(?:error|fatal)\s*:
 _HOST_CODE = re.compile(r"\bint\s+main\s*\(|<<<|\bcuda(?:Malloc|Memcpy|DeviceSynchronize)\w*\s*\(")
 _SELECT = "select the kernel's part with :start-at:, :end-before: or :lines:"
 _HOST_HEADERS = frozenset(
-    [
-        "iostream",
-        "fstream",
-        "sstream",
-        "iomanip",
-        "ostream",
-        "istream",
-        "string",
-        "vector",
-        "map",
-        "set",
-        "unordered_map",
-        "unordered_set",
-        "list",
-        "deque",
-        "queue",
-        "stack",
-        "memory",
-        "random",
-        "thread",
-        "mutex",
-        "stdexcept",
-        "exception",
-        "filesystem",
-        "chrono",
-        "ctime",
-        "time.h",
-        "unistd.h",
-        "sys/time.h",
-        "cublas_v2.h",
-        "cublasLt.h",
-        "cudnn.h",
-    ]
+    "iostream fstream sstream iomanip ostream istream string vector map set unordered_map "
+    "unordered_set list deque queue stack memory random thread mutex stdexcept exception "
+    "filesystem chrono ctime time.h unistd.h sys/time.h cublas_v2.h cublasLt.h cudnn.h".split()
 )
 
 

@@ -22,8 +22,9 @@ _TEMPLATE = re.compile(r"\s*template\s*(<\s*>)")
 _TERM = r"!?\s*(?:\(\s*\)|requires\s*(?:\(\s*\))?\s*\{\s*\}|[\w:]+(?:\s*<\s*>[\w:]*)*)"
 _REQUIRES = re.compile(rf"\s*requires\b\s*{_TERM}(?:\s*(?:&&|\|\|)\s*{_TERM})*")
 _TAIL = re.compile(r"\)[\s\w&]*?(?:\(\s*\)\s*)?(:(?!:)|\brequires\b)")
-#: Initialisers, and what the grammar accepts in some places only: ``friend``, unnamed bit fields.
-_IGNORED = re.compile(r"=[^,]*|\{\s*\}|\bfriend\b|,\s*:\s*\w+")
+#: Initialisers, and what the grammar accepts in some places only: ``friend``, unnamed bit fields,
+#: ``extern "C"``.
+_IGNORED = re.compile(r'=[^,]*|\{\s*\}|\bfriend\b|,\s*:\s*\w+|\bextern\s*"\s*"')
 _OPAQUE = re.compile(r"\b(?:decltype|noexcept|explicit|typeof)\s*\(")
 _NAMES = ("identifier", "field_identifier", "type_identifier", "destructor_name", "primitive_type")
 _DECLARATIONS = ("declaration", "field_declaration", "function_definition", "type_definition")

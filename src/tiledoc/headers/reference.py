@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from tiledoc import __version__
 from tiledoc.diagnostics import InputError
@@ -54,7 +54,7 @@ class Reference:
         path = self.cache / "manifest.pickle"
         manifest = Manifest()
         if path.exists() and (data := path.read_bytes()).startswith(self._key):
-            manifest = pickle.loads(data[len(self._key) :])
+            manifest = cast(Manifest, pickle.loads(data[len(self._key) :]))
             unchanged = all(stamp(file) == then for file, then in manifest.stamps.items())
             if unchanged and manifest.files == self.files:
                 return manifest

@@ -1,0 +1,16 @@
+kind: layout
+title: The four waves of a 4096 × 4096 result
+run: gemm-schedule
+tiles:
+  - name: C
+    detail: each cell is one cluster's 256 × 256
+    shape: [16, 16]
+    axes: [y, x]
+    emitted: {wave: wave, cluster: cluster}
+    formula:
+      wave: (y // 8 * 128 + (15 - x if y >= 8 else x) * 8 + y % 8) // 66
+      cluster: (y // 8 * 128 + (15 - x if y >= 8 else x) * 8 + y % 8) % 66
+    label: cluster
+    colour: wave
+    owner: [wave, cluster]
+note: An H100's 132 SMs hold 66 clusters. Cells of one colour are in flight together.

@@ -1,0 +1,24 @@
+"""A worker with NumPy alone, so that the real supervisor can be tested with no GPU."""
+
+import numpy as np
+
+from tiledoc.execute import child
+from tiledoc.execute.checks import check
+from tiledoc.execute.emit import emit
+from tiledoc.execute.script import run_script
+
+
+def execute(attempt):
+    report = run_script(attempt, {"np": np, "check": check, "emit": emit})
+    if attempt.shared and not report.failure:
+        child.offer_reuse()
+    return report
+
+
+def install(setattr=setattr, arch="sm_90"):
+    """Make builds and commands in this process execute through this worker."""
+    from tiledoc.execute import devices
+    from tiledoc.execute.executor import Executor
+
+    setattr(Executor, "WORKER", f"{__name__}:execute")
+    setattr(devices, "find_gpus", lambda cache=None: [devices.Gpu("Test host", arch, "")])
