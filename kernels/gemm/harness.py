@@ -82,6 +82,7 @@ def race(
     dtype: str = "bfloat16",
     label: str = "",
     rival: tuple[str, Prepare] | None = None,
+    samples: int = 11,
 ) -> None:
     """Check a kernel at one shape, then time it in alternation with cuBLAS, or with a rival."""
     m, n, k = (shape,) * 3 if isinstance(shape, int) else shape
@@ -96,7 +97,8 @@ def race(
     else:
         proposed = cublas.algorithms(*(x.astype("bfloat16", copy=False) for x in operands))
         baseline = f"cuBLAS {name}", min(proposed, key=lambda f: _milliseconds(f, calls))
-    bench(label or f"ours {name}", launch, flops, baseline=baseline, calls=calls, rest=REST)
+    pace = {"samples": samples, "calls": calls, "rest": REST}
+    bench(label or f"ours {name}", launch, flops, baseline=baseline, **pace)
 
 
 def trace(prepare: Callable[..., Call], tracks: int) -> None:

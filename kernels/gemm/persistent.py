@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from math import prod
+from math import ceil, prod
 from typing import Any
 
 import cupy as cp
@@ -23,7 +23,10 @@ def launcher(
         shape = sizes(a, b, c)
         boxes = (a, (128, 64)), (b, (width // cluster, 64)), (c, (16, 64))
         maps = [tensor_map(matrix, box, swizzle=128) for matrix, box in boxes]
-        grid = cluster * min(prod(tiles(c, 128 * cluster, width)), blocks // cluster)
-        return partial(kernel, *maps, *shape, stamps, grid=grid, block=384, shared=225 * 1024)
+        # The fewest clusters that need no more waves than all of them would.
+        count = prod(tiles(c, 128 * cluster, width))
+        grid = cluster * ceil(count / ceil(count / (blocks // cluster)))
+        launch = {"grid": grid, "block": 384, "shared": 225 * 1024, "overlap": True}
+        return partial(kernel, *maps, *shape, stamps, **launch)
 
     return prepare

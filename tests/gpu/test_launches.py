@@ -91,6 +91,10 @@ PASSING = {
             y = output(16, "uint32")
             f(y, grid=16, block=1, cluster=cluster)
             check(y, np.arange(16) % size)""",
+    "overlap": """
+        y = output(4, "uint32")
+        ranks(y, grid=4, block=1, cluster=2, overlap=True)
+        check(y, [0, 1, 0, 1])""",
     "stream": XY + "with cp.cuda.Stream():\n  scale(x, y, 1, 8, grid=1, block=8)\ncheck(y, x)",
 }
 REFUSED = {

@@ -46,7 +46,9 @@ def randn(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
         raise TypeError(
             f"randn makes floats, not {element}; scale it and use .astype, or cp.arange"
         )
-    array = cp.empty(_shape(shape), element)
+    sizes = _shape(shape)
+    # CuPy allocates no 8-bit floats, but it wraps memory in any type.
+    array = cp.ndarray(sizes, element, cp.cuda.alloc(math.prod(sizes) * element.itemsize))
     drawn = _generator.standard_normal(array.shape, "d" if element.itemsize == 8 else "f")
     array.set(np.asarray(drawn).astype(element))
     return array

@@ -20,9 +20,13 @@ class Geometry(NamedTuple):
     block: Triple
     shared: int
     cluster: Triple | None
+    #: Programmatic dependent launch: it may start before the kernel ahead of it has ended.
+    overlap: bool = False
 
     @classmethod
-    def parse(cls, grid: Any, block: Any, shared: Any, cluster: Any) -> Geometry:
+    def parse(
+        cls, grid: Any, block: Any, shared: Any, cluster: Any, overlap: bool = False
+    ) -> Geometry:
         if not hasattr(shared, "__index__") or shared < 0:
             raise LaunchError(f"shared= takes a whole number of bytes, not {shared!r}")
         return cls(
@@ -30,6 +34,7 @@ class Geometry(NamedTuple):
             _triple("block", block),
             operator.index(shared),
             None if cluster is None else _triple("cluster", cluster),
+            bool(overlap),
         )
 
     def problem(

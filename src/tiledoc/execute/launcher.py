@@ -49,9 +49,15 @@ class Launcher:
         return cuda.CUfunction(self._module.loaded.get_function(self._entry.symbol).ptr)
 
     def __call__(
-        self, *args: Any, grid: Any = None, block: Any = None, shared: int = 0, cluster: Any = None
+        self,
+        *args: Any,
+        grid: Any = None,
+        block: Any = None,
+        shared: int = 0,
+        cluster: Any = None,
+        overlap: bool = False,
     ) -> None:
-        self.launch(*args, grid=grid, block=block, shared=shared, cluster=cluster)
+        self.launch(*args, grid=grid, block=block, shared=shared, cluster=cluster, overlap=overlap)
 
     def launch(self, *args: Any, shown: list[Argument] | None = None, **sizes: Any) -> None:
         """``shown`` stands in the record for the arguments."""
@@ -93,6 +99,14 @@ class Launcher:
         config.gridDimX, config.gridDimY, config.gridDimZ = geometry.grid
         config.blockDimX, config.blockDimY, config.blockDimZ = geometry.block
         config.sharedMemBytes = geometry.shared
+        attributes = []
+        if geometry.overlap:
+            early = cuda.CUlaunchAttribute()
+            early.id = (
+                cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+            )
+            early.value.programmaticStreamSerializationAllowed = 1
+            attributes.append(early)
         if geometry.cluster:
             if math.prod(geometry.cluster) > PORTABLE_CLUSTER:
                 allow("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1)
@@ -100,7 +114,9 @@ class Launcher:
             cluster.id = cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
             size = cluster.value.clusterDim
             size.x, size.y, size.z = geometry.cluster
-            config.attrs, config.numAttrs = [cluster], 1
+            attributes.append(cluster)
+        if attributes:
+            config.attrs, config.numAttrs = attributes, len(attributes)
         return config
 
     def _note(
