@@ -88,7 +88,9 @@ def race(
     m, n, k = (shape,) * 3 if isinstance(shape, int) else shape
     name = str(shape) if isinstance(shape, int) else f"{m}×{n}×{k}"
     if sanitizing():
-        m, n, k = (min(size, 512) for size in (m, n, k))
+        # Times would mean nothing, and racecheck cannot follow cuBLAS's own kernels.
+        checked(prepare, *(min(size, 512) for size in (m, n, k)), dtype, label)
+        return
     launch, operands = checked(prepare, m, n, k, dtype, label)
     flops = 2 * m * n * k
     calls = min(max(round(BURST_FLOPS / flops), 3), MAX_CALLS)

@@ -44,13 +44,14 @@ __global__ __launch_bounds__(384, 1) __cluster_dims__(Cluster, 1, 1) void persis
     for (int number = first; number < schedule.size(); number += stride) {
       auto [x, y] = schedule[number];
       int m0 = (y * Cluster + rank) * 128, n0 = x * Width + rank * kShare;
+      bool backwards = number / stride % 2;  // Start with what the last wave left in L2.
       for (int slice = 0; slice < slices; ++slice, at.advance()) {
         timeline.begin(kWait);
         ring.wait_empty(at);
         timeline.begin(kLoad);
         auto& full = ring.expect(at);
         auto& [a, b] = ring.stages[at.stage];
-        int k0 = slice * kDepth;
+        int k0 = (backwards ? slices - 1 - slice : slice) * kDepth;
         if constexpr (Cluster == 1) tiles::tma_load(&b, B, k0, n0, full);
         else tiles::tma_load_multicast(b.at(rank * kShare, 0), B, k0, n0, full, (1 << Cluster) - 1);
         tiles::tma_load(&a, A, k0, m0, full);
