@@ -8,9 +8,9 @@ tiles:
     axes: [y, x]
     emitted: {wave: wave, cluster: cluster}
     formula:
-      wave: (y // 8 * 128 + (15 - x if y >= 8 else x) * 8 + y % 8) // 66
-      cluster: (y // 8 * 128 + (15 - x if y >= 8 else x) * 8 + y % 8) % 66
+      wave: (y // 8 * 128 + (15 - x if y >= 8 else x) * 8 + y % 8) // 64
+      cluster: (y // 8 * 128 + (15 - x if y >= 8 else x) * 8 + y % 8) % 64
     label: cluster
     colour: wave
     owner: [wave, cluster]
-note: An H100's 132 SMs hold 66 clusters. Cells of one colour are in flight together.
+note: The number is the cluster, of 64, that computes the cell. Cells of one colour are in flight together.

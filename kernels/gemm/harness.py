@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -19,8 +20,10 @@ Prepare = Callable[[Any, Any, Any], Call]
 RAGGED = ((1, 8, 8), (130, 264, 40), (1100, 776, 456))
 #: The most that rounding to each type changes a number, as a share of it.
 ROUNDING = {"bfloat16": 2.0**-8, "float32": 2.0**-24}
-#: A sample is a burst of about this much arithmetic, after this many idle seconds.
-BURST_FLOPS, MAX_CALLS, REST = 1.4e12, 50, 0.04
+#: A sample lasts long enough to reach the GPU's power limit. It then rests for as long.
+SUSTAINED = {"seconds": 0.1, "rest": 0.1, "samples": 9}
+#: A sample ends before the GPU lowers its clock.
+BURST = {"calls": 10, "rest": 0.03, "samples": 11}
 
 
 def sizes(a: Any, b: Any, c: Any) -> tuple[int, int, int]:
@@ -65,11 +68,12 @@ def verify(prepare: Prepare, dtype: str = "bfloat16", label: str = "") -> None:
         checked(prepare, *shape, dtype, label)
 
 
-def _milliseconds(launch: Call, calls: int) -> float:
+def _milliseconds(launch: Call) -> float:
+    time.sleep(BURST["rest"])
     start, stop = cp.cuda.Event(), cp.cuda.Event()
     launch()
     start.record()
-    for _ in range(calls):
+    for _ in range(5):
         launch()
     stop.record()
     stop.synchronize()
@@ -82,7 +86,7 @@ def race(
     dtype: str = "bfloat16",
     label: str = "",
     rival: tuple[str, Prepare] | None = None,
-    samples: int = 11,
+    pace: dict[str, float] = SUSTAINED,
 ) -> None:
     """Check a kernel at one shape, then time it in alternation with cuBLAS, or with a rival."""
     m, n, k = (shape,) * 3 if isinstance(shape, int) else shape
@@ -92,15 +96,12 @@ def race(
         checked(prepare, *(min(size, 512) for size in (m, n, k)), dtype, label)
         return
     launch, operands = checked(prepare, m, n, k, dtype, label)
-    flops = 2 * m * n * k
-    calls = min(max(round(BURST_FLOPS / flops), 3), MAX_CALLS)
     if rival:
-        baseline = rival[0], rival[1](*operands)
+        baseline, pace = (rival[0], rival[1](*operands)), BURST
     else:
         proposed = cublas.algorithms(*(x.astype("bfloat16", copy=False) for x in operands))
-        baseline = f"cuBLAS {name}", min(proposed, key=lambda f: _milliseconds(f, calls))
-    pace = {"samples": samples, "calls": calls, "rest": REST}
-    bench(label or f"ours {name}", launch, flops, baseline=baseline, **pace)
+        baseline = f"cuBLAS {name}", min(proposed, key=_milliseconds)
+    bench(label or f"ours {name}", launch, 2 * m * n * k, baseline=baseline, **pace)
 
 
 def trace(prepare: Callable[..., Call], tracks: int) -> None:

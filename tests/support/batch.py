@@ -23,7 +23,7 @@ def execute(folder, kernels, scripts, sanitize=False):
         runs.append(Run(name, source=Source.clean(text, place.path), location=place, **fields))
     pipeline = Pipeline(Settings(folder, folder / "records", folder / "cache"), kernels, runs)
     pipeline.compile()
-    assert not pipeline.results.diagnostics
+    assert not pipeline.results.diagnostics, pipeline.results.diagnostics
     done = pipeline.execute(runs, devices.find_gpus()[:1], sanitize=sanitize)
     return {job.run.name: record for job, record in done}
 

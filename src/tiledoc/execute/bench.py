@@ -56,19 +56,22 @@ def bench(
     baseline: tuple[str, Callable[[], object]] | None = None,
     samples: int | None = None,
     calls: int | None = None,
+    seconds: float | None = None,
     rest: float = 0,
 ) -> Bench:
     """Time ``fn`` with CUDA events, and ``baseline`` (a label and a function) in alternation.
 
-    Each of the ``samples`` times ``calls`` calls in a row, after ``rest`` idle seconds.
+    Each of the ``samples`` times ``calls`` calls in a row, or as many as last ``seconds``, after
+    ``rest`` idle seconds.
     """
     sides = dict([(label, fn), *([baseline] if baseline else [])])
-    _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, samples=samples, calls=calls)
+    pace = {"samples": samples, "calls": calls, "seconds": seconds}
+    _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, **pace)
     cp.cuda.Device().synchronize()
     child.wait_until_alone()
     state.timing = True
     try:
-        times = _measure(sides, samples, calls, rest)
+        times = _measure(sides, samples, calls, seconds, rest)
     finally:
         state.timing = False
     made = []
@@ -93,19 +96,25 @@ def _validate(sides: dict[str, Callable[[], object]], count: int, **amounts: flo
 
 
 def _measure(
-    sides: dict[str, Callable[[], object]], samples: int | None, calls: int | None, rest: float
+    sides: dict[str, Callable[[], object]],
+    samples: int | None,
+    calls: int | None,
+    seconds: float | None,
+    rest: float,
 ) -> dict[str, list[float]]:
     first = {name: [_sample(fn, 1, 0)[0]] for name, fn in sides.items()}
     if state.sanitizing:
         return first
     leads = {name: 2 * _sample(fn, 1, 0)[1] for name, fn in sides.items()}
-    slowest = max(_sample(fn, 1, leads[name])[0] for name, fn in sides.items())
-    calls = calls or min(math.ceil(_SAMPLE_SECONDS / slowest), _MAX_CALLS)
-    samples = samples or min(max(int(_BENCH_SECONDS / (slowest * calls)), _FEWEST), _MOST)
+    once = {name: _sample(fn, 1, leads[name])[0] for name, fn in sides.items()}
+    usual = min(math.ceil(_SAMPLE_SECONDS / max(once.values())), _MAX_CALLS)
+    counts = {n: calls or (math.ceil(seconds / once[n]) if seconds else usual) for n in sides}
+    longest = max(once[name] * counts[name] for name in sides)
+    samples = samples or min(max(int(_BENCH_SECONDS / longest), _FEWEST), _MOST)
     times: dict[str, list[float]] = {name: [] for name in sides}
     # The first round warms up. Each side goes first in every other one.
     for turn in range(samples + 1):
         for name in list(sides)[:: -1 if turn % 2 else 1]:
             time.sleep(rest)
-            times[name].append(_sample(sides[name], calls, leads[name])[0])
+            times[name].append(_sample(sides[name], counts[name], leads[name])[0])
     return {name: taken[1:] for name, taken in times.items()}
