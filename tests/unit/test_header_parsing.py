@@ -1,0 +1,159 @@
+"""One header's text to its declarations."""
+
+import random
+import re
+
+import pytest
+
+from tiledoc.headers.doc import read_doc
+from tiledoc.headers.macros import KNOWN, Macros
+from tiledoc.headers.parser import parse
+
+TILE = r"""
+/// \file
+/// Tiles. They hold values.
+#pragma once
+#include "base.h"
+
+/// Rounds up.
+#define ROUND_UP(x, n) (((x) + (n) - 1) / (n) * (n))
+
+namespace lib {
+
+/** A tile of a matrix. */
+template <typename T,     ///< The element.
+          int Rows = 16>  ///< Its height.
+struct Tile : Base<T> {
+  static constexpr int kRows = Rows;  ///< Rows, again.
+  using Element = T;
+  enum class Order { kRow, kColumn };
+
+  //! Loads it.
+  CUTLASS_HOST_DEVICE void load(const T* from, Options options = {});
+  /*! Loads part of it. */
+  __device__ void load(const T* from, int count) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0}, [%1];" : "=r"(a) : "l"(from));
+  }
+  Tile(const Tile&) = delete;
+
+ private:
+  T values_[Rows];
+};
+
+template <> struct Tile<float, 8> {};
+
+#if __CUDA_ARCH__ >= 900
+void newer();
+#else
+void older();
+#endif
+
+extern "C" __global__ __launch_bounds__(128) void entry(float* y) {}
+
+}  // namespace lib
+"""
+
+
+def read(text, **macros):
+    return parse("tile.h", text, "tile.h", Macros(KNOWN | macros))
+
+
+def outline(header):
+    return [(symbol.kind, symbol.qualified) for symbol in header.walk()]
+
+
+def named(header, name):
+    return [symbol for symbol in header.walk() if symbol.name == name]
+
+
+def test_every_kind_of_declaration_is_found():
+    header = read(TILE)
+    assert not header.diagnostics
+    assert outline(header) == [
+        ("macro", "ROUND_UP"),
+        ("namespace", "lib"),
+        ("class", "lib::Tile"),
+        ("constant", "lib::Tile::kRows"),
+        ("alias", "lib::Tile::Element"),
+        ("enum", "lib::Tile::Order"),
+        ("enumerator", "lib::Tile::Order::kRow"),
+        ("enumerator", "lib::Tile::Order::kColumn"),
+        ("function", "lib::Tile::load"),
+        ("function", "lib::Tile::load"),
+        ("function", "lib::Tile::Tile"),
+        ("variable", "lib::Tile::values_"),
+        ("specialisation", "lib::Tile<float, 8>"),
+        ("function", "lib::newer"),
+        ("function", "lib::older"),
+        ("function", "lib::entry"),
+    ]
+
+
+def test_each_style_of_comment_reaches_its_declaration():
+    header = read(TILE)
+    tile = named(header, "Tile")[0]
+    commented = [header, tile, *tile.parameters, *named(header, "kRows"), *named(header, "load")]
+    assert [read_doc(item.comment).brief for item in commented] == [
+        *("Tiles.", "A tile of a matrix.", "The element.", "Its height."),
+        *("Rows, again.", "Loads it.", "Loads part of it."),
+    ]
+
+
+def test_spaces_conditions_access_and_instructions():
+    header = read(TILE)
+    whole, part = named(header, "load")
+    assert (whole.spaces, part.spaces) == (("__host__", "__device__"), ("__device__",))
+    assert named(header, "entry")[0].spaces == ("__global__",)
+    assert part.instructions == ("ldmatrix.sync.aligned.m8n8.x4.shared.b16",)
+    assert (part.access, named(header, "values_")[0].access) == ("public", "private")
+    assert named(header, "newer")[0].condition == "__CUDA_ARCH__ >= 900"
+    assert named(header, "older")[0].condition not in ("", "__CUDA_ARCH__ >= 900")
+
+
+def test_overloads_have_distinct_anchors_that_outlive_edits():
+    before = [symbol.anchor for symbol in named(read(TILE), "load")]
+    edited = TILE.replace("  //! Loads it.", "  void load();\n  //! Loads it.")
+    assert len(set(before)) == 2
+    assert [symbol.anchor for symbol in named(read(edited), "load")][1:] == before
+
+
+@pytest.mark.parametrize("mark", ["\\", "@"])
+def test_commands_in_both_spellings(mark):
+    text = "@brief Adds.\n\nMore.\n@tparam T A type.\n@param[in] x One.\n@return The sum.\n@see sub"
+    doc = read_doc(text.replace("@", mark))
+    assert doc.brief == "Adds."
+    assert doc.parameters == {"T": ("A type.", ""), "x": ("One.", "in")}
+    assert [label for label, _ in doc.remarks] == ["Returns", "See also"]
+
+
+def test_unreadable_declaration_costs_only_itself():
+    text = "struct S {\n  int before;\n  ODD WORDS 3 void lost();\n  int after;\n};"
+    header = read(text)
+    assert [name for _, name in outline(header)] == ["S", "S::before", "S::after"]
+    assert [problem.location for problem in header.diagnostics] == [("tile.h", 3)]
+
+
+def test_users_macros():
+    text = "MY_BEGIN\nMY_KERNEL MY_TUNING(4, 2) void go();\nMY_END\n"
+    macros = {"MY_BEGIN": "namespace my {", "MY_END": "}", "MY_KERNEL": "__global__"}
+    header = read(text, **macros, **{"MY_TUNING()": ""})
+    [go] = named(header, "go")
+    assert (go.qualified, go.spaces, header.diagnostics) == ("my::go", ("__global__",), [])
+
+
+def test_tabs_accents_and_blank_lines_change_nothing():
+    typed = TILE.replace("  ", "\t").replace("Tiles.", "Tuiles, été.").replace(";\n", "; \n\n")
+    assert outline(read(typed)) == outline(read(TILE))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_damaged_text_is_read_with_located_warnings(seed):
+    rng = random.Random(seed)
+    for _ in range(60):
+        words = re.split(r"(\W)", TILE)
+        for _ in range(3):
+            words[rng.randrange(len(words))] = rng.choice([*"{}()<>;\"'#,", "", "/*", "#if", "é"])
+        text = "".join(words)
+        header = read(text)
+        lines = [problem.location.line for problem in header.diagnostics]
+        assert all(1 <= n <= text.count("\n") + 1 for n in lines + [s.line for s in header.walk()])
