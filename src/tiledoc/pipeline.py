@@ -191,7 +191,8 @@ class Pipeline:
             for name in run.kernels:
                 if name not in known:
                     raise InputError(f'no kernel is named "{name}"{suggest(name, known)}')
-            parse_python(run.source)
+            if all(record.inputs.run != run.digest for record in self._load(run)[0]):
+                parse_python(run.source)  # Code that has been executed has no syntax error.
             self.inputs[run.name] = self.scanner.inputs(run, self.kernels_of(run))
         except InputError as error:
             self.results.diagnostics.append(error.diagnostic("run", run.location))

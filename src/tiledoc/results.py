@@ -40,7 +40,8 @@ class Status:
         return [record for record in self.current if record.state in ("passed", "unchecked")]
 
 
-@dataclass
+# Sphinx takes the repr of every event's arguments, which would cost more than the rest of a build.
+@dataclass(repr=False)
 class Results:
     compiler: Compiler
     kernels: dict[str, Kernel] = field(default_factory=dict)

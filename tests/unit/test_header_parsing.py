@@ -133,6 +133,11 @@ def test_unreadable_declaration_costs_only_itself():
     assert [problem.location for problem in header.diagnostics] == [("tile.h", 3)]
 
 
+def test_unnamed_bit_fields_declare_nothing():
+    header = read("struct S { uint8_t : 1, a : 3, : 4; int b : 1, c : 2; };")
+    assert ([symbol.name for symbol in header.walk()], header.diagnostics) == (list("Sabc"), [])
+
+
 def test_users_macros():
     text = "MY_BEGIN\nMY_KERNEL MY_TUNING(4, 2) void go();\nMY_END\n"
     macros = {"MY_BEGIN": "namespace my {", "MY_END": "}", "MY_KERNEL": "__global__"}

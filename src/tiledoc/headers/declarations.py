@@ -163,7 +163,9 @@ class Declaration:
     def _parameters(self, kind: Kind, inside: Span) -> tuple[Symbol, ...]:
         items = list(split_commas(self.code, *inside))
         before = [inside.start, *(item.end for item in items)]
-        after = [*(item.start for item in items[1:]), inside.end]
+        # The last template parameter's comment may stand behind the ">".
+        rest = self.source[inside.end + 1 :] if kind == "template parameter" else ""
+        after = [*(item.start for item in items[1:]), inside.end + len(rest) - len(rest.lstrip())]
         found = []
         for item, previous, following in zip(items, before, after, strict=False):
             declared, equals, _ = flatten(self.code[item.start : item.end]).partition("=")

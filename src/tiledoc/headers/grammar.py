@@ -25,6 +25,7 @@ _TAIL = re.compile(r"\)[\s\w&]*?(?:\(\s*\)\s*)?(:(?!:)|\brequires\b)")
 #: Initialisers, and what the grammar accepts in some places only: ``friend``, unnamed bit fields,
 #: ``extern "C"``.
 _IGNORED = re.compile(r'=[^,]*|\{\s*\}|\bfriend\b|,\s*:\s*\w+|\bextern\s*"\s*"')
+_LEADING_PADDING = re.compile(r"\s*\w+\s*(:\s*\d+\s*,)")
 _OPAQUE = re.compile(r"\b(?:decltype|noexcept|explicit|typeof)\s*\(")
 _NAMES = ("identifier", "field_identifier", "type_identifier", "destructor_name", "primitive_type")
 _DECLARATIONS = ("declaration", "field_declaration", "function_definition", "type_definition")
@@ -74,6 +75,8 @@ def skeleton(code: str, depth: int = 0) -> str:
     if tail := _TAIL.search(flat.partition("=")[0]):
         flat = flat[: tail.start(1)].ljust(len(flat))
     flat = blank(flat, [match.span() for match in _IGNORED.finditer(flat)])
+    if padding := _LEADING_PADDING.match(flat):
+        flat = blank(flat, [padding.span(1)])
     opaque = {match.end() - 1 for match in _OPAQUE.finditer(flat)}
     for start, end in groups(flat):
         if flat[start] == "(" and end - start > 2:
@@ -104,7 +107,7 @@ def declarators(code: str) -> tuple[Declarator, ...]:
             continue
         node: Node | None = root.children[0]
         if before and node and (body := node.child_by_field_name("body")):
-            node = body.named_child(0)
+            node = next(iter(body.named_children), None)
         if node and node.type in _DECLARATIONS:
             found = [
                 unwrap(d, len(before), text) for d in node.children_by_field_name("declarator")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 from pathlib import Path
@@ -77,6 +78,8 @@ def _check_settings(app: Sphinx, config: Config) -> None:
 def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
     if app.builder.name == READER:
         return []
+    # Loading records sets off a full collection, which would walk over all of Sphinx for nothing.
+    gc.freeze()
     results = pipeline_of(app).build(app.config.tiledoc_execute)
     store.publish(env, results)
     store.warn(diagnostic for _, diagnostic in store.collected(env, Diagnostic))
@@ -114,7 +117,8 @@ def _fingerprints(env: BuildEnvironment) -> dict[str, str]:
     return {page: digest(__version__, *parts) for page, parts in _shown[env].items()}
 
 
-def _note_written(app: Sphinx, error: Exception | None) -> None:
+def _finish(app: Sphinx, error: Exception | None) -> None:
+    gc.unfreeze()
     if error is None and app.env in _shown:
         write_atomically(_ledger(app), json.dumps(_fingerprints(app.env)).encode())
 
@@ -130,4 +134,4 @@ def setup(app: Sphinx) -> None:
     app.add_event("tiledoc-results")
     app.connect("config-inited", _check_settings)
     app.connect("env-updated", _build)
-    app.connect("build-finished", _note_written)
+    app.connect("build-finished", _finish)

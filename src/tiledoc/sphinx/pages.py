@@ -30,10 +30,17 @@ def note(text: str) -> nodes.paragraph:
 
 @cache
 def templates() -> Environment:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+    from jinja2 import (
+        Environment,
+        FileSystemBytecodeCache,
+        FileSystemLoader,
+        StrictUndefined,
+        select_autoescape,
+    )
 
     return Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        bytecode_cache=FileSystemBytecodeCache(),
         autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,
