@@ -191,9 +191,10 @@ class Pipeline:
             for name in run.kernels:
                 if name not in known:
                     raise InputError(f'no kernel is named "{name}"{suggest(name, known)}')
-            if all(record.inputs.run != run.digest for record in self._load(run)[0]):
+            inputs = self.scanner.inputs(run, self.kernels_of(run))
+            if all(record.inputs.run != inputs.run for record in self._load(run)[0]):
                 parse_python(run.source)  # Code that has been executed has no syntax error.
-            self.inputs[run.name] = self.scanner.inputs(run, self.kernels_of(run))
+            self.inputs[run.name] = inputs
         except InputError as error:
             self.results.diagnostics.append(error.diagnostic("run", run.location))
             self.results.statuses[run.name] = Status("failed", "It cannot be run.", str(error))

@@ -40,6 +40,8 @@ class Source(NamedTuple):
     @property
     def canonical(self) -> str:
         """The text to hash. docutils expands tabs and MyST does not, so indents are expanded."""
+        if "\t" not in self.text:
+            return self.text
         return re.sub(r"(?m)^[ ]*\t[ \t]*", lambda indent: indent[0].expandtabs(), self.text)
 
     def at(self, line: int) -> Location:

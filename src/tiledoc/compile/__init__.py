@@ -73,20 +73,22 @@ class Compiler:
         languages = {language for language, kernel in supported.items() if self.supports(kernel)}
         answers: dict[Order, Compiled] = {}
         due: dict[Order, Path] = {}
+        folder = self.cache / "binaries"
+        stored = set(os.listdir(folder)) if orders and folder.is_dir() else ()  # noqa: PTH208
         # A typed binary serves for an untyped one, so those come first.
         for order in sorted(dict.fromkeys(orders), key=lambda order: not order.typed):
             if order.kernel.language in languages and order._replace(typed=True) not in due:
                 try:
-                    path = self.cache / "binaries" / self.key(order.kernel, order.target)
+                    key = self.key(order.kernel, order.target)
                 except InputError as error:
                     where, line = error.location or order.kernel.location
                     answers[order] = Compiled(None, (Problem(str(error), line, where),))
                     continue
-                usable = [path.with_suffix(".typed"), *[path] * (not order.typed)]
-                if stored := next(filter(Path.exists, reversed(usable)), None):
-                    answers[order] = pickle.loads(stored.read_bytes())
+                usable = [key] * (not order.typed) + [f"{key}.typed"]
+                if name := next((name for name in usable if name in stored), None):
+                    answers[order] = pickle.loads((folder / name).read_bytes())
                 else:
-                    due[order] = usable[-1]
+                    due[order] = folder / usable[0]
         if due:
             from tiledoc.compile.batch import compile_all
 

@@ -20,11 +20,23 @@ if TYPE_CHECKING:
 LOWER_SECONDS = 60
 COMPILE_SECONDS = 300
 Work = dict[int, Order]
+_TARGET = "tiledoc.compile.process:compile_unit"
+_started: list[Supervisor] = []
+
+
+def start_early() -> None:
+    """Let the compilers load while the caller does other work. End with `stop_unused`."""
+    _started.append(Supervisor(_TARGET))
+
+
+def stop_unused() -> None:
+    while _started:
+        _started.pop().close()
 
 
 def compile_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Compiled, bool]]:
     """Each answer, and whether it may be cached: a crash or a time-out may not recur."""
-    with Supervisor("tiledoc.compile.process:compile_unit") as supervisor:
+    with _started.pop() if _started else Supervisor(_TARGET) as supervisor:
         tirx = {index: order for index, order in work.items() if order.kernel.language == "tirx"}
         lowered: dict[int, Lowered] = {}
         for index, answer in _lower_all(compiler, tirx) if tirx else ():

@@ -14,6 +14,7 @@ from sphinx.errors import ConfigError
 
 from tiledoc import __version__
 from tiledoc.arch import gpu_of, parse_targets
+from tiledoc.compile import Compiler
 from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.files import write_atomically
 from tiledoc.kernel import LANGUAGES, Kernel
@@ -42,12 +43,26 @@ def pipeline_of(app: Sphinx) -> Pipeline:
     settings = Settings(
         root=Path(app.confdir),
         records=Path(app.confdir, app.config.tiledoc_records),
-        cache=Path(os.environ.get("TILEDOC_CACHE") or Path(app.doctreedir, "tiledoc")),
+        cache=_cache(app),
         gpus=tuple(map(gpu_of, _gpus(app.config))),
     )
     kernels = [kernel for _, kernel in store.collected(app.env, Kernel)]
     runs = [run for _, run in store.collected(app.env, Run)]
     return Pipeline(settings, kernels, runs, progress=store.logger.info)
+
+
+def _cache(app: Sphinx) -> Path:
+    return Path(os.environ.get("TILEDOC_CACHE") or Path(app.doctreedir, "tiledoc"))
+
+
+def _start_compilers(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+    """A first build has everything to compile, so the compilers load while pages are read."""
+    first = not env.all_docs and not (_cache(app) / "binaries").exists()
+    if first and app.builder.name != READER and Compiler(_cache(app)).available:
+        from tiledoc.compile import batch
+
+        batch.start_early()
+        app.connect("build-finished", lambda app, error: batch.stop_unused())
 
 
 def _gpus(config: Config) -> tuple[str, ...]:
@@ -133,5 +148,6 @@ def setup(app: Sphinx) -> None:
     app.add_config_value("tiledoc_diagram_path", ["diagrams"], "env", paths)
     app.add_event("tiledoc-results")
     app.connect("config-inited", _check_settings)
+    app.connect("env-before-read-docs", _start_compilers)
     app.connect("env-updated", _build)
     app.connect("build-finished", _finish)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -27,6 +27,13 @@ def text(value: str) -> str:
     if not value:
         raise InputError("needs a value")
     return value
+
+
+@cache
+def _folders(page: Path, root: Path, more: tuple[str, ...]) -> tuple[Path, ...]:
+    """Directives share one tuple, which every later build then unpickles once."""
+    paths = (page, *(root / folder for folder in more))
+    return tuple(dict.fromkeys(Path(os.path.normpath(path)) for path in paths))
 
 
 class _AnyOption(dict[str, Callable[[str], Any]]):
@@ -83,9 +90,7 @@ class Directive(SphinxDirective):
     def folders(self, setting: str) -> tuple[Path, ...]:
         """Where files are looked for: the page's folder, then those of a path setting."""
         page = Path(self.env.doc2path(self.env.docname)).parent
-        root = root_of(self.env)
-        paths = (page, *(Path(root, folder) for folder in self.config[setting]))
-        return tuple(dict.fromkeys(Path(os.path.normpath(path)) for path in paths))
+        return _folders(page, root_of(self.env), tuple(self.config[setting]))
 
     def source(self, folders: tuple[Path, ...]) -> Source:
         """The directive's code: its body, or the file that ``:file:`` names."""

@@ -81,8 +81,10 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def _note_shown(app: Sphinx, known: Results) -> None:
+    from msgspec.json import encode
+
     for name, run in known.runs.items():
-        depends(app, run.page, repr(known.statuses[name]))
+        depends(app, run.page, encode(known.statuses[name]).decode())
 
 
 def setup(app: Sphinx) -> None:
