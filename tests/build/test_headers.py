@@ -3,12 +3,15 @@
 import codecs
 import io
 import posixpath
+import sys
 
 import pytest
 from bs4 import BeautifulSoup
 from sphinx.util.inventory import InventoryFile
 from support import pages
 from support.project import Project
+
+from tiledoc.headers.graph import why_unavailable
 
 CONF = 'tiledoc_headers = ["kernels/lib"]\ntiledoc_include_roots = ["kernels"]\n'
 SHAPE = r"""/// \file
@@ -130,6 +133,18 @@ def test_include_cycle_and_windows_files_are_harmless(project):
     built = project.write({"kernels/lib/shape.h": saved}).build(fresh=True)
     assert clean.warnings == built.warnings == []
     assert built.html("api/file/lib/shape.h") == before
+
+
+def test_graphs_are_left_out_until_graphviz_can_load(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "pygraphviz", None)
+        why_unavailable.cache_clear()
+        built = project.write(FILES, CONF).build()
+    why_unavailable.cache_clear()
+    assert not built.warnings
+    assert "graphs are left out" in built.log
+    assert links(soup(built, "api/file/lib/shape.h"), "lib/tile.cuh")
+    assert soup(project.build(), "api/file/lib/shape.h").select(".tdh-graph")
 
 
 def test_problems_are_located_on_every_build(project):

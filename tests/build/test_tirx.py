@@ -173,3 +173,13 @@ def test_generated_lines_lead_back_to_the_kernel(binaries, generated, written):
     lines = zip(binary.cuda.split("\n"), binary.origins, strict=True)
     assert {source[n - 1].strip() for line, n in lines if line.strip() == generated} == {written}
     assert "tiledoc_line" not in binary.cuda
+
+
+def test_lowering_ignores_the_cuda_runtime_that_a_driver_brings(tmp_path):
+    runtime = (
+        'import tvm_ffi\ntvm_ffi.register_global_func("ffi.Module.create.cuda", lambda *a: 1 / 0)\n'
+    )
+    [compiled] = Compiler(tmp_path).compile(
+        [(kernel("k", runtime + HEAD, language="tirx"), "sm_80")]
+    )
+    assert compiled.binary, compiled.log

@@ -94,8 +94,9 @@ def _lower_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Lowered | 
                 Request(kernel.source.text, target, modules), LOWER_SECONDS, modules
             )
     if tasks:
-        # TIRx must not find a GPU: lowering is the same on every machine.
-        hidden = {"CUDA_VISIBLE_DEVICES": ""}
+        # Lowering is the same on every machine: TIRx must find no GPU, and must not compile the
+        # CUDA itself, as it would wherever there is a driver.
+        hidden = {"CUDA_VISIBLE_DEVICES": "", "TVM_TIRX_COMPILE_FORCE_FALLBACK": "1"}
         with Supervisor("tiledoc.compile.tirx_lowering:lower", hidden) as supervisor:
             for index, answer in _each(compiler, "lowering", supervisor, tasks):
                 if not isinstance(answer, str):

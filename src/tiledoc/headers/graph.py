@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container
+from functools import cache
 from typing import NamedTuple
 
 from tiledoc.headers.includes import Edges, reach
@@ -36,6 +37,16 @@ class Graph(NamedTuple):
     #: How many files can be reached, and whether arrows between those drawn were left out.
     total: int
     thinned: bool
+
+
+@cache
+def why_unavailable() -> str:
+    """Empty if Graphviz loads. Its wheel needs system libraries that a slim image may lack."""
+    try:
+        import pygraphviz  # noqa: F401
+    except ImportError as error:
+        return str(error)
+    return ""
 
 
 def _shorten(text: str) -> str:

@@ -39,6 +39,8 @@ class Manifest:
     indexes: dict[str, Stored] = field(default_factory=dict)
     inventory: list[Listed] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    #: Why the pages have no graphs, if they have none.
+    no_graphs: str = ""
     #: What guides asked, by a digest of the question.
     answers: dict[str, object] = field(default_factory=dict)
 

@@ -42,7 +42,9 @@ def _includes(view: View, header: Header, backwards: bool) -> Iterator[Section]:
             direct[library.included(header, include.written)] = include.condition
     routes = reach(edges, [name]).items()
     indirect = sorted((other, through) for other, through in routes if through not in ("", name))
-    picture = graph.draw(name, edges, library.headers, backwards)
+    picture = (
+        None if graph.why_unavailable() else graph.draw(name, edges, library.headers, backwards)
+    )
     html = view.render("file", "includes", name, picture, direct, indirect, backwards)
     anchor, title = ("included-by", "Included by") if backwards else ("includes", "Includes")
     yield Section(anchor, title, html, (("", ", ".join(direct)),))

@@ -55,6 +55,10 @@ class Reference:
         manifest = Manifest()
         if path.exists() and (data := path.read_bytes()).startswith(self._key):
             manifest = cast(Manifest, pickle.loads(data[len(self._key) :]))
+            if manifest.no_graphs:
+                from tiledoc.headers.graph import why_unavailable
+
+                manifest = manifest if why_unavailable() else Manifest()
             unchanged = all(stamp(file) == then for file, then in manifest.stamps.items())
             if unchanged and manifest.files == self.files:
                 return manifest

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from tiledoc.headers.entries import View
+from tiledoc.headers.graph import why_unavailable
 from tiledoc.headers.indexes import index_pages, outside_page
 from tiledoc.headers.library import Library
 from tiledoc.headers.manifest import Manifest, Rendered, Stored
@@ -72,6 +73,7 @@ def update(
         indexes=indexes,
         inventory=list(inventory(library)),
         diagnostics=[d for header in library.headers.values() for d in header.diagnostics],
+        no_graphs=why_unavailable(),
         answers={},
     )
     if library.outside:

@@ -69,6 +69,8 @@ def _track(app: Sphinx, results: Results) -> None:
     if not reference:
         return
     store.warn(reference.diagnostics)
+    if reason := reference.manifest.no_graphs:
+        store.logger.info("tiledoc: include graphs are left out, as Graphviz needs %s", reason)
     instructions = entries_digest(env)
     for page, stored in reference.pages.items():
         build.depends(
