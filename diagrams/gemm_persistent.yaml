@@ -11,4 +11,4 @@ traces:
     run: gemm-final
     emitted: stamps
     tracks: [producer, consumer 0, consumer 1]
-note: Block 0 of a 4096 × 4096 × 768 product. Step 6 pays for the wait and the store at each tile's ends.
+note: Block 0 of a 4096 × 4096 × 768 product. In step 7 the tensor cores go on working while a consumer stores a piece.

@@ -24,6 +24,11 @@ ROUNDING = {"bfloat16": 2.0**-8, "float32": 2.0**-24}
 SUSTAINED = {"seconds": 0.1, "rest": 0.1, "samples": 9}
 #: A sample ends before the GPU lowers its clock.
 BURST = {"calls": 10, "rest": 0.03, "samples": 11}
+#: Keeps the GPU waiting for about 2 ms.
+_HOLD = cp.RawKernel(
+    'extern "C" __global__ void hold() { for (auto t = clock64(); clock64() - t < 4000000;); }',
+    "hold",
+)
 
 
 def sizes(a: Any, b: Any, c: Any) -> tuple[int, int, int]:
@@ -69,11 +74,13 @@ def verify(prepare: Prepare, dtype: str = "bfloat16", label: str = "") -> None:
 
 
 def _milliseconds(launch: Call) -> float:
+    """For ranking cuBLAS's algorithms. The calls queue up first, or Python's pace would decide."""
     time.sleep(BURST["rest"])
     start, stop = cp.cuda.Event(), cp.cuda.Event()
     launch()
+    _HOLD((1,), (1,), ())
     start.record()
-    for _ in range(5):
+    for _ in range(20):
         launch()
     stop.record()
     stop.synchronize()

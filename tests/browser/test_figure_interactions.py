@@ -238,6 +238,18 @@ def test_inspecting_and_zooming_a_timeline(page, show, pointer):
     expect(page.locator("#overhead")).to_contain_text("about 10 cycles")
 
 
+def test_each_phase_of_a_timeline_has_its_own_colour(page, show):
+    run = record({"stamps": stamps([*((100 * n, n) for n in range(8)), (800, None)])})
+    spec = (
+        f"kind: timeline\ntitle: T\nrun: r\nphases: {list('abcdefgh')}\ntraces: {{emitted: stamps}}"
+    )
+    show(draw(spec, r=run))
+    paints = "spans => spans.map(span => getComputedStyle(span).backgroundColor)"
+    colours = page.locator(".track i").evaluate_all(paints)
+    assert colours == page.locator(".legend .swatch").evaluate_all(paints)
+    assert len(set(colours)) == 8
+
+
 def test_the_wheel_zooms_and_a_drag_pans(page, show):
     show("timeline")
     box = page.locator(".track").first.bounding_box()

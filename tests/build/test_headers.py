@@ -137,7 +137,9 @@ def test_include_cycle_and_windows_files_are_harmless(project):
 
 def test_graphs_are_left_out_until_graphviz_can_load(project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "pygraphviz", None)
+        project.write({"slim/pygraphviz.py": "raise ImportError('libgobject-2.0.so.0')"})
+        patch.syspath_prepend(project.path / "slim")
+        patch.delitem(sys.modules, "pygraphviz", raising=False)
         why_unavailable.cache_clear()
         built = project.write(FILES, CONF).build()
     why_unavailable.cache_clear()

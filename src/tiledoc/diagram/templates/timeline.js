@@ -12,7 +12,7 @@ const tracks = all(".track")
       track: track.dataset.name,
       name: (element.dataset.name = data.phases[element.dataset.p]),
       start: property(element, "--s"),
-      cycles: property(element, "--d"),
+      cycles: property(element, "--span"),
     })),
   );
 let from = 0;
