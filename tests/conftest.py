@@ -10,8 +10,6 @@ from support.project import REPOSITORY, Project
 
 from tiledoc.execute.devices import NoGPUError, find_gpus
 
-collect_ignore = ["cases"]
-
 
 def pytest_collection_modifyitems(items):
     try:

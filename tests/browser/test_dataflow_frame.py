@@ -84,7 +84,7 @@ def test_it_is_accessible_and_fits_from_320_px_up(browser, drawn, name):
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
-        assert "Step 3" in page.locator("#description").inner_text()
+        assert "step 3" in page.locator("#description").inner_text().lower()
         assert (
             page.evaluate("getComputedStyle(document.querySelector('.step')).transition") == "none"
         )

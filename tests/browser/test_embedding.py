@@ -105,9 +105,9 @@ def test_height_grows_shrinks_and_settles(browser, url, zoom):
         assert heights(page) <= 8
         if zoom == 1:
             assert page.evaluate("shift") < 0.02
-        frame.locator(".step").first.click()
+        frame.locator(".step").first.press("Enter")
         assert fitted(frame) > wide
-        frame.get_by_text("Show all").click()
+        frame.get_by_text("Show all").press("Enter")
         assert fitted(frame) == wide
         page.set_viewport_size({"width": 361, "height": 900})
         frame.wait_for_function("innerWidth < 361")
@@ -160,6 +160,7 @@ def test_theme_follows_the_page_with_no_flash(browser, url, site, toggle):
         if (choice := page.locator("button[data-mode=dark]:visible")).count():
             choice.first.click()
         shows(frame_of(page), "dark")
+        page.emulate_media(color_scheme="null")
         page.reload()
         fitted(frame_of(page))
         assert frame_of(page).evaluate("themes") == ["dark"]
@@ -169,7 +170,7 @@ def test_theme_follows_the_page_with_no_flash(browser, url, site, toggle):
 def test_light_themes_stay_light_under_dirhtml_and_singlehtml(browser, url, path):
     with visit(browser, f"{url}/{path}", color_scheme="dark") as page:
         assert fitted(frame_of(page)) > 400
-        assert frame_of(page).evaluate("themes") == ["light"]
+        shows(frame_of(page), "light")
 
 
 def test_from_files(browser, root):

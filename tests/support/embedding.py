@@ -8,10 +8,8 @@ HEIGHT, THEME = "tirx-matrix-dataflow:height", "tirx-matrix-dataflow:theme"
 WATCH = """
 window.heard = []; window.themes = []; window.shift = 0;
 addEventListener("message", ({ data }) => heard.push(data));
-new MutationObserver(() => {
-  const theme = document.documentElement?.dataset.theme;
-  if (theme && theme !== themes.at(-1)) themes.push(theme);
-}).observe(document, { subtree: true, childList: true, attributes: true });
+// Listeners outlive a frame's first, blank document. An observer of that document would not.
+addEventListener("tiledoc:theme", () => themes.push(document.documentElement.dataset.theme));
 new PerformanceObserver((list) => list.getEntries().forEach((entry) => (shift += entry.value)))
   .observe({ type: "layout-shift", buffered: true });
 """
@@ -21,6 +19,8 @@ new PerformanceObserver((list) => list.getEntries().forEach((entry) => (shift +=
 def visit(browser, url, width=1300, script="", **options):
     """A page that must raise no script error."""
     errors = []
+    # An emulated scheme is forced on every frame. A real one gives way to the iframe's own.
+    options.setdefault("color_scheme", "null")
     with browser.new_context(viewport={"width": width, "height": 900}, **options) as context:
         context.set_default_timeout(20_000)
         context.add_init_script(WATCH + script)
