@@ -3,7 +3,7 @@
 import cupy as cp
 import numpy as np
 
-from tiledoc.gpu import check, emit
+from tiledoc.gpu import alone, check, emit
 
 
 def emit_cycles(kernels, layouts, accesses):
@@ -12,6 +12,7 @@ def emit_cycles(kernels, layouts, accesses):
     A layout is each element's byte offset. An access is each lane's row and column, and whether
     it is an ``ldmatrix``.
     """
+    alone()
     cycles = cp.zeros((len(layouts), len(accesses), 1), "float32")
     loaded = cp.zeros(1, "int32")
     for i, offsets in enumerate(layouts):

@@ -199,6 +199,7 @@ def test_copied_code_works_on_another_origin_sandboxed_with_no_referrer(browser,
     body = f'<body style="background:#111;color:oklch(0.9 0 0)">{guarded}{code}'
     with visit(browser, host(root, serve(root), body), 500) as page:
         assert fitted(frame_of(page)) == fitted(frame_of(page, 1))
+        frame_of(page).wait_for_function("themes.length")
         assert frame_of(page).evaluate("[origin, document.referrer, themes]") == [
             "null",
             "",

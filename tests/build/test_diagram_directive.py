@@ -101,13 +101,11 @@ def test_edits_reach_the_diagram_and_warnings_stand(project):
     for _ in range(2):
         built = project.build()
         places = [warning.partition(": WARNING")[0] for warning in built.warnings]
-        assert (
-            places
-            == [
-                f"guide/more.md:{line_of(MORE, 'bar.sync')}",
-                f"diagrams/warp.yaml:{line_of(SPEC, '__syncthreads')}",
-            ][::-1]
-        )
+        assert places == [
+            f"diagrams/warp.yaml:{line_of(SPEC, '__syncthreads')}",
+            f"diagrams/warp.yaml:{line_of(SPEC, 'bar.sync')}",
+            f"guide/more.md:{line_of(MORE, 'bar.sync')}",
+        ]
         assert all(warning.endswith("[tiledoc.diagram]") for warning in built.warnings)
         assert "Verified" not in built.html("_diagrams/warp")
 

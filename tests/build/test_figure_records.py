@@ -71,7 +71,7 @@ def test_each_figure_is_small_and_agrees_with_its_record(name, schema):
             "banks_tma_swizzles",
             "swizzle: 64",
             "swizzle: 128",
-            "of 64 B at row 1, col 0: the GPU gave 64",
+            "of 64 B at row 0, col 32: the GPU gave 1024",
         ),
     ],
 )

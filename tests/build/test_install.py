@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.examples import example
 from support.project import REPOSITORY
+from support.tutorial import example
 
 uv = pytest.importorskip("uv", reason="the install tests use uv")
 pytestmark = pytest.mark.install
@@ -151,5 +151,5 @@ def test_a_git_url_with_the_cuda_12_extra_compiles_and_verifies(clone, tmp_path)
     site = environment.build(project)
     assert 'data-tiledoc-state="passed"' in text_of(site, "index")
     assert "not verified" not in text_of(site, "_diagrams/reverse").lower()
-    assert "HADD2" in text_of(site, "compiled")
-    assert "NVRTC 12." in text_of(site, "compiled")
+    assert "HADD2" in (site / "_listings/compiled/halves.sass.js").read_text("utf-8")
+    assert "NVRTC 12." in call(environment.bin / "tiledoc", "doctor", cwd=tmp_path)

@@ -5,8 +5,8 @@ import sys
 import textwrap
 
 import pytest
-from support.examples import example
 from support.project import REPOSITORY
+from support.tutorial import example
 
 MANUAL = REPOSITORY / "docs" / "manual"
 needs_compiler = pytest.mark.skipif(sys.platform != "linux", reason="compiling needs Linux")

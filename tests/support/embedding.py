@@ -4,12 +4,17 @@ import contextlib
 
 HEIGHT, THEME = "tirx-matrix-dataflow:height", "tirx-matrix-dataflow:theme"
 
-#: Runs first in every document: keeps the messages, each theme shown, and the layout's shifts.
+#: Runs first in every document: keeps the messages, each theme painted, and the layout's shifts.
 WATCH = """
 window.heard = []; window.themes = []; window.shift = 0;
 addEventListener("message", ({ data }) => heard.push(data));
 // Listeners outlive a frame's first, blank document. An observer of that document would not.
-addEventListener("tiledoc:theme", () => themes.push(document.documentElement.dataset.theme));
+for (const type of ["tiledoc:theme", "message"]) {
+  addEventListener(type, () => requestAnimationFrame(() => {
+    const { dataset: { theme }, classList } = document.documentElement;
+    if (!classList.contains("untold") && theme !== themes.at(-1)) themes.push(theme);
+  }));
+}
 new PerformanceObserver((list) => list.getEntries().forEach((entry) => (shift += entry.value)))
   .observe({ type: "layout-shift", buffered: true });
 """

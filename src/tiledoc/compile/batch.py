@@ -108,7 +108,7 @@ def _unit(compiler: Compiler, order: Order, lowered: Lowered | None) -> Unit:
     kernel, target, typed = order
     if lowered:
         options = (*lowered.options, *kernel.options)
-        return Unit(kernel.name, "cuda", lowered.cuda, target, options, typed=typed)
+        return Unit(kernel.name, "cuda", lowered.cuda, target, options, typed=typed, generated=True)
     folders, forced, rest = include_options(kernel, compiler.scanner.root)
     return Unit(
         kernel.name,

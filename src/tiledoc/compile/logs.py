@@ -41,7 +41,7 @@ def lead_back(problems: list[Problem], ptx: str, unit: Unit) -> list[Problem]:
         before = [instruction for instruction in parsed if instruction.line <= line]
         own = before[-1].lines_in(unit.file_name) if before else []
         advice = "; state a target that has it with :arch:" if ".target" in message else ""
-        moved.append(Problem(message + advice, own[0] if own else 0))
+        moved.append(Problem(message + advice, own[-1 if unit.generated else 0] if own else 0))
     return list(dict.fromkeys(moved))
 
 

@@ -21,6 +21,8 @@ class Unit(NamedTuple):
     typed: bool = False
     #: The project's headers that it can reach. The compiler sees these, and no other.
     headers: tuple[Source, ...] = ()
+    #: TIRx wrote it, so an error within one of its helper functions is blamed on the call.
+    generated: bool = False
 
     @property
     def file_name(self) -> str:

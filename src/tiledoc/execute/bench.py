@@ -1,4 +1,4 @@
-"""The ``bench`` helper."""
+"""The ``bench`` and ``alone`` helpers."""
 
 from __future__ import annotations
 
@@ -47,6 +47,12 @@ def _sample(fn: Callable[[], object], calls: int, lead: float) -> tuple[float, f
     return max(cp.cuda.get_elapsed_time(start, stop) / 1e3, 1e-9) / calls, queued / calls
 
 
+def alone() -> None:
+    """Wait until every other run has left the GPU. They stay off it until this one ends."""
+    cp.cuda.Device().synchronize()
+    child.wait_until_alone()
+
+
 def bench(
     label: str,
     fn: Callable[[], object],
@@ -67,8 +73,7 @@ def bench(
     sides = dict([(label, fn), *([baseline] if baseline else [])])
     pace = {"samples": samples, "calls": calls, "seconds": seconds}
     _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, **pace)
-    cp.cuda.Device().synchronize()
-    child.wait_until_alone()
+    alone()
     state.timing = True
     try:
         times = _measure(sides, samples, calls, seconds, rest)

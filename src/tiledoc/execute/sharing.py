@@ -26,7 +26,12 @@ reshape rint roll round shape sign sin size sort sqrt square squeeze stack subtr
 tanh tile tolist transpose tril triu uint16 uint32 uint64 uint8 unique view where zeros zeros_like
 """
 #: A timing should not depend on what came before it.
-_FORBIDDEN = (set(dir(builtins)) - set(_BUILTINS.split())) | {"bench", "raw", "__builtins__"}
+_FORBIDDEN = (set(dir(builtins)) - set(_BUILTINS.split())) | {
+    "alone",
+    "bench",
+    "raw",
+    "__builtins__",
+}
 _ALLOWED = frozenset(_ATTRIBUTES.split())
 
 

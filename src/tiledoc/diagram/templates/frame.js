@@ -5,7 +5,8 @@
   const framed = parent !== window;
   // In a frame this follows the iframe's color-scheme, which the host sets before we load.
   const system = matchMedia("(prefers-color-scheme: dark)");
-  let chosen = "";
+  // On the same origin we can read that, and need not wait for the host's styles.
+  let chosen = /^(light|dark)$/.exec(frameElement?.style.colorScheme ?? "")?.[0] ?? "";
   let reported = 0;
 
   function applyTheme() {
@@ -34,11 +35,14 @@
   if (!framed) return;
 
   root.classList.add("framed");
+  // A frame in another process may learn its color-scheme only after its first paint.
+  root.classList.toggle("untold", !frameElement);
   addEventListener("message", ({ source, data }) => {
     if (source !== parent || data?.type !== "tirx-matrix-dataflow:theme") return;
     if (data.theme !== "light" && data.theme !== "dark") return;
     chosen = data.theme;
     applyTheme();
+    root.classList.remove("untold");
     report(true);
   });
   addEventListener("DOMContentLoaded", () => {
