@@ -153,7 +153,7 @@ def test_with_no_script_the_reserved_space_shows_the_whole_diagram(browser, url,
 def test_theme_follows_the_page_with_no_flash(browser, url, site, toggle):
     with visit(browser, f"{url}/{site}/guide/frames.html", color_scheme="dark") as page:
         fitted(frame_of(page))
-        assert frame_of(page).evaluate("themes") == ["dark"]
+        assert frame_of(page).wait_for_function("themes.length && themes").json_value() == ["dark"]
         page.emulate_media(color_scheme="light")
         shows(frame_of(page), "light")
         page.locator(toggle).first.click()
@@ -163,7 +163,7 @@ def test_theme_follows_the_page_with_no_flash(browser, url, site, toggle):
         page.emulate_media(color_scheme="null")
         page.reload()
         fitted(frame_of(page))
-        assert frame_of(page).evaluate("themes") == ["dark"]
+        assert frame_of(page).wait_for_function("themes.length && themes").json_value() == ["dark"]
 
 
 @pytest.mark.parametrize("path", ["rtd/guide/frames/", "alabaster/index.html"])

@@ -35,8 +35,8 @@
   if (!framed) return;
 
   root.classList.add("framed");
-  // A frame in another process may learn its color-scheme only after its first paint.
-  root.classList.toggle("untold", !frameElement);
+  // Any other frame may learn its color-scheme only after its first paint.
+  root.classList.toggle("untold", !chosen);
   addEventListener("message", ({ source, data }) => {
     if (source !== parent || data?.type !== "tirx-matrix-dataflow:theme") return;
     if (data.theme !== "light" && data.theme !== "dark") return;
