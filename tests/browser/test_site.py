@@ -93,3 +93,16 @@ def test_search_finds_an_instruction_by_its_mnemonic(browser, origin):
     first = page.locator("#search-results li a").first
     assert first.get_attribute("href").endswith("bulk_copies.html#ptx-cp.async.bulk.tensor")
     page.close()
+
+
+@pytest.mark.parametrize("reach", ["hover", "focus"])
+def test_a_name_in_a_header_shows_its_declaration(browser, origin, reach):
+    page = browser.new_page()
+    page.goto(f"{origin}/reference/headers/source/gemm/ring.cuh.html")
+    getattr(page.get_by_role("link", name="Mbarrier", exact=True).first, reach)()
+    tip = page.get_by_role("tooltip")
+    assert "Mbarrier" in tip.locator("code").inner_text()
+    assert tip.locator("p").inner_text() and "mbarrier.cuh" in tip.inner_text()
+    page.keyboard.press("Escape")
+    assert not tip.is_visible()
+    page.close()

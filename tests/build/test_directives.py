@@ -31,6 +31,7 @@ MISTAKES = {
     "data": (run("r", data="one.c"), "kernel-run", '"one.cu"'),
     "syntax": (run("r", "x = 1\ny = (2"), "y = (2", "SyntaxError"),
     "compile": (kernel("a", BROKEN), "undeclared", "undeclared"),
+    "pasted": (kernel("a", "__global__\xa0void f() {}"), "void f", "no-break space"),
     "no-error": (kernel("a", expect="compile-error"), "kernel::", "but it compiles"),
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 
 from tiledoc.binary import Problem
@@ -52,6 +53,9 @@ def front_end_errors(log: str, unit: Unit) -> list[Problem]:
         message = _explain(" ".join(match["message"].split()), unit)
         path, line = os.path.normpath(match["path"]), int(match["line"])
         if Path(path).name == unit.file_name and not Path(path).is_absolute():
+            if stray := _stray(message, unit.text, line):
+                # The errors after it follow from it.
+                return [*problems, Problem(message + stray, line)]
             problems.append(Problem(message, line))
         elif any(Path(path).is_relative_to(folder) for folder in unit.folders):
             problems.append(Problem(message, line, path))
@@ -67,6 +71,15 @@ def front_end_errors(log: str, unit: Unit) -> list[Problem]:
             Problem(f"this source holds host code, but a kernel is device code; {_SELECT}", line)
         ]
     return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
+
+
+def _stray(message: str, text: str, line: int) -> str:
+    """Pasted code brings no-break spaces and curly quotes, which look like the real ones."""
+    code = "".join(mask_comments(text).split("\n")[line - 1 : line])
+    if message == "unrecognized token" and (odd := re.search(r"[^\t -~]", code)):
+        name = unicodedata.name(odd[0], "a control character").lower()
+        return f": this line holds U+{ord(odd[0]):04X} ({name}); type it again in ASCII"
+    return ""
 
 
 def _explain(message: str, unit: Unit) -> str:

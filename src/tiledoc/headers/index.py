@@ -62,12 +62,13 @@ class Index:
         self.defined: Table = {}
         self._keys: dict[Symbol | None, Key] = {}
         self._tables: dict[Key, Table] = {"": {}}
-        self._usings: dict[Key, list[Using]] = {}
+        #: Each once, though hundreds of files may repeat it in one namespace.
+        self._usings: dict[Key, dict[tuple[str, ...], Using]] = {}
         self._bound = lru_cache(maxsize=256)(self._bound_in)
         for header in self.headers.values():
             self._enter("", header.symbols)
             for using in header.usings:
-                self._usings.setdefault(_key(using.scope), []).append(using)
+                self._usings.setdefault(_key(using.scope), {})[using.name, *using.target] = using
             for macro in (symbol for symbol in header.symbols if symbol.kind == "macro"):
                 self.defined.setdefault(macro.name, []).append(macro)
 
@@ -134,7 +135,7 @@ class Index:
             found = [s for s in found if s.file != place.file or _is_declared(s, place.at)]
         if found or steps > _MAX_STEPS:
             return found
-        for using in self._usings.get(key, ()):
+        for using in self._usings.get(key, {}).values():
             where = Place(place.file, place.at, using.scope)
             if using.name == name:
                 # Whatever it names hides the outer scopes, even if it is not documented.
