@@ -48,7 +48,7 @@ def lead_back(problems: list[Problem], ptx: str, unit: Unit) -> list[Problem]:
 
 def front_end_errors(log: str, unit: Unit) -> list[Problem]:
     """NVRTC's errors, each in the kernel or in a project header."""
-    problems = []
+    problems: list[Problem] = []
     for match in _FRONT_END.finditer(log):
         message = _explain(" ".join(match["message"].split()), unit)
         path, line = os.path.normpath(match["path"]), int(match["line"])
