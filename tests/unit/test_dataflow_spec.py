@@ -69,6 +69,18 @@ def test_a_mistake_is_reported_at_its_own_line(old, new, message):
     assert not figure.html
 
 
+def test_a_pasted_no_break_space_separates_as_a_space_does():
+    def load(text):
+        return document.load(Source.clean(text, "/spec.yaml"))
+
+    gaps = list(re.finditer(r"(?m)(?:^|(?<=[:,-])) +", SPEC))
+    assert gaps
+    for gap in gaps:
+        pasted = SPEC[: gap.start()] + "\xa0" * len(gap[0]) + SPEC[gap.end() :]
+        assert load(pasted) == load(SPEC)
+    assert load("title:\xa016\xa0KB") == {"title": "16\xa0KB"}
+
+
 def test_values_are_read_as_typed():
     spec = HEAD + (
         "  - memory: Shared Memory\n"

@@ -6,6 +6,7 @@ what their field says, not what YAML 1.1 guesses.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
@@ -18,6 +19,9 @@ from tiledoc.source import Source
 MAX_VALUES = 50_000
 MAX_DEPTH = 32
 MAX_EXPANDED_CHARACTERS = 4 * MAX_SPEC_BYTES
+
+# A spec pasted from a web page has no-break spaces where YAML needs real ones.
+_SEPARATOR = re.compile(r"(?m)(?:^|[:,-])[ \xa0]+")
 
 
 class Mapping(dict[str, Any]):
@@ -46,6 +50,8 @@ def load(source: Source) -> Mapping:
     if len(source.text.encode()) > MAX_SPEC_BYTES:
         limit = MAX_SPEC_BYTES // 1024
         raise InputError(f"the spec is larger than the limit of {limit} KB", source.at(1))
+    text = _SEPARATOR.sub(lambda gap: gap[0].replace("\xa0", " "), source.text)
+    source = source._replace(text=text)
     try:
         root = _Reader(source).document()
     except yaml.MarkedYAMLError as error:
