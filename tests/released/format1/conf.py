@@ -1,0 +1,2 @@
+extensions = ["tiledoc"]
+tiledoc_gpus = ["sm_90"]
