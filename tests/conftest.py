@@ -42,7 +42,7 @@ def site():
 
 @pytest.fixture(scope="session")
 def browser():
-    from tiledoc.diagram.checks import chromium
+    from tiledoc.diagram.inspection import chromium
 
     with chromium() as launched:
         yield launched

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tiledoc import __version__
-from tiledoc.diagnostics import InputError
 from tiledoc.execute.errors import NoGPUError
+from tiledoc.model.diagnostics import InputError
 
 #: Each is a module of `tiledoc.commands`, with ``HELP``, ``add_arguments`` and ``run``.
 COMMANDS = ("status", "check", "pack", "run", "merge", "prune", "doctor", "diagram")

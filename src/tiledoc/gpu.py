@@ -1,11 +1,11 @@
 """The helpers that a run sees, for the modules that runs import. Importing this loads CuPy."""
 
-from tiledoc.execute.arguments import raw
-from tiledoc.execute.arrays import output, randn
-from tiledoc.execute.bench import alone, bench
-from tiledoc.execute.checks import check
-from tiledoc.execute.emit import emit
-from tiledoc.execute.report import sanitizing
-from tiledoc.execute.tensor_maps import tensor_map
+from tiledoc.execute.worker.arguments import raw
+from tiledoc.execute.worker.arrays import output, randn
+from tiledoc.execute.worker.bench import alone, bench
+from tiledoc.execute.worker.checking import check
+from tiledoc.execute.worker.emit import emit
+from tiledoc.execute.worker.report import sanitizing
+from tiledoc.execute.worker.tensor_maps import tensor_map
 
 __all__ = ["alone", "bench", "check", "emit", "output", "randn", "raw", "sanitizing", "tensor_map"]

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tiledoc import units
-from tiledoc.diagnostics import InputError, Location
 from tiledoc.execute.devices import NoGPUError
-from tiledoc.kernel import Kernel, Language
-from tiledoc.once import run_once
-from tiledoc.record import Record
-from tiledoc.run import DEFAULT_TIMEOUT, Expectation, Run
-from tiledoc.source import Source
+from tiledoc.model import units
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.kernel import Kernel, Language
+from tiledoc.model.record import Record
+from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
+from tiledoc.model.source import Source
+from tiledoc.project.once import run_once
 
 
 class Example:

@@ -9,8 +9,8 @@ from support.examples import AWKWARD, TABLE, WEIGHTS, portable_project
 
 from tiledoc import standalone
 from tiledoc.compile import Compiler
-from tiledoc.diagnostics import InputError
-from tiledoc.inputs import Scanner
+from tiledoc.model.diagnostics import InputError
+from tiledoc.project.inputs import Scanner
 
 SCRIPT = "_downloads/tiledoc/random-example.py"
 

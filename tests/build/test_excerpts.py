@@ -8,10 +8,10 @@ import textwrap
 import pytest
 from support.project import Project
 
-from tiledoc.diagnostics import InputError, Location
-from tiledoc.excerpt import MAX_COMPARED_LINES, Row, compare, pick
-from tiledoc.kernel import Kernel
-from tiledoc.source import Source
+from tiledoc.listings.comparing import MAX_COMPARED_LINES, Row, compare, pick
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.source import Source
 
 OLD = """\
 /* Doubles

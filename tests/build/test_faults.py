@@ -119,7 +119,7 @@ def test_interrupted_build_leaves_no_worker_and_resumes(project, host, ending):
 def test_run_that_asks_to_be_alone_waits_for_the_others(tmp_path, host):
     busy = f"import time\ntime.sleep(0.3)\nopen({str(tmp_path / 'done')!r}, 'w').close()"
     timed = f"""
-        import os, tiledoc.execute.child as child
+        import os, tiledoc.processes.child as child
         child.wait_until_alone()
         check(os.path.exists({str(tmp_path / "done")!r}), True)"""
     assert_passed(execute(tmp_path, [], {"timed": timed, "busy": busy})["timed"])

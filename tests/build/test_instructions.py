@@ -6,7 +6,7 @@ import pytest
 from support.project import REPOSITORY, Project
 
 from tiledoc.compile import Compiler
-from tiledoc.support import TARGETS
+from tiledoc.instructions.support import TARGETS
 
 ENTRIES = """
 Entries

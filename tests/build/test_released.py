@@ -11,8 +11,8 @@ from support.project import REPOSITORY, Project
 
 from tiledoc import standalone
 from tiledoc.compile import Compiler
-from tiledoc.diagnostics import InputError
-from tiledoc.inputs import Scanner
+from tiledoc.model.diagnostics import InputError
+from tiledoc.project.inputs import Scanner
 
 RELEASED = REPOSITORY / "tests/released"
 SCRIPT = RELEASED / "tma-square-example.py"

@@ -8,7 +8,7 @@ from support.batch import kernel
 from support.project import Project
 
 from tiledoc.compile import Compiler, batch
-from tiledoc.plan import Pointer, TensorMap, evaluate
+from tiledoc.languages.tirx.plan import Pointer, TensorMap, evaluate
 
 HEAD = """\
 @T.function

@@ -81,8 +81,8 @@ def test_the_readme_links_to_every_page_of_the_manual():
 
 
 def test_the_manual_has_every_option_of_kernels_and_runs():
-    from tiledoc.sphinx.kernels import KernelDirective
-    from tiledoc.sphinx.runs import RunDirective
+    from tiledoc.sphinx.kernel_directive import KernelDirective
+    from tiledoc.sphinx.run_directive import RunDirective
 
     text = (MANUAL / "directives.rst").read_text(encoding="utf-8")
     sections = text.split("\nkernel-run\n---")

@@ -9,12 +9,12 @@ import zlib
 import pytest
 from support.project import Project
 
-from tiledoc.diagnostics import InputError
-from tiledoc.measurements import parse, read
-from tiledoc.record import Bench, Check, Device, Emitted, Failure, Inputs, Record
-from tiledoc.records import Records
-from tiledoc.results import Status
-from tiledoc.source import digest
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.record import Bench, Check, Device, Emitted, Failure, Inputs, Record
+from tiledoc.model.source import digest
+from tiledoc.project.measurements import parse, read
+from tiledoc.project.record_folder import Records
+from tiledoc.project.results import Status
 
 RUNS = """
     Runs

@@ -3,7 +3,7 @@
 import pytest
 from support.batch import assert_failed, assert_passed, execute, kernel
 
-from tiledoc.run import Expectation
+from tiledoc.model.run import Expectation
 
 pytestmark = pytest.mark.gpu
 

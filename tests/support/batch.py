@@ -1,11 +1,11 @@
 """Executes many small runs at once, with no Sphinx, so that a test module pays for one start."""
 
-from tiledoc.diagnostics import Location
 from tiledoc.execute import devices
-from tiledoc.kernel import Kernel
-from tiledoc.pipeline import Pipeline, Settings
-from tiledoc.run import Run
-from tiledoc.source import Source
+from tiledoc.model.diagnostics import Location
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.run import Run
+from tiledoc.model.source import Source
+from tiledoc.project.pipeline import Pipeline, Settings
 
 
 def kernel(name, text, arch="sm_80", language="cuda", **fields):

@@ -5,12 +5,12 @@ import re
 import textwrap
 from pathlib import Path
 
-from tiledoc.diagnostics import Location
 from tiledoc.diagram.figure import Diagram
 from tiledoc.diagram.render import render
-from tiledoc.kernel import Kernel
-from tiledoc.pipeline import Pipeline, Settings
-from tiledoc.source import Source
+from tiledoc.model.diagnostics import Location
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.source import Source
+from tiledoc.project.pipeline import Pipeline, Settings
 
 KERNEL = r"""
 __device__ void load_x4(unsigned* r, const void* p) {

@@ -8,10 +8,10 @@ import zlib
 from support.project import REPOSITORY
 from tiledoc.diagram.figure import Diagram, read_spec
 from tiledoc.diagram.render import render
-from tiledoc.record import STORED_TYPES, Bench, Device, Emitted, Inputs, Record
-from tiledoc.records import Records
-from tiledoc.results import Results, Status
-from tiledoc.source import Source
+from tiledoc.model.record import STORED_TYPES, Bench, Device, Emitted, Inputs, Record
+from tiledoc.model.source import Source
+from tiledoc.project.record_folder import Records
+from tiledoc.project.results import Results, Status
 
 
 def emitted(rows, dtype="int32"):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tiledoc.execute import child
-from tiledoc.execute.checks import check
-from tiledoc.execute.emit import emit
-from tiledoc.execute.script import run_script
+from tiledoc.execute.worker.checking import check
+from tiledoc.execute.worker.emit import emit
+from tiledoc.execute.worker.script import run_script
+from tiledoc.processes import child
 
 
 def execute(attempt):

@@ -7,8 +7,8 @@ import pytest
 from support.batch import kernel
 
 from tiledoc.compile import Compiler, Order
-from tiledoc.execute.arguments import pack
 from tiledoc.execute.errors import LaunchError
+from tiledoc.execute.worker.arguments import pack
 
 TYPES = ["float", "double", "int", "unsigned char", "bool", "size_t", "__half", "int2", "float*"]
 

@@ -8,11 +8,11 @@ import pytest
 from support.project import REPOSITORY
 
 from tiledoc.compile import Compiler
-from tiledoc.diagnostics import Location
-from tiledoc.inputs import Scanner
-from tiledoc.kernel import Kernel
-from tiledoc.ptx import instructions
-from tiledoc.source import Source
+from tiledoc.instructions.ptx_text import instructions
+from tiledoc.model.diagnostics import Location
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.source import Source
+from tiledoc.project.inputs import Scanner
 
 tirx_descriptors = pytest.importorskip("tvm_tirx.backend.cuda.cpp.descriptors")
 tirx_layouts = pytest.importorskip("tvm_tirx.backend.cuda.layout")

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from tiledoc.execute.checks import check
-from tiledoc.execute.emit import MAX_VALUES, emit
 from tiledoc.execute.errors import CheckError
-from tiledoc.execute.report import Report, state
+from tiledoc.execute.worker.checking import check
+from tiledoc.execute.worker.emit import MAX_VALUES, emit
+from tiledoc.execute.worker.report import Report, state
 
 NAN, INF = float("nan"), float("inf")
 

@@ -15,13 +15,13 @@ from support.dataflow import (
     results_of,
 )
 
-from tiledoc.diagnostics import InputError, Location
 from tiledoc.diagram.dataflow.mnemonics import matches, named_in
-from tiledoc.lines import Finder
-from tiledoc.record import Argument, Device, Inputs, Launch, Record
-from tiledoc.results import Status
-from tiledoc.run import Run
-from tiledoc.source import Source
+from tiledoc.listings.finder import Finder
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.record import Argument, Device, Inputs, Launch, Record
+from tiledoc.model.run import Run
+from tiledoc.model.source import Source
+from tiledoc.project.results import Status
 
 PTX = """\
 .version 8.0

@@ -10,7 +10,6 @@ import yaml
 from support.dataflow import CROWDED, SPEC, changed, data_of, draw, line_of, problems
 from support.project import REPOSITORY
 
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram import document
 from tiledoc.diagram.dataflow.graph import Graph
 from tiledoc.diagram.dataflow.layout import lay_out
@@ -20,7 +19,8 @@ from tiledoc.diagram.figure import Diagram, read_spec
 from tiledoc.diagram.kinds import NoProject
 from tiledoc.diagram.render import render
 from tiledoc.diagram.schema import json_schema
-from tiledoc.source import Source
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.source import Source
 
 ALONE = NoProject(None)
 HEAD = "kind: dataflow\ntitle: T\nkernel: k\nflow:\n"

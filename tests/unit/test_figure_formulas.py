@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram import strides
 from tiledoc.diagram.formula import evaluate
+from tiledoc.model.diagnostics import InputError
 
 AXES = ("row", "col")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from support.figures import bench, draw, emitted, problems, record, stamps
 
-from tiledoc.results import Status
+from tiledoc.project.results import Status
 
 LANES = [[0, 0, 1, 1], [2, 2, 3, 3]]
 PROBE = record({"lanes": emitted(LANES)})

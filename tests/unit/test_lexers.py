@@ -4,8 +4,8 @@ import pytest
 from pygments.token import Error, Name
 from support.project import REPOSITORY
 
-from tiledoc.lexers import MNEMONIC, PtxLexer, SassLexer
-from tiledoc.ptx import instructions
+from tiledoc.instructions.ptx_text import instructions
+from tiledoc.listings.lexers import MNEMONIC, PtxLexer, SassLexer
 
 
 def tokens(lexer, text, kind):

@@ -5,9 +5,18 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tiledoc.execute import planned, tensor_maps
 from tiledoc.execute.errors import LaunchError
-from tiledoc.plan import Launch, Operation, Parameter, Plan, Pointer, TensorMap, evaluate
+from tiledoc.execute.worker import tensor_maps
+from tiledoc.languages.tirx import planned
+from tiledoc.languages.tirx.plan import (
+    Launch,
+    Operation,
+    Parameter,
+    Plan,
+    Pointer,
+    TensorMap,
+    evaluate,
+)
 
 BLOCKS = Operation("FloorDiv", (Operation("Add", ("n", 31)), 32))
 SCALE = Plan(

@@ -7,23 +7,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiledoc.commands import project
+from tiledoc.commands import selecting
 from tiledoc.commands.junit import Case, write_junit
 from tiledoc.commands.output import report, tally
-from tiledoc.diagnostics import Diagnostic
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
+from tiledoc.model.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
-    from tiledoc.pipeline import Pipeline
-    from tiledoc.run import Run
+    from tiledoc.model.run import Run
+    from tiledoc.project.pipeline import Pipeline
 
 HELP = "execute every run again on this machine's GPUs"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    project.add_project(parser)
-    project.add_selection(parser)
+    selecting.add_project(parser)
+    selecting.add_selection(parser)
     add = parser.add_argument
     add("--update", action="store_true", help="rewrite records even where the outcome is the same")
     add("--sanitize", action="store_true", help="also run memcheck, racecheck and synccheck")
@@ -32,10 +32,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     gpus = devices.find_gpus()
-    pipeline = project.read(args)
+    pipeline = selecting.read(args)
     if not pipeline.results.compiler.available:
         raise NoGPUError('no CUDA compiler is installed: pip install "tiledoc[gpu]"')
-    runs = project.select(pipeline, args)
+    runs = selecting.select(pipeline, args)
     cases = []
     for job, record in pipeline.execute(runs, gpus, update=args.update, sanitize=args.sanitize):
         problem = pipeline.blame(job.run, record) if record.state == "failed" else None

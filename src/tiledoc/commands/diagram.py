@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tiledoc.commands.output import report
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram.figure import HOST_SCRIPT
-from tiledoc.files import write_atomically
+from tiledoc.model.diagnostics import InputError
+from tiledoc.project.files import write_atomically
 
 HELP = "render a diagram's spec to one HTML file, or test diagrams in a browser"
 _SPEC_ENDINGS = (".yaml", ".yml")
@@ -86,7 +86,7 @@ def _render(spec: Path, args: argparse.Namespace) -> tuple[str, int]:
 
 
 def _test(args: argparse.Namespace) -> int:
-    from tiledoc.diagram.checks import check_file, chromium
+    from tiledoc.diagram.inspection import check_file, chromium
 
     for path in args.test:
         if not path.is_file():

@@ -10,13 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tiledoc import __version__
-from tiledoc.commands import project
-from tiledoc.diagnostics import InputError, Location
+from tiledoc.commands import selecting
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.kernel import Kernel
-from tiledoc.run import Run
-from tiledoc.source import Source
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.run import Run
+from tiledoc.model.source import Source
 
 HELP = "say what this machine can do, and what to install for the rest"
 _HERE = Location("doctor", 1)
@@ -26,7 +26,7 @@ _SCRIPT = Source('y = output(1, "int32")\nseven(y, grid=1, block=1)\ncheck(y, [7
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    project.add_project(parser)
+    selecting.add_project(parser)
 
 
 def run(args: Namespace) -> int:
@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
         except (InputError, NoGPUError) as error:
             print(f"no   {name:<21} {error}", flush=True)
     if find_spec("sphinx") and ((args.conf_dir or args.source) / "conf.py").is_file():
-        results = project.read(args).results
+        results = selecting.read(args).results
         kernels = results.kernels.values()
         able = sum(map(results.compiler.supports, kernels))
         print(f"This machine can compile {able} of the project's {len(kernels)} kernels.")
@@ -76,7 +76,7 @@ def _compile() -> str:
 
 
 def _execute() -> str:
-    from tiledoc.once import run_once
+    from tiledoc.project.once import run_once
 
     try:
         gpus = devices.find_gpus()
@@ -91,7 +91,7 @@ def _execute() -> str:
 
 
 def _sanitize() -> str:
-    from tiledoc.execute.sanitizer import find_sanitizer
+    from tiledoc.execute.instruments.sanitizer import find_sanitizer
 
     program = find_sanitizer()
     devices.find_gpus()

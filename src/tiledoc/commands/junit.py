@@ -9,9 +9,9 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tiledoc.commands.output import relative
-from tiledoc.diagnostics import Diagnostic
-from tiledoc.files import write_atomically
-from tiledoc.run import Run
+from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.model.run import Run
+from tiledoc.project.files import write_atomically
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -5,25 +5,25 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tiledoc.archive import read_results
-from tiledoc.commands import project
+from tiledoc.commands import selecting
 from tiledoc.commands.output import progress, report
-from tiledoc.diagnostics import InputError
-from tiledoc.record import Record
-from tiledoc.records import encode
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.record import Record
+from tiledoc.project.archive import read_results
+from tiledoc.project.record_folder import encode
 
 HELP = 'store the records from "tiledoc run"; refuse those that are outdated or damaged'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    project.add_project(parser, optional=False)
+    selecting.add_project(parser, optional=False)
     add = parser.add_argument
     add("results", type=Path, nargs="+", metavar="RESULTS", help="archives, in any order")
     add("--update", action="store_true", help="rewrite records even where the outcome is the same")
 
 
 def run(args: Namespace) -> int:
-    pipeline = project.read(args)
+    pipeline = selecting.read(args)
     offered: dict[tuple[str, str], list[Record]] = {}
     refusals = []
     for path in args.results:

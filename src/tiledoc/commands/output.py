@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from tiledoc.diagnostics import Diagnostic, Location
+from tiledoc.model.diagnostics import Diagnostic, Location
 
 
 def progress(message: str) -> None:

@@ -5,19 +5,19 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tiledoc.arch import gpu_of, parse_targets
-from tiledoc.archive import write_jobs
-from tiledoc.commands import project
+from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report
-from tiledoc.diagnostics import Diagnostic, InputError
-from tiledoc.job import Job
+from tiledoc.model.arch import gpu_of, parse_targets
+from tiledoc.model.diagnostics import Diagnostic, InputError
+from tiledoc.model.job import Job
+from tiledoc.project.archive import write_jobs
 
 HELP = 'compile runs into one archive for "tiledoc run"; needs no GPU'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    project.add_project(parser)
-    project.add_selection(parser)
+    selecting.add_project(parser)
+    selecting.add_selection(parser)
     add = parser.add_argument
     add("--gpu", required=True, action="append", metavar="ARCH",
         help="the architecture that will execute them, such as sm_90; may be repeated")  # fmt: skip
@@ -27,11 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     gpus = list(dict.fromkeys(map(gpu_of, parse_targets(" ".join(args.gpu)))))
-    pipeline = project.read(args)
+    pipeline = selecting.read(args)
     results = pipeline.results
     if not results.compiler.available:
         raise InputError('no CUDA compiler is installed: pip install "tiledoc[compile]"')
-    runs = [each for each in project.select(pipeline, args) if each.name in pipeline.inputs]
+    runs = [each for each in selecting.select(pipeline, args) if each.name in pipeline.inputs]
     jobs: list[Job] = []
     for gpu in gpus:
         due = [each for each in runs if not (args.outdated and pipeline.is_settled(each, gpu))]

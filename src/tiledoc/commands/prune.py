@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from tiledoc.commands import project
+from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report
-from tiledoc.diagnostics import InputError, Location
-from tiledoc.records import FILE_NAME
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.project.record_folder import FILE_NAME
 
 HELP = "remove the records that no run owns"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    project.add_project(parser)
+    selecting.add_project(parser)
     add = parser.add_argument
     add("--stale", action="store_true", help="also remove records whose inputs have changed")
     add("-n", "--dry-run", action="store_true", help="only list what would be removed")
 
 
 def run(args: Namespace) -> int:
-    pipeline = project.read(args)
+    pipeline = selecting.read(args)
     records, results = pipeline.records, pipeline.results
     if unread := [problem for problem in results.diagnostics if problem.kind == "directive"]:
         report(unread)

@@ -6,12 +6,12 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from tiledoc.archive import read_jobs, write_results
 from tiledoc.commands.output import progress, report, tally
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.record import Record
-from tiledoc.status import blame
+from tiledoc.model.record import Record
+from tiledoc.project.archive import read_jobs, write_results
+from tiledoc.project.assessment import blame
 
 HELP = 'execute an archive from "tiledoc pack" on every visible GPU; needs no Sphinx or TIRx'
 

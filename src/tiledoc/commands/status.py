@@ -5,22 +5,22 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser, Namespace
 
-from tiledoc.commands import project
+from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report, tally
-from tiledoc.results import WARNING_STATES
+from tiledoc.project.results import WARNING_STATES
 
 HELP = "list every run and its state; fail on any that is failed, stale or missing"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    project.add_project(parser)
-    project.add_selection(parser)
+    selecting.add_project(parser)
+    selecting.add_selection(parser)
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
 
 
 def run(args: Namespace) -> int:
-    pipeline = project.read(args)
-    runs = project.select(pipeline, args)
+    pipeline = selecting.read(args)
+    runs = selecting.select(pipeline, args)
     results = pipeline.assess()
     report(results.diagnostics, annotate=not args.json)
     listed = []

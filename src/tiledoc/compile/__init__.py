@@ -10,12 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tiledoc.binary import Binary, Compiled, Problem
-from tiledoc.diagnostics import InputError
-from tiledoc.files import write_atomically
-from tiledoc.inputs import Scanner
-from tiledoc.kernel import Kernel
-from tiledoc.source import digest
+from tiledoc.model.binary import Binary, Compiled, Problem
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.source import digest
+from tiledoc.project.files import write_atomically
+from tiledoc.project.inputs import Scanner
 
 _TOOLS = ("nvidia_cuda_", "nvidia_nvjitlink", "cuda_bindings", "apache_tvm_")
 
@@ -37,7 +37,7 @@ def _installed(prefix: str) -> bool:
 def _toolchain_digest() -> str:
     """Changes with the compilers, and with tiledoc's own part in compiling."""
     here = Path(__file__).parent
-    own = [*here.glob("*.py"), *here.glob("include/*"), here.parent / "binary.py"]
+    own = [*here.glob("*.py"), *here.glob("include/*"), here.parent / "model/binary.py"]
     return digest(*installed_tools(), *(path.read_text("utf-8") for path in sorted(own)))
 
 

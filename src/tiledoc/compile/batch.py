@@ -7,15 +7,15 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from tiledoc.binary import Compiled, Problem
 from tiledoc.compile import Compiler, Order
 from tiledoc.compile.unit import Unit
-from tiledoc.execute.supervisor import ServerError, Supervisor, Task, cpu_count
-from tiledoc.files import write_atomically
-from tiledoc.inputs import include_options
+from tiledoc.model.binary import Compiled, Problem
+from tiledoc.processes.supervisor import ServerError, Supervisor, Task, cpu_count
+from tiledoc.project.files import write_atomically
+from tiledoc.project.inputs import include_options
 
 if TYPE_CHECKING:
-    from tiledoc.plan import Lowered
+    from tiledoc.languages.tirx.plan import Lowered
 
 LOWER_SECONDS = 60
 COMPILE_SECONDS = 300
@@ -81,7 +81,7 @@ def _each(
 
 
 def _lower_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Lowered | str]]:
-    from tiledoc.plan import Request
+    from tiledoc.languages.tirx.plan import Request
 
     paths = {i: compiler.cache / "lowered" / compiler.key(*order[:2]) for i, order in work.items()}
     tasks = {}
@@ -97,7 +97,7 @@ def _lower_all(compiler: Compiler, work: Work) -> Iterator[tuple[int, Lowered | 
         # Lowering is the same on every machine: TIRx must find no GPU, and must not compile the
         # CUDA itself, as it would wherever there is a driver.
         hidden = {"CUDA_VISIBLE_DEVICES": "", "TVM_TIRX_COMPILE_FORCE_FALLBACK": "1"}
-        with Supervisor("tiledoc.compile.tirx_lowering:lower", hidden) as supervisor:
+        with Supervisor("tiledoc.languages.tirx.lowering:lower", hidden) as supervisor:
             for index, answer in _each(compiler, "lowering", supervisor, tasks):
                 if not isinstance(answer, str):
                     write_atomically(paths[index], pickle.dumps(answer))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from tiledoc.binary import Compiled
-from tiledoc.compile import cuda, ptx
 from tiledoc.compile.unit import Unit
-from tiledoc.execute import child
+from tiledoc.languages.cuda import nvrtc as cuda
+from tiledoc.languages.ptx import assembler as ptx
+from tiledoc.model.binary import Compiled
+from tiledoc.processes import child
 
 
 def compile_unit(unit: Unit) -> Compiled:

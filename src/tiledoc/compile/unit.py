@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tiledoc.source import Source
+from tiledoc.model.source import Source
 
 
 class Unit(NamedTuple):

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tiledoc.arch import parse_targets
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram import document
 from tiledoc.diagram.figure import Diagram, Figure, read_spec
 from tiledoc.diagram.kinds import NoProject
 from tiledoc.diagram.render import render
 from tiledoc.diagram.spec import listed
-from tiledoc.kernel import Kernel, Language, ptx_targets
-from tiledoc.pipeline import Pipeline, Settings
-from tiledoc.source import Source, check_name
+from tiledoc.model.arch import parse_targets
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.kernel import Kernel, Language, ptx_targets
+from tiledoc.model.source import Source, check_name
+from tiledoc.project.pipeline import Pipeline, Settings
 
 _ENDINGS: dict[str, Language] = {".cu": "cuda", ".cuh": "cuda", ".ptx": "ptx", ".py": "tirx"}
 

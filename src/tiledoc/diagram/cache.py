@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram.figure import Diagram, Figure
-from tiledoc.files import write_atomically
-from tiledoc.source import digest
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.source import digest
+from tiledoc.project.files import write_atomically
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 _HERE = Path(__file__).parent
 

@@ -12,9 +12,9 @@ from typing import Any, cast
 
 import yaml
 
-from tiledoc.diagnostics import InputError, Location
 from tiledoc.diagram.figure import MAX_SPEC_BYTES
-from tiledoc.source import Source
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.source import Source
 
 MAX_VALUES = 50_000
 MAX_DEPTH = 32

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from tiledoc.diagnostics import Diagnostic
-from tiledoc.source import Source, read_text
+from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.model.source import Source, read_text
 
 MAX_SPEC_BYTES = 256 << 10
 TEMPLATES = Path(__file__).parent / "templates"

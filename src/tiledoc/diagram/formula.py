@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Sequence
 from itertools import product
 
-from tiledoc.diagnostics import InputError, suggest
+from tiledoc.model.diagnostics import InputError, suggest
 
 MAX_LENGTH = 400
 MAX_VALUE = 1 << 48

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
-from tiledoc.results import Results
+from tiledoc.project.results import Results
 
 if TYPE_CHECKING:
-    from tiledoc.diagnostics import Diagnostic
     from tiledoc.diagram.spec import Spec
+    from tiledoc.model.diagnostics import Diagnostic
 
 KINDS = ("dataflow", "layout", "banks", "timeline", "chart")
 SIZE_GOAL = 40_000

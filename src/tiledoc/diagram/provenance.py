@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.diagram.formula import describe_index
 from tiledoc.diagram.geometry import frame_height
 from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.diagram.spec import AnyCase, Name, Spec, Whole
+from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 
 if TYPE_CHECKING:
-    from tiledoc.record import Bench, Record
-    from tiledoc.results import Results
+    from tiledoc.model.record import Bench, Record
+    from tiledoc.project.results import Results
 
 _WHY_NOT = {
     "stale": "has changed since it was recorded",

@@ -14,15 +14,15 @@ import jinja2
 from markupsafe import Markup, escape
 from pydantic import ValidationError
 
-from tiledoc.diagnostics import InputError, Location, suggest
 from tiledoc.diagram import document
 from tiledoc.diagram.figure import TEMPLATES, WIDTHS, Diagram, Figure
 from tiledoc.diagram.kinds import KINDS, SIZE_GOAL, Drawing, kind
 from tiledoc.diagram.spec import Spec, explain, lower
-from tiledoc.source import read_text
+from tiledoc.model.diagnostics import InputError, Location, suggest
+from tiledoc.model.source import read_text
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 
 def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -> Figure:

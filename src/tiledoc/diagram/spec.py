@@ -17,9 +17,9 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.diagram.document import Mapping, locate
-from tiledoc.source import check_name
+from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.model.source import check_name
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram import formula
+from tiledoc.model.diagnostics import InputError
 
 _SWIZZLE = re.compile(
     r"(?i)\s*Sw(?:izzle)?\s*<\s*(\d)\s*,\s*(\d)\s*,\s*(\d)\s*>\s*o(?:\s*_?0\s*o)?"

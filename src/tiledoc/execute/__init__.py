@@ -1,1 +1,1 @@
-"""Executing runs: the supervisor, the worker, and the helpers that a run sees."""
+"""Executing runs: finding GPUs, scheduling jobs on them, and making records."""

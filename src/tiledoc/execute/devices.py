@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.files import write_atomically
+from tiledoc.project.files import write_atomically
 
 __all__ = ["Gpu", "NoGPUError", "by_arch", "find_gpus"]
 

@@ -9,12 +9,12 @@ from typing import Any, Self
 
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.execute.report import FILLS, Attempt, Report
 from tiledoc.execute.sharing import is_contained
-from tiledoc.execute.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count
 from tiledoc.execute.verdict import record_of, report_of
-from tiledoc.job import Job
-from tiledoc.record import Device, Record
+from tiledoc.execute.worker.report import FILLS, Attempt, Report
+from tiledoc.model.job import Job
+from tiledoc.model.record import Device, Record
+from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count
 
 #: Contexts at once on one GPU. Each takes about half a gigabyte of its memory.
 MAX_SLOTS = 8
@@ -69,7 +69,7 @@ class Pool:
 class Executor(Pool):
     """For GPUs of one architecture."""
 
-    WORKER = "tiledoc.execute.worker:execute"
+    WORKER = "tiledoc.execute.worker.main:execute"
 
     def __init__(self, gpus: Sequence[Gpu]) -> None:
         super().__init__(self.WORKER, gpus)
@@ -82,7 +82,7 @@ class Executor(Pool):
         )
         results = self._records(jobs)
         if sanitize:
-            from tiledoc.execute.sanitizer import sanitized
+            from tiledoc.execute.instruments.sanitizer import sanitized
 
             results = sanitized(results, self._gpus, progress)
         for done, (job, record) in enumerate(results, 1):

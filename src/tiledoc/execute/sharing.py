@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 import builtins
 
-from tiledoc.job import Job
+from tiledoc.model.job import Job
 
 _BUILTINS = """
 abs all any bool dict divmod enumerate float format int len list map max min pow print range

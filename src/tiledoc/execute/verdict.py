@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from tiledoc import __version__
-from tiledoc.execute.report import SCRIPT, Report
-from tiledoc.execute.supervisor import Outcome
-from tiledoc.job import Job
-from tiledoc.record import FORMAT, Device, Failure, Record
+from tiledoc.execute.worker.report import SCRIPT, Report
+from tiledoc.model.job import Job
+from tiledoc.model.record import FORMAT, Device, Failure, Record
+from tiledoc.processes.supervisor import Outcome
 
 
 def report_of(outcome: Outcome) -> Report:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tiledoc.headers.model import Header, Symbol
-from tiledoc.source import digest
+from tiledoc.model.source import digest
 
 #: Ids that a header's page uses for itself, or that themes do.
 _RESERVED = re.compile(r"L\d+|search|searchbox|main|content|summary|includes|classes|functions")

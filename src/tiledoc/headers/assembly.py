@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from tiledoc import ptx
 from tiledoc.headers.lexing import COMMENT, STRING
 from tiledoc.headers.model import Span
+from tiledoc.instructions import ptx_text as ptx
 
 ASM = re.compile(r"\b(?:asm|__asm|__asm__)\b\s*(?:volatile|__volatile__)?\s*\(")
 _PIECE = re.compile(rf"{COMMENT}|(?P<directive>#[^\n]*)|(?P<string>{STRING})|(?P<end>[:;])")

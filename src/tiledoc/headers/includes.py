@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tiledoc.diagnostics import InputError
 from tiledoc.headers.lexing import strip_literals
 from tiledoc.headers.preprocessor import Preprocessed
 from tiledoc.headers.sources import names_of, stamp
-from tiledoc.source import read_text
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.source import read_text
 
 Edges = Mapping[str, list[str]]
 

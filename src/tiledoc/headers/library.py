@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from tiledoc.diagnostics import InputError, Location
-from tiledoc.files import write_atomically
 from tiledoc.headers.doc import read_doc
 from tiledoc.headers.includes import IncludeGraph
 from tiledoc.headers.index import Index
@@ -18,7 +16,9 @@ from tiledoc.headers.model import BOUND, Group, Header, Symbol
 from tiledoc.headers.page import OUTSIDE, Target, file_page, namespace_page, source_page
 from tiledoc.headers.parser import parse
 from tiledoc.headers.sources import Settings
-from tiledoc.source import digest, read_text
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.source import digest, read_text
+from tiledoc.project.files import write_atomically
 
 
 class Library:

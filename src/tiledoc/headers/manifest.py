@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tiledoc.diagnostics import Diagnostic
 from tiledoc.headers.page import Listed, Outline
+from tiledoc.model.diagnostics import Diagnostic
 
 
 class Stored(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tiledoc.diagnostics import Diagnostic
+from tiledoc.model.diagnostics import Diagnostic
 
 Kind = Literal[
     "namespace",

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tiledoc.diagnostics import InputError, suggest
 from tiledoc.headers.lexing import flatten, squeeze
 from tiledoc.headers.library import Library
 from tiledoc.headers.model import Symbol
 from tiledoc.headers.page import Listed, Target, file_page
+from tiledoc.model.diagnostics import InputError, suggest
 
 _CALL = re.compile(r"(.*?(?:\boperator\(\)|(?<!\boperator)))\((.*)\)(const)?")
 _OPERATOR = re.compile(r"\boperator\b.*")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 
-from tiledoc.diagnostics import Diagnostic, Location
 from tiledoc.headers import assembly
 from tiledoc.headers.anchors import assign_anchors
 from tiledoc.headers.comments import Comments
@@ -15,6 +14,7 @@ from tiledoc.headers.macros import Macros
 from tiledoc.headers.model import Header, Kind, Span, Symbol, Using
 from tiledoc.headers.preprocessor import Preprocessed
 from tiledoc.headers.statements import Splitter, Statement
+from tiledoc.model.diagnostics import Diagnostic, Location
 
 MAX_DEPTH = 40
 _NAME = re.compile(NAME)

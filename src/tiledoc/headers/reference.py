@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from tiledoc import __version__
-from tiledoc.diagnostics import InputError
-from tiledoc.files import write_atomically
 from tiledoc.headers.manifest import Manifest, Stored
 from tiledoc.headers.page import FRONT_TITLE, INSTRUCTIONS, OUTSIDE, Page, Section, anchors_on
 from tiledoc.headers.sources import Settings, find_headers, stamp
-from tiledoc.source import digest
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.source import digest
+from tiledoc.project.files import write_atomically
 
 if TYPE_CHECKING:
     from tiledoc.headers.library import Library

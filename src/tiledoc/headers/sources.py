@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tiledoc.diagnostics import Diagnostic, Location, suggest
+from tiledoc.model.diagnostics import Diagnostic, Location, suggest
 
 SUFFIXES = (".h", ".hpp", ".cuh", ".cu", ".inl")
 

@@ -18,7 +18,7 @@ from tiledoc.headers.model import Symbol
 from tiledoc.headers.names import inventory
 from tiledoc.headers.page import OUTSIDE, Page
 from tiledoc.headers.pages import header_pages
-from tiledoc.source import digest
+from tiledoc.model.source import digest
 
 
 def _shape(library: Library) -> str:

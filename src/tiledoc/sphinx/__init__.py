@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from sphinx.util.typing import ExtensionMetadata
 
 _PARTS = (
-    "store", "domain", "build", "assets", "code", "kernels", "runs", "panel", "figures", "gallery",
-    "listings", "instructions", "downloads", "values", "excerpts", "headers",
+    "store", "domain", "build", "assets", "code", "kernel_directive", "run_directive", "panel",
+    "figures", "gallery", "listings", "instructions", "downloads", "values", "excerpts", "headers",
 )  # fmt: skip
 
 

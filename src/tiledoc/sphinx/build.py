@@ -13,14 +13,14 @@ from sphinx.config import ENUM
 from sphinx.errors import ConfigError
 
 from tiledoc import __version__
-from tiledoc.arch import gpu_of, parse_targets
 from tiledoc.compile import Compiler
-from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
-from tiledoc.files import write_atomically
-from tiledoc.kernel import LANGUAGES, Kernel
-from tiledoc.pipeline import Pipeline, Settings
-from tiledoc.run import Run
-from tiledoc.source import digest
+from tiledoc.model.arch import gpu_of, parse_targets
+from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.model.kernel import LANGUAGES, Kernel
+from tiledoc.model.run import Run
+from tiledoc.model.source import digest
+from tiledoc.project.files import write_atomically
+from tiledoc.project.pipeline import Pipeline, Settings
 from tiledoc.sphinx import store
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from docutils import nodes
 
-from tiledoc.kernel import Kernel
+from tiledoc.model.kernel import Kernel
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

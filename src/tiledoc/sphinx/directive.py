@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 from docutils.nodes import Node
 from sphinx.util.docutils import SphinxDirective
 
-from tiledoc.diagnostics import Diagnostic, InputError, Location, suggest
-from tiledoc.source import Source, find_file
+from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.model.source import Source, find_file
 from tiledoc.sphinx.store import collect, root_of
 
 

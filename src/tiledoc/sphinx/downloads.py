@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from docutils import nodes
 
-from tiledoc.files import write_atomically
-from tiledoc.results import Results
-from tiledoc.run import Run
+from tiledoc.model.run import Run
+from tiledoc.project.files import write_atomically
+from tiledoc.project.results import Results
 from tiledoc.sphinx import pages, store
 from tiledoc.sphinx.build import depends
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _offer(app: Sphinx, docname: str, run: Run, known: Results) -> nodes.raw:
-    from tiledoc.script import script_name, write_script
+    from tiledoc.project.download_script import script_name, write_script
 
     kernels = [known.kernels[name] for name in run.kernels]
     script = write_script(run, kernels, known.compiler.scanner)

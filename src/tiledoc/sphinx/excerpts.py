@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from docutils import nodes
 
-from tiledoc.diagnostics import InputError, Location, suggest
-from tiledoc.kernel import Kernel, Language
-from tiledoc.source import Source, check_name, find_file
+from tiledoc.model.diagnostics import InputError, Location, suggest
+from tiledoc.model.kernel import Kernel, Language
+from tiledoc.model.source import Source, check_name, find_file
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.code import LEXERS, captioned, code_block
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.writers.html5 import HTML5Translator
 
-    from tiledoc.excerpt import Row
-    from tiledoc.results import Results
+    from tiledoc.listings.comparing import Row
+    from tiledoc.project.results import Results
 
 _SUFFIXES: dict[str, Language] = {".ptx": "ptx", ".py": "tirx"}
 _CLASSES = {" ": "same", "+": "added", "-": "removed", "fold": "fold"}
@@ -44,7 +44,7 @@ class Excerpt(NamedTuple):
     location: Location
 
     def block(self, results: Results) -> nodes.literal_block:
-        from tiledoc.excerpt import compare, pick
+        from tiledoc.listings.comparing import compare, pick
 
         kernels = [_kernel(source, results) for source in self.sources]
         if len(kernels) == 1:

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 from docutils import nodes
 
-from tiledoc.diagnostics import Diagnostic, InputError, Location
 from tiledoc.diagram.figure import Diagram, Figure, read_spec
-from tiledoc.source import Source, check_name, find_file
+from tiledoc.model.diagnostics import Diagnostic, InputError, Location
+from tiledoc.model.source import Source, check_name, find_file
 from tiledoc.sphinx import frames, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.directive import Directive, flag, text
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 
 class Embed(NamedTuple):

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from sphinx.util.osutil import relative_uri
 
 from tiledoc.diagram.figure import GENERATOR, HOST_SCRIPT, WIDTHS, Figure
-from tiledoc.files import write_atomically
+from tiledoc.project.files import write_atomically
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

@@ -9,9 +9,9 @@ from docutils import nodes
 from sphinx.addnodes import pending_xref
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram.figure import HOST_SCRIPT
-from tiledoc.source import digest
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.source import digest
 from tiledoc.sphinx import frames, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.directive import Directive
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 _HEADINGS = {
     "dataflow": "Dataflow",

@@ -14,11 +14,11 @@ from urllib.parse import quote
 
 from docutils import nodes
 
-from tiledoc.binary import Binary, Entry
-from tiledoc.files import write_atomically
-from tiledoc.kernel import LANGUAGES, Kernel
-from tiledoc.results import Results
-from tiledoc.source import digest
+from tiledoc.model.binary import Binary, Entry
+from tiledoc.model.kernel import LANGUAGES, Kernel
+from tiledoc.model.source import digest
+from tiledoc.project.files import write_atomically
+from tiledoc.project.results import Results
 from tiledoc.sphinx import pages, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.instructions import entries_digest, link_mnemonics
@@ -26,7 +26,7 @@ from tiledoc.sphinx.instructions import entries_digest, link_mnemonics
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
-    from tiledoc.listing import Line
+    from tiledoc.listings.generated import Line
 
 _TITLES = {"cuda": "CUDA", "ptx": "PTX", "sass": "SASS"}
 _LEXERS = {"cuda": "cuda", "ptx": "ptx", "sass": "nvsass"}
@@ -53,7 +53,7 @@ def _why_absent(known: Results, kernel: Kernel) -> str:
 
 
 def _listings(known: Results, kernel: Kernel, binary: Binary) -> dict[str, list[Line]]:
-    from tiledoc.listing import cuda_lines, ptx_lines, sass_lines, with_whole_statements
+    from tiledoc.listings.generated import cuda_lines, ptx_lines, sass_lines, with_whole_statements
 
     makers = {
         "cuda": lambda: cuda_lines(binary),

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from docutils import nodes
 
-from tiledoc import units
-from tiledoc.record import Bench, Check, Record
-from tiledoc.results import Results, Status
+from tiledoc.model import units
+from tiledoc.model.record import Bench, Check, Record
+from tiledoc.project.results import Results, Status
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.pages import templates
 from tiledoc.sphinx.store import results

@@ -13,8 +13,8 @@ from sphinx.errors import SphinxError
 from sphinx.util.console import strip_escape_sequences  # type: ignore[attr-defined]
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from tiledoc.diagnostics import Diagnostic, InputError
-from tiledoc.pipeline import Pipeline
+from tiledoc.model.diagnostics import Diagnostic, InputError
+from tiledoc.project.pipeline import Pipeline
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import READER, pipeline_of
 

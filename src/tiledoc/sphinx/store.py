@@ -9,13 +9,13 @@ from weakref import WeakKeyDictionary
 
 from sphinx.util import logging
 
-from tiledoc.diagnostics import Diagnostic
+from tiledoc.model.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 T = TypeVar("T")
 logger = logging.getLogger("tiledoc")

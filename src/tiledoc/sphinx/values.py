@@ -10,9 +10,9 @@ from docutils import nodes
 from sphinx.util.docutils import SphinxRole
 from sphinx.util.nodes import make_refnode
 
-from tiledoc.diagnostics import InputError, Location
-from tiledoc.selection import by_text
-from tiledoc.source import read_text
+from tiledoc.listings.selection import by_text
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.source import read_text
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.domain import register_role
@@ -20,8 +20,8 @@ from tiledoc.sphinx.domain import register_role
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
-    from tiledoc.measurements import Reading
-    from tiledoc.results import Results
+    from tiledoc.project.measurements import Reading
+    from tiledoc.project.results import Results
 
 _ABSENT = "[not measured]"
 _CLASS = "tiledoc-measured"
@@ -43,7 +43,7 @@ class Quote(NamedTuple):
 
     def read(self, results: Results) -> tuple[Reading, str] | None:
         """The reading and the run that it links to, if the record is current."""
-        from tiledoc import measurements
+        from tiledoc.project import measurements
 
         terms = measurements.parse(self.text)
         reading = measurements.read(terms, results.statuses)

@@ -11,7 +11,7 @@ from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.provenance import Provenance, joined, located
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 SPEC = BanksSpec
 #: Elements take their colour from their 16-byte chunk of the row, which is what a swizzle moves.

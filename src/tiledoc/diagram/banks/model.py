@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram import formula, strides
 from tiledoc.diagram.banks.spec import Access, BanksSpec, Layout
 from tiledoc.diagram.provenance import located
+from tiledoc.model.diagnostics import InputError
 
 LANES, BANKS, WORD = 32, 32, 4
 LINE = BANKS * WORD

@@ -10,10 +10,10 @@ from tiledoc.diagram.chart.spec import ChartSpec
 from tiledoc.diagram.geometry import COLOURS
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.provenance import Provenance, joined
-from tiledoc.units import three_digits
+from tiledoc.model.units import three_digits
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 SPEC = ChartSpec
 _QUANTITIES = {"flops": "Throughput", "bytes": "Bandwidth", "seconds": "Time"}

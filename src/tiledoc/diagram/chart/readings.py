@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from tiledoc.diagnostics import InputError, Location
 from tiledoc.diagram.chart.spec import Ceiling, ChartSpec, Entry, Point
 from tiledoc.diagram.provenance import Provenance, joined
-from tiledoc.units import three_digits
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.units import three_digits
 
 if TYPE_CHECKING:
-    from tiledoc.record import Bench
+    from tiledoc.model.record import Bench
 
 #: For each metric, the least largest value at which a unit is used, its size, and its name.
 _UNITS = {

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from tiledoc.diagnostics import Location
 from tiledoc.diagram.provenance import MeasuredSpec
 from tiledoc.diagram.spec import AnyCase, Model, Name, Some, invalid
+from tiledoc.model.diagnostics import Location
 
 Metric = Annotated[Literal["flops", "bytes", "seconds"], AnyCase]
 LARGEST = 1e30

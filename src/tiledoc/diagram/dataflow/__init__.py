@@ -6,7 +6,6 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from tiledoc.diagnostics import Diagnostic, suggest
 from tiledoc.diagram.dataflow import wording
 from tiledoc.diagram.dataflow.claims import verify
 from tiledoc.diagram.dataflow.excerpts import excerpts
@@ -16,10 +15,11 @@ from tiledoc.diagram.dataflow.launches import arguments_of, compare
 from tiledoc.diagram.dataflow.layout import lay_out
 from tiledoc.diagram.dataflow.spec import SPACES, Dataflow, Operand
 from tiledoc.diagram.kinds import Drawing, NoProject
-from tiledoc.kernel import LANGUAGES, Kernel
+from tiledoc.model.diagnostics import Diagnostic, suggest
+from tiledoc.model.kernel import LANGUAGES, Kernel
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 SPEC = Dataflow
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from tiledoc.binary import Binary
-from tiledoc.diagnostics import Diagnostic, InputError, suggest
 from tiledoc.diagram.dataflow.mnemonics import matches, named_in
 from tiledoc.diagram.dataflow.spec import Action, Dataflow
-from tiledoc.kernel import Kernel
-from tiledoc.lines import Finder
-from tiledoc.ptx import Instruction, instructions
+from tiledoc.instructions.ptx_text import Instruction, instructions
+from tiledoc.listings.finder import Finder
+from tiledoc.model.binary import Binary
+from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
+from tiledoc.model.kernel import Kernel
 
 
 @dataclass

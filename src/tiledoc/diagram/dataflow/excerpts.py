@@ -12,8 +12,8 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Number, String, is_token_subtype
 
 from tiledoc.diagram.dataflow.claims import Verdict
-from tiledoc.kernel import LANGUAGES, Kernel
-from tiledoc.lexers import PtxLexer
+from tiledoc.listings.lexers import PtxLexer
+from tiledoc.model.kernel import LANGUAGES, Kernel
 
 #: The most lines that a step shows.
 _LINE_LIMITS = (40, 24, 16, 10, 6, 3)

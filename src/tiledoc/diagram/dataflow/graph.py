@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, count, pairwise
 
-from tiledoc.diagnostics import InputError, suggest
 from tiledoc.diagram.dataflow.spec import (
     Action,
     Dataflow,
@@ -17,6 +16,7 @@ from tiledoc.diagram.dataflow.spec import (
     Row,
     Step,
 )
+from tiledoc.model.diagnostics import InputError, suggest
 
 
 @dataclass(eq=False)

@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from tiledoc.diagnostics import Diagnostic, suggest
 from tiledoc.diagram.dataflow.claims import is_chosen
 from tiledoc.diagram.dataflow.shapes import numpy_name
 from tiledoc.diagram.dataflow.spec import Dataflow, Operand
-from tiledoc.record import Argument, Launch
+from tiledoc.model.diagnostics import Diagnostic, suggest
+from tiledoc.model.record import Argument, Launch
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 
 class Comparison(NamedTuple):

@@ -15,12 +15,12 @@ from pydantic import (
     model_validator,
 )
 
-from tiledoc.diagnostics import InputError, suggest
 from tiledoc.diagram.dataflow.mnemonics import parse_claim
 from tiledoc.diagram.dataflow.shapes import parse_shape
 from tiledoc.diagram.document import Mapping
 from tiledoc.diagram.spec import AnyCase, Color, Model, Name, Some, Spec, Whole, invalid, lower
-from tiledoc.kernel import LANGUAGES
+from tiledoc.model.diagnostics import InputError, suggest
+from tiledoc.model.kernel import LANGUAGES
 
 MAX_STEPS = 200
 MAX_MEMORY_ROWS = 400

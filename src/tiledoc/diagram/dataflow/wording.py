@@ -9,7 +9,7 @@ from tiledoc.diagram.dataflow.claims import Verdict
 from tiledoc.diagram.dataflow.graph import Graph, Value, Work
 from tiledoc.diagram.dataflow.launches import Comparison
 from tiledoc.diagram.dataflow.spec import SPACES, Action, Dataflow, Loop, Memory, Operand
-from tiledoc.kernel import LANGUAGES
+from tiledoc.model.kernel import LANGUAGES
 
 
 def tag(spec: Dataflow) -> str:

@@ -14,7 +14,7 @@ from tiledoc.diagram.layout.values import fill
 from tiledoc.diagram.provenance import Provenance, joined
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 SPEC = LayoutSpec
 #: An owner with more values than this gets a list in place of buttons; then, no picker at all.

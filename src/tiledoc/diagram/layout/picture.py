@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from tiledoc.diagnostics import InputError
 from tiledoc.diagram.geometry import COLOURS, rows_of
 from tiledoc.diagram.layout.values import Filled
+from tiledoc.model.diagnostics import InputError
 
 MAX_ROWS, WINDOW = 32, 16
 MAX_PATH = 4096

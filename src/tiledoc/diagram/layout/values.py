@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tiledoc.diagnostics import InputError, Location, suggest
 from tiledoc.diagram import strides
 from tiledoc.diagram.layout.spec import Tile
 from tiledoc.diagram.provenance import Provenance, located
+from tiledoc.model.diagnostics import InputError, Location, suggest
 
 _WIDEST_FIRST = ("block", "warpgroup", "warp", "lane")
 _NARROWEST_LAST = ("reg", "half", "byte")

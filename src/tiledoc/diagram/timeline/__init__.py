@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from tiledoc.diagnostics import InputError, Location, suggest
 from tiledoc.diagram.geometry import COLOURS, inner_width, lines, round_step
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.provenance import MeasuredSpec, Provenance, located
 from tiledoc.diagram.spec import Model, Name, Some, invalid
 from tiledoc.diagram.timeline import stamps
+from tiledoc.model.diagnostics import InputError, Location, suggest
 
 if TYPE_CHECKING:
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 MAX_SPANS, MAX_TRACKS = 5000, 64
 

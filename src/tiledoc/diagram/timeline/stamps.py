@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from tiledoc.diagnostics import InputError
+from tiledoc.model.diagnostics import InputError
 
 TAG_BITS, CALIBRATION, END = 8, 254, 255
 

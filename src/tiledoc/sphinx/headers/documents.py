@@ -13,8 +13,8 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.parsers import Parser
 
-from tiledoc.diagnostics import Diagnostic, Location
-from tiledoc.files import write_atomically
+from tiledoc.model.diagnostics import Diagnostic, Location
+from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import store
 from tiledoc.sphinx.headers.project import docname_of, load, reference_of
 

@@ -11,7 +11,7 @@ from sphinx.domains import Domain, ObjType
 from sphinx.roles import XRefRole
 from sphinx.util.nodes import make_refnode
 
-from tiledoc.diagnostics import InputError, Location
+from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.sphinx.directive import Directive, flag
 from tiledoc.sphinx.domain import register, register_role
 from tiledoc.sphinx.headers.project import docname_of, reference_of

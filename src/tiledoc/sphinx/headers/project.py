@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from sphinx.errors import ConfigError
 from sphinx.util.display import status_iterator
 
-from tiledoc.diagnostics import Location
+from tiledoc.model.diagnostics import Location
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

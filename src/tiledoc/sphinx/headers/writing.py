@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from docutils import nodes
 
-from tiledoc.diagnostics import Diagnostic, InputError
-from tiledoc.source import digest
+from tiledoc.model.diagnostics import Diagnostic, InputError
+from tiledoc.model.source import digest
 from tiledoc.sphinx import build, store
 from tiledoc.sphinx.code import kernel_code
 from tiledoc.sphinx.excerpts import Excerpt
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
     from tiledoc.headers.overlay import Overlay
     from tiledoc.headers.page import Section, Target
-    from tiledoc.kernel import Kernel
-    from tiledoc.results import Results
+    from tiledoc.model.kernel import Kernel
+    from tiledoc.project.results import Results
 
 _NOT_SET = 'no headers are documented, so "{}" leads nowhere; set tiledoc_headers in conf.py'
 

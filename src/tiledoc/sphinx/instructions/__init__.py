@@ -32,7 +32,7 @@ __all__ = ["entries_digest", "instruction_url", "link_mnemonics", "setup"]
 
 def _lexer(name: str, **options: Any) -> Any:
     """Sphinx calls this as it would a lexer class, so only a page that has PTX pays the import."""
-    return getattr(import_module("tiledoc.lexers"), name)(**options)
+    return getattr(import_module("tiledoc.listings.lexers"), name)(**options)
 
 
 def setup(app: Sphinx) -> None:

@@ -10,8 +10,8 @@ from sphinx.domains import Domain, ObjType
 from sphinx.roles import XRefRole
 from sphinx.util.nodes import make_refnode
 
-from tiledoc.diagnostics import Diagnostic, Location, suggest
-from tiledoc.source import digest
+from tiledoc.model.diagnostics import Diagnostic, Location, suggest
+from tiledoc.model.source import digest
 from tiledoc.sphinx.store import collect, collected, warn
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sphinx.builders import Builder
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 
 class Entry(NamedTuple):

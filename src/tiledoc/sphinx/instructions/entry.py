@@ -8,7 +8,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.util.nodes import make_id
 
-from tiledoc.diagnostics import InputError
+from tiledoc.model.diagnostics import InputError
 from tiledoc.sphinx.directive import Directive
 from tiledoc.sphinx.instructions.domain import Entry
 from tiledoc.sphinx.instructions.targets import Forms
@@ -19,7 +19,7 @@ class InstructionDirective(Directive):
     options_known = {"summary": lambda text: " ".join(text.split())}  # noqa: RUF012
 
     def build(self) -> list[nodes.Node]:
-        from tiledoc.forms import parse_forms
+        from tiledoc.instructions.forms import parse_forms
 
         names = self._names()
         summary = self.options.get("summary", "")

@@ -16,10 +16,10 @@ from tiledoc.sphinx.store import collect, collected
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
-    from tiledoc.results import Results
+    from tiledoc.project.results import Results
 
 _BLOCK = re.compile(r'<div class="(?!tiledoc-forms)[^"]*\bhighlight-ptx\b.*?</div>', re.DOTALL)
-#: How Pygments writes `tiledoc.lexers.MNEMONIC`.
+#: How Pygments writes `tiledoc.listings.lexers.MNEMONIC`.
 _MNEMONIC = re.compile(r'<span class="k">([\w.:]+)</span>')
 
 

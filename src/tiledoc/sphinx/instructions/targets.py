@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from docutils import nodes
 
-from tiledoc.diagnostics import Diagnostic
+from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.sphinx import pages
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.store import collected, warn
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.forms import Form
-    from tiledoc.results import Results
-    from tiledoc.support import Support
+    from tiledoc.instructions.forms import Form
+    from tiledoc.instructions.support import Support
+    from tiledoc.project.results import Results
 
 NO_COMPILER = "The table of targets is left out: this site was built without a CUDA compiler."
 #: The assembler's answers or, as a sentence, why there are none.
@@ -50,7 +50,7 @@ def check_forms(app: Sphinx, results: Results) -> None:
 def _ask(results: Results, forms: list[Form]) -> Support | str:
     if not results.compiler.available:
         return NO_COMPILER
-    from tiledoc.support import AssemblerError, find_support
+    from tiledoc.instructions.support import AssemblerError, find_support
 
     try:
         support = find_support(results.compiler, (form.code for form in forms))

@@ -1,0 +1,82 @@
+"""The arguments that name a Sphinx project and some of its runs."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from fnmatch import fnmatchcase
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tiledoc.commands.output import progress
+from tiledoc.model.diagnostics import InputError, suggest
+from tiledoc.model.source import digest
+
+if TYPE_CHECKING:
+    from tiledoc.model.run import Run
+    from tiledoc.project.pipeline import Pipeline
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f'expected name=value, not "{text}"')
+    return name, value
+
+
+def add_project(parser: ArgumentParser, *, optional: bool = True) -> None:
+    add = parser.add_argument
+    add("source", type=Path, nargs="?" if optional else None, default=Path(), metavar="SOURCEDIR",
+        help="the folder of the pages")  # fmt: skip
+    add("-c", "--conf-dir", type=Path, metavar="PATH", help="the folder of conf.py (SOURCEDIR)")
+    add("-d", "--doctree-dir", type=Path, metavar="PATH", help="for caches (~/.cache/tiledoc)")
+    add("-D", "--define", type=_setting, action="append", default=[], metavar="NAME=VALUE",
+        help="override a setting of conf.py")  # fmt: skip
+
+
+def add_selection(parser: ArgumentParser) -> None:
+    for flag, noun in (("--name", "the run of this name"), ("--page", "the runs of this page")):
+        text = f"only {noun}; may be repeated, and may hold * and ?"
+        parser.add_argument(flag, action="append", default=[], help=text)
+
+
+def read(args: Namespace) -> Pipeline:
+    """The project. Problems of its directives are among the results' diagnostics."""
+    if not find_spec("sphinx"):
+        raise InputError("this command reads pages, and so needs Sphinx: pip install sphinx")
+    from tiledoc.sphinx.reader import read_project
+
+    if not args.source.is_dir():
+        raise InputError(f"the source folder {args.source} does not exist")
+    source, conf = args.source.resolve(), (args.conf_dir or args.source).resolve()
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tiledoc")
+    doctrees = args.doctree_dir or caches / digest(str(source), str(conf))[:16]
+    progress("tiledoc: reading pages")
+    pipeline, problems = read_project(source, conf, doctrees, dict(args.define))
+    pipeline.progress = pipeline.results.compiler.progress = progress
+    pipeline.results.diagnostics[:0] = problems
+    return pipeline
+
+
+def select(pipeline: Pipeline, args: Namespace) -> list[Run]:
+    """The runs that ``--name`` or ``--page`` pick. The pipeline forgets the others."""
+    runs = list(pipeline.results.runs.values())
+    chosen: set[str] = set()
+    for noun, patterns in (("name", args.name), ("page", args.page)):
+        keys = {run.name: getattr(run, noun).lower() for run in runs}
+        for written in patterns:
+            forms = {written.lower()}
+            if noun == "page":
+                # A page may be given as a file, from the source folder or from here.
+                paths = (Path(written), Path(os.path.relpath(written, args.source)))
+                forms |= {os.path.splitext(path.as_posix().lower())[0] for path in paths}  # noqa: PTH122
+            found = {name for name, key in keys.items() if any(fnmatchcase(key, f) for f in forms)}
+            if not found:
+                raise InputError(
+                    f'no run has the {noun} "{written}"{suggest(written, keys.values())}'
+                )
+            chosen |= found
+    if chosen:
+        pipeline.narrow(chosen)
+    return list(pipeline.results.runs.values())

@@ -1,0 +1,82 @@
+"""Entry functions: their names and parameters from PTX, their resources from ptxas's log."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+
+from tiledoc.instructions.ptx_text import mask_comments
+from tiledoc.model.binary import Entry, Param
+from tiledoc.model.kernel import split_outside_brackets
+
+_ENTRY = re.compile(r"\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?")
+_PARAM = re.compile(r"\.([busf](\d+))\b.*?([\w$%]+)\s*(?:\[\s*(\d+)\s*\])?\s*$", re.DOTALL)
+_RESOURCES = {
+    "registers": r"Used (\d+) registers",
+    "shared_bytes": r"(\d+) bytes smem",
+    "stack_bytes": r"(\d+) bytes stack frame",
+    "spill_store_bytes": r"(\d+) bytes spill stores",
+    "spill_load_bytes": r"(\d+) bytes spill loads",
+}
+
+
+def read_entries(ptx: str, log: str) -> tuple[Entry, ...]:
+    pieces = re.split(r"Compiling entry function '([^']+)'", log)
+    reports = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    entries = {}
+    for symbol, declared in _ENTRY.findall(mask_comments(ptx)):
+        matches = filter(None, map(_PARAM.search, declared.split(",")))
+        params = tuple(Param(m[3], m[1], int(m[2]) // 8 * int(m[4] or 1)) for m in matches)
+        found = {
+            name: re.search(form, reports.get(symbol, "")) for name, form in _RESOURCES.items()
+        }
+        used = {name: int(match[1]) for name, match in found.items() if match}
+        name, types = split_signature(demangle(symbol))
+        entries[symbol] = with_types(Entry(name, symbol, params, **used), types)
+    return tuple(entries.values())
+
+
+def with_types(entry: Entry, types: list[str]) -> Entry:
+    if len(types) != len(entry.params):
+        return entry
+    pairs = zip(entry.params, types, strict=True)
+    return entry._replace(params=tuple(p._replace(cpp_type=_as_written(t)) for p, t in pairs))
+
+
+def with_names(entry: Entry, source: str) -> Entry:
+    """PTX numbers a C++ function's parameters; their names are only in the source."""
+    short = re.escape(entry.name.partition("<")[0].rpartition("::")[2])
+    names = [""] * len(entry.params)
+    for match in re.finditer(
+        rf"__global__[^;{{]*?\b{short}\s*\(([^;{{]*)\)", mask_comments(source)
+    ):
+        declared = split_outside_brackets(match[1], ",")
+        if len(declared) == len(names):
+            last_words = (re.search(r"(?<=[\s*&>])(\w+)\s*(\[.*|=.*)?$", text) for text in declared)
+            names = [word[1] if word else "" for word in last_words]
+    pairs = zip(entry.params, names, strict=True)
+    return entry._replace(params=tuple(param._replace(name=name) for param, name in pairs))
+
+
+def split_signature(signature: str) -> tuple[str, list[str]]:
+    """``void ns::f<int>(int*, float)`` as ``ns::f<int>`` and its parameters' types."""
+    text = signature.replace("(anonymous namespace)::", "").removeprefix("void ")
+    depth = 0
+    for index in reversed(range(len(text) if text.endswith(")") else 0)):
+        depth += (text[index] == ")") - (text[index] == "(")
+        if depth == 0:
+            return text[:index].strip(), split_outside_brackets(text[index + 1 : -1], ",")
+    return text, []
+
+
+def _as_written(demangled: str) -> str:
+    """``float const*`` as ``const float*``."""
+    return re.sub(r"^([^*]*?) const\b(?=[^<>]*$)", r"const \1", demangled)
+
+
+def demangle(symbol: str) -> str:
+    if not symbol.startswith("_Z"):
+        return symbol
+    function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    function.restype = ctypes.c_char_p
+    return str((function(symbol.encode(), None, None, None) or symbol.encode()).decode())

@@ -1,0 +1,1 @@
+"""Instruments, which execute a run again under observation."""

@@ -1,0 +1,137 @@
+"""An entry function as a run calls it."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+from functools import cached_property
+from typing import Any
+
+import cupy as cp
+
+from tiledoc.execute.errors import FaultError, LaunchError
+from tiledoc.execute.worker.arguments import describe, pack
+from tiledoc.execute.worker.driver import DriverError, call, cuda, limit
+from tiledoc.execute.worker.geometry import PORTABLE_CLUSTER, Geometry
+from tiledoc.execute.worker.report import MAX_LISTED, state
+from tiledoc.model.binary import Binary, Entry
+from tiledoc.model.record import Argument, Launch
+
+
+class Module:
+    """A binary, loaded at its first launch. Its ``__device__`` variables last as long as this."""
+
+    def __init__(self, binary: Binary) -> None:
+        self.binary = binary
+
+    @cached_property
+    def loaded(self) -> Any:
+        module = cp.cuda.Module()
+        module.load(self.binary.cubin)
+        return module
+
+
+def _attribute(name: str) -> Any:
+    return getattr(cuda.CUfunction_attribute, f"CU_FUNC_ATTRIBUTE_{name}")
+
+
+class Launcher:
+    def __init__(self, module: Module, entry: Entry) -> None:
+        self._module, self._binary, self._entry = module, module.binary, entry
+        self._configs: dict[Geometry, Any] = {}
+        self._opted_in = 0
+
+    def __repr__(self) -> str:
+        return f"<entry {self._entry.name} of kernel {self._binary.kernel}>"
+
+    @cached_property
+    def _function(self) -> Any:
+        return cuda.CUfunction(self._module.loaded.get_function(self._entry.symbol).ptr)
+
+    def __call__(
+        self,
+        *args: Any,
+        grid: Any = None,
+        block: Any = None,
+        shared: int = 0,
+        cluster: Any = None,
+        overlap: bool = False,
+    ) -> None:
+        self.launch(*args, grid=grid, block=block, shared=shared, cluster=cluster, overlap=overlap)
+
+    def launch(self, *args: Any, shown: list[Argument] | None = None, **sizes: Any) -> None:
+        """``shown`` stands in the record for the arguments."""
+        name = self._entry.name
+        if sizes["grid"] is None or sizes["block"] is None:
+            raise LaunchError(f"{name} needs its sizes, as in {name}(..., grid=4, block=256)")
+        geometry = Geometry.parse(**sizes)
+        values = pack(self._entry, args)
+        config = self._configs.get(geometry) or self._configure(geometry)
+        config.hStream = stream = cp.cuda.get_current_stream().ptr
+        pointers = (ctypes.c_char_p * len(values))(*values)
+        try:
+            call("cuLaunchKernelEx", config, self._function, ctypes.addressof(pointers), 0)
+        except DriverError as error:
+            raise LaunchError(
+                f"the driver refused to launch {name} with {geometry}: {error}"
+            ) from None
+        self._note(geometry, args, shown)
+        # Waiting here puts a fault on this line. A run that uses streams waits for itself.
+        if not stream and not state.timing:
+            try:
+                call("cuStreamSynchronize", stream)
+            except DriverError as error:
+                raise FaultError(f"the GPU stopped {name}: {error}") from None
+
+    def _configure(self, geometry: Geometry) -> Any:
+        def attribute(name: str) -> int:
+            return int(call("cuFuncGetAttribute", _attribute(name), self._function))
+
+        def allow(name: str, value: int) -> None:
+            call("cuFuncSetAttribute", self._function, _attribute(name), value)
+
+        if problem := geometry.problem(self._entry, limit, attribute):
+            raise LaunchError(f"cannot launch {self._entry.name}: {problem}")
+        if geometry.shared > self._opted_in:
+            allow("MAX_DYNAMIC_SHARED_SIZE_BYTES", geometry.shared)
+            self._opted_in = geometry.shared
+        config = self._configs[geometry] = cuda.CUlaunchConfig()
+        config.gridDimX, config.gridDimY, config.gridDimZ = geometry.grid
+        config.blockDimX, config.blockDimY, config.blockDimZ = geometry.block
+        config.sharedMemBytes = geometry.shared
+        attributes = []
+        if geometry.overlap:
+            early = cuda.CUlaunchAttribute()
+            early.id = (
+                cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+            )
+            early.value.programmaticStreamSerializationAllowed = 1
+            attributes.append(early)
+        if geometry.cluster:
+            if math.prod(geometry.cluster) > PORTABLE_CLUSTER:
+                allow("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1)
+            cluster = cuda.CUlaunchAttribute()
+            cluster.id = cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
+            size = cluster.value.clusterDim
+            size.x, size.y, size.z = geometry.cluster
+            attributes.append(cluster)
+        if attributes:
+            config.attrs, config.numAttrs = attributes, len(attributes)
+        return config
+
+    def _note(
+        self, geometry: Geometry, args: tuple[Any, ...], shown: list[Argument] | None
+    ) -> None:
+        launch = Launch(
+            kernel=self._binary.kernel,
+            entry=self._entry.name,
+            grid=list(geometry.grid),
+            block=list(geometry.block),
+            shared=geometry.shared,
+            cluster=list(geometry.cluster) if geometry.cluster else None,
+            args=shown
+            or [describe(p.name, arg) for p, arg in zip(self._entry.params, args, strict=True)],
+        )
+        launches = state.report.launches
+        if len(launches) < MAX_LISTED and launch not in launches:
+            launches.append(launch)

@@ -1,0 +1,155 @@
+"""How a TIRx function launches its kernels, as plain data that needs no TIRx to follow."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from tiledoc.model.binary import Problem
+
+
+class Operation(NamedTuple):
+    """One of `OPERATORS`, applied to its operands."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+
+
+#: Host arithmetic. A string names a scalar parameter or a symbolic dimension.
+Expression: TypeAlias = "int | float | str | Operation"
+
+
+class Parameter(NamedTuple):
+    """A tensor or, with no ``shape``, a scalar. An opaque pointer has the dtype ``handle``."""
+
+    name: str
+    dtype: str
+    shape: tuple[Expression, ...] | None = None
+    #: In bytes: what the generated code may assume of a tensor's address.
+    alignment: int = 1
+    #: In elements. Empty for a dense, row-major tensor.
+    strides: tuple[Expression, ...] = ()
+
+
+class Pointer(NamedTuple):
+    """The memory of the parameter with this name."""
+
+    parameter: str
+
+
+class TensorMap(NamedTuple):
+    """The arguments of ``cuTensorMapEncodeTiled``, innermost dimension first."""
+
+    parameter: str
+    offset_bytes: Expression
+    dtype_code: int
+    dims: tuple[Expression, ...]
+    strides_bytes: tuple[Expression, ...]
+    box: tuple[Expression, ...]
+    element_strides: tuple[Expression, ...]
+    interleave: int
+    swizzle: int
+    l2_promotion: int
+    oob_fill: int
+
+
+Argument: TypeAlias = "Pointer | TensorMap | Expression"
+
+
+class Launch(NamedTuple):
+    symbol: str
+    #: In the entry's order, which is not the function's: TIRx sorts them and drops unused ones.
+    arguments: tuple[Argument, ...]
+    grid: tuple[Expression, ...]
+    block: tuple[Expression, ...]
+    shared: Expression = 0
+    cluster: tuple[Expression, ...] | None = None
+
+
+class Plan(NamedTuple):
+    """One TIRx function: what it takes, and what it launches, in order."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    launches: tuple[Launch, ...]
+
+
+class Request(NamedTuple):
+    """A TIRx kernel to lower for one target."""
+
+    text: str
+    target: str
+    #: The project's Python files that the kernel imports, by relative path.
+    modules: dict[str, bytes]
+
+
+class Lowered(NamedTuple):
+    """CUDA C++ and its plans, or the problems that prevented them."""
+
+    cuda: str = ""
+    plans: tuple[Plan, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    #: The NVRTC flags that TIRx's own build would use.
+    options: tuple[str, ...] = ()
+    #: For each line of ``cuda``, the kernel's line that it came from; 0 where there is none.
+    origins: tuple[int, ...] = ()
+
+    def blame(self, line: int) -> int:
+        """The kernel's line for an error in ``cuda``. In a helper function, its first call's."""
+        lines = self.cuda.split("\n")
+        if not 0 < line <= len(lines):
+            return 0
+        helpers = re.findall(r"__device__ [^(\n]*?(\w+\()", "\n".join(lines[:line]))
+        calls = zip(lines, self.origins, strict=True)
+        found = (origin for text, origin in calls if origin and helpers and helpers[-1] in text)
+        inside_entry = "__global__" in "".join(lines[:line])
+        return self.origins[line - 1] if inside_entry else next(found, 0)
+
+
+def _divide(a: float, b: float) -> float:
+    """As in C: the quotient of two integers is rounded towards zero."""
+    if isinstance(a, int) and isinstance(b, int):
+        return a // b if (a < 0) == (b < 0) else -(-a // b)
+    return a / b
+
+
+#: By the names of TIRx's expression nodes; a cast goes by the kind of its result.
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "Add": operator.add,
+    "Sub": operator.sub,
+    "Mul": operator.mul,
+    "Div": _divide,
+    "Mod": lambda a, b: a - b * _divide(a, b),
+    "FloorDiv": operator.floordiv,
+    "FloorMod": operator.mod,
+    "Min": min,
+    "Max": max,
+    "LShift": operator.lshift,
+    "RShift": operator.rshift,
+    "BitwiseAnd": operator.and_,
+    "BitwiseOr": operator.or_,
+    "BitwiseXor": operator.xor,
+    "EQ": operator.eq,
+    "NE": operator.ne,
+    "LT": operator.lt,
+    "LE": operator.le,
+    "GT": operator.gt,
+    "GE": operator.ge,
+    "And": lambda a, b: bool(a and b),
+    "Or": lambda a, b: bool(a or b),
+    "Not": operator.not_,
+    "Select": lambda condition, yes, no: yes if condition else no,
+    "bool": bool,
+    "int": int,
+    "float": float,
+}
+
+
+def evaluate(expression: Expression, values: Mapping[str, Any]) -> Any:
+    """The value of ``expression``, given those of the names in it."""
+    if isinstance(expression, Operation):
+        operands = [evaluate(operand, values) for operand in expression.operands]
+        return OPERATORS[expression.operator](*operands)
+    return values[expression] if isinstance(expression, str) else expression

@@ -1,0 +1,1 @@
+"""Selects lines of a kernel, and maps them to the instructions that they became."""

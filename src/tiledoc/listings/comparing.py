@@ -1,0 +1,91 @@
+"""Parts of a long kernel, and the difference between two."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from tiledoc.listings.finder import Finder
+from tiledoc.listings.selection import by_text
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.kernel import Kernel
+
+#: Comparing takes time that grows with the square of the length.
+MAX_COMPARED_LINES = 5000
+
+
+class Row(NamedTuple):
+    """A line of a difference, or with the mark ``fold`` a run of unchanged lines."""
+
+    mark: Literal[" ", "+", "-", "fold"]
+    #: In the old kernel for ``-``, otherwise in the new one. For a fold, how many it hides.
+    line: int
+
+
+def pick(kernel: Kernel, parts: Sequence[str]) -> list[int]:
+    """The lines that ``parts`` select, or all. A part is ``TEXT`` or ``FIRST ... LAST``."""
+    lines = kernel.source.lines
+    if not parts:
+        return list(range(1, len(lines) + 1))
+    finder = Finder(kernel)
+    chosen: set[int] = set()
+    for part in parts:
+        first, *last = re.split(r"\s+\.\.\.\s+", part, maxsplit=1)
+        extent = finder.select(first)
+        start, stop = extent.start, extent.stop
+        if last:
+            stop = by_text(lines, last[0], start + 1) + 1
+        while start > 1 and _introduces(lines[start - 2], finder.code[start - 1]):
+            start -= 1
+        chosen.update(range(start, stop))
+    # A blank line between two parts is shorter than the mark of a gap.
+    chosen |= {n + 1 for n in chosen if n + 2 in chosen and not lines[n]}
+    return sorted(chosen)
+
+
+def _introduces(line: str, code: str) -> bool:
+    """Whether a line belongs to the statement below it. ``code`` has no comments or blanks."""
+    if code.startswith("template<"):
+        return not code.endswith((";", "}", "{"))
+    return (code.startswith(("#pragmaunroll", "@")) and not code.endswith(";")) or bool(
+        line and not code
+    )
+
+
+def compare(old: Kernel, new: Kernel, parts: Sequence[str], context: int) -> list[Row]:
+    """What changed, among ``context`` unchanged lines."""
+    before, after = pick(old, parts), pick(new, parts)
+    if max(len(before), len(after)) > MAX_COMPARED_LINES:
+        raise InputError(f"at most {MAX_COMPARED_LINES} lines are compared; select some by :parts:")
+    matcher = SequenceMatcher(None, _keys(old, before), _keys(new, after), len(after) > 500)
+    rows: list[Row] = []
+    for kind, old_start, old_stop, start, stop in matcher.get_opcodes():
+        if kind != "equal":
+            rows += [Row("-", line) for line in before[old_start:old_stop]]
+        rows += [Row(" " if kind == "equal" else "+", line) for line in after[start:stop]]
+    if all(row.mark == " " for row in rows):
+        raise InputError(
+            f"{old.name} and {new.name} do not differ{' in these parts' * bool(parts)}"
+        )
+    return _folded(rows, context)
+
+
+def _keys(kernel: Kernel, numbers: list[int]) -> list[str]:
+    """A line that only moved into a loop is the same line, except where indents have meaning."""
+    lines = kernel.source.canonical.split("\n")
+    return [lines[n - 1] if kernel.language == "tirx" else lines[n - 1].strip() for n in numbers]
+
+
+def _folded(rows: list[Row], context: int) -> list[Row]:
+    runs = [list(run) for _, run in groupby(rows, lambda row: row.mark == " ")]
+    shown: list[Row] = []
+    for run in runs:
+        head, tail = context * (run is not runs[0]), context * (run is not runs[-1])
+        hidden = len(run) - head - tail
+        if run[0].mark == " " and hidden > 1:
+            run[head : head + hidden] = [Row("fold", hidden)]
+        shown += run
+    return shown

@@ -1,0 +1,1 @@
+"""Plain values that every stage shares. They know nothing of Sphinx, compilers or GPUs."""

@@ -1,0 +1,66 @@
+"""A kernel: device source, with the page line that it came from."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.source import Source, digest
+
+Language = Literal["cuda", "ptx", "tirx"]
+LANGUAGES: dict[Language, str] = {"cuda": "CUDA C++", "ptx": "PTX", "tirx": "TIRx"}
+
+
+class Kernel(NamedTuple):
+    name: str
+    language: Language
+    source: Source
+    targets: tuple[str, ...]
+    #: The directive.
+    location: Location
+    #: Searched for includes and imports: the page's folder, then ``tiledoc_kernel_path``.
+    folders: tuple[Path, ...] = ()
+    options: tuple[str, ...] = ()
+    instantiate: tuple[str, ...] = ()
+    #: The listings asked for with ``:show:``, from ``cuda``, ``ptx`` and ``sass``.
+    show: tuple[str, ...] = ()
+    #: Set by ``:expect: compile-error``, to text that the error must contain.
+    expected_error: str | None = None
+
+    @property
+    def digest(self) -> str:
+        """Covers what the compiler sees, and nothing of the kernel's position or display."""
+        return digest(
+            self.language,
+            self.source.canonical,
+            " ".join(sorted(self.targets)),
+            "\n".join(self.options),
+            "\n".join(self.instantiate),
+        )
+
+
+def ptx_targets(source: Source) -> tuple[str, ...]:
+    """What a PTX kernel's ``.target`` line asks for."""
+    return tuple(re.findall(r"^\s*\.target\s+(sm_\d+[af]?)", source.text, re.MULTILINE)[:1])
+
+
+def split_outside_brackets(text: str, separators: str) -> list[str]:
+    """Split C++ such as ``f<float, 4>, f<int, 2>`` between its items, not within them."""
+    parts, depth = [""], 0
+    for char in text:
+        depth += (char in "<([{") - (char in ">)]}")
+        if depth == 0 and char in separators:
+            parts.append("")
+        else:
+            parts[-1] += char
+    return [" ".join(part.split()) for part in parts if part.strip()]
+
+
+def split_instances(option: str) -> tuple[str, ...]:
+    """The templates that ``:instantiate:`` lists, apart by commas, semicolons or lines."""
+    instances = split_outside_brackets(re.sub(r">\s+(?=[\w:]+\s*<)", ">;", option), ",;\n")
+    if not instances:
+        raise InputError("needs a template with its arguments, such as scale<float, 4>")
+    return tuple(instances)

@@ -1,0 +1,141 @@
+"""A record: what one run answered on one GPU architecture."""
+
+from __future__ import annotations
+
+import base64
+import struct
+import zlib
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tiledoc.model.run import FailureKind
+
+FORMAT = 1
+#: `struct` codes of the types in which emitted arrays are stored.
+STORED_TYPES = {
+    "int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I",
+    "int64": "q", "uint64": "Q", "float32": "f", "float64": "d",
+}  # fmt: skip
+
+
+@dataclass
+class Inputs:
+    """SHA-256 of the run, of each kernel with its flags, and of each project file."""
+
+    run: str
+    kernels: dict[str, str]
+    files: dict[str, str]
+
+
+@dataclass
+class Device:
+    name: str
+    arch: str
+
+
+@dataclass
+class Argument:
+    """An array has a shape and an element type; anything else has only its type."""
+
+    name: str
+    dtype: str
+    shape: list[int] | None = None
+
+
+@dataclass
+class Launch:
+    """Equal launches are stored once."""
+
+    kernel: str
+    entry: str
+    grid: list[int]
+    block: list[int]
+    shared: int
+    cluster: list[int] | None
+    args: list[Argument]
+
+
+@dataclass
+class Check:
+    label: str
+    #: Counted from the run's first line.
+    line: int
+    passed: bool
+    shape: list[int]
+    dtype: str
+    rtol: float
+    atol: float
+    #: The largest finite absolute difference.
+    max_error: float
+
+
+@dataclass
+class Bench:
+    """Seconds for one call: the median, and as its spread the first and third quartiles."""
+
+    label: str
+    seconds: float
+    spread: list[float]
+    samples: int
+    flops: float | None = None
+    bytes: float | None = None
+    #: The label of the bench that was timed in alternation with this one.
+    baseline: str | None = None
+
+
+@dataclass
+class Emitted:
+    """An array in row-major order: little-endian, deflated, in base64."""
+
+    dtype: str
+    shape: list[int]
+    data: str
+
+    def values(self) -> list[float]:
+        raw = zlib.decompress(base64.b64decode(self.data))
+        return [value for (value,) in struct.iter_unpack("<" + STORED_TYPES[self.dtype], raw)]
+
+
+@dataclass
+class Failure:
+    kind: FailureKind
+    message: str
+    #: Counted from the run's first line; 0 when no line is to blame.
+    line: int = 0
+    #: Set when ``line`` counts from this kernel's first line instead.
+    kernel: str = ""
+    #: A text picture of where a matrix differs.
+    picture: str = ""
+
+
+@dataclass
+class Record:
+    format: int
+    state: Literal["passed", "unchecked", "expected", "failed"]
+    inputs: Inputs
+    device: Device
+    toolchain: dict[str, str]
+    launches: list[Launch]
+    checks: list[Check]
+    stdout: str
+    emitted: dict[str, Emitted]
+    benches: list[Bench]
+    failure: Failure | None = None
+    #: The compute-sanitizer tools that found nothing.
+    sanitized: list[str] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> tuple[object, ...]:
+        """How the run ended, apart from figures that differ between executions."""
+        failure = self.failure
+        return (self.state, failure and (failure.kind, failure.kernel, failure.line))
+
+    @property
+    def consistent(self) -> bool:
+        """Whether the state follows from the contents, as it does in every record we write."""
+        if any(bench.seconds <= 0 or len(bench.spread) != 2 for bench in self.benches):
+            return False
+        if self.state in ("failed", "expected"):
+            return self.failure is not None
+        held = all(check.passed for check in self.checks)
+        return held and not self.failure and bool(self.checks) == (self.state == "passed")

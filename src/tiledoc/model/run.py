@@ -1,0 +1,66 @@
+"""A run: a few lines of Python that launch kernels and check the results."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tiledoc.model.diagnostics import InputError, Location, suggest
+from tiledoc.model.source import Source, digest
+
+FailureKind = Literal["compile-error", "failed-check", "fault", "error", "timeout", "crash"]
+FAILURES: dict[FailureKind, str] = {
+    "compile-error": "a compile error",
+    "failed-check": "a failed check",
+    "fault": "a GPU fault",
+    "error": "a Python error",
+    "timeout": "a time-out",
+    "crash": "a crash",
+}
+_SHORT: dict[str, FailureKind] = {"compile": "compile-error", "check": "failed-check"}
+DEFAULT_TIMEOUT = 60.0
+
+
+class Expectation(NamedTuple):
+    """A failure shown on purpose, and text that its message must contain."""
+
+    kind: FailureKind
+    text: str = ""
+
+    @classmethod
+    def parse(cls, option: str) -> Expectation:
+        """``fault``, or ``fault: illegal address``."""
+        head, _, text = option.partition(":")
+        word = "-".join(head.lower().replace("_", " ").split())
+        kind = ({str(name): name for name in FAILURES} | _SHORT).get(word)
+        if kind is None:
+            known = ", ".join(FAILURES)
+            raise InputError(f'expected one of {known}, not "{head}"{suggest(word, FAILURES)}')
+        return cls(kind, " ".join(text.split()))
+
+    def met_by(self, kind: str, message: str) -> bool:
+        return kind == self.kind and self.text.lower() in " ".join(message.lower().split())
+
+    def __str__(self) -> str:
+        return FAILURES[self.kind] + (f' that says "{self.text}"' if self.text else "")
+
+
+class Run(NamedTuple):
+    name: str
+    kernels: tuple[str, ...]
+    source: Source
+    #: The directive.
+    location: Location
+    #: The Sphinx document that holds it.
+    page: str = ""
+    #: Searched for imports and data: the page's folder, then ``tiledoc_kernel_path``.
+    folders: tuple[Path, ...] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    data: tuple[str, ...] = ()
+    expect: Expectation | None = None
+    #: The reason given with ``:no-sanitize:``.
+    no_sanitize: str = ""
+
+    @property
+    def digest(self) -> str:
+        return digest(self.source.canonical, *(self.expect or ()))

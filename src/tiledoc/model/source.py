@@ -1,0 +1,93 @@
+"""Text that remembers where it was written, and its position-free digest."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tiledoc.model.diagnostics import InputError, Location, suggest
+
+MAX_SOURCE_BYTES = 8 << 20
+
+
+class Source(NamedTuple):
+    """Clean text whose first line is line ``first_line`` of ``path``."""
+
+    text: str
+    path: str
+    first_line: int = 1
+
+    @classmethod
+    def clean(cls, text: str, path: str, first_line: int = 1) -> Source:
+        """Drop trailing blanks, outer blank lines and the common indent."""
+        text = "\n".join(line.rstrip() for line in text.split("\n"))
+        blank_lines = len(text) - len(text.lstrip("\n"))
+        return cls(textwrap.dedent(text).strip("\n"), path, first_line + blank_lines)
+
+    @classmethod
+    def read(cls, path: Path) -> Source:
+        return cls.clean(read_text(path), str(path))
+
+    @property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def canonical(self) -> str:
+        """The text to hash. docutils expands tabs and MyST does not, so indents are expanded."""
+        if "\t" not in self.text:
+            return self.text
+        return re.sub(r"(?m)^[ ]*\t[ \t]*", lambda indent: indent[0].expandtabs(), self.text)
+
+    def at(self, line: int) -> Location:
+        """Where line ``line`` of the text, counted from 1, was written."""
+        return Location(self.path, self.first_line + line - 1)
+
+
+def read_text(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
+    """A UTF-8 file, without its byte-order mark and with LF line endings."""
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path.name} is larger than the limit of {limit // 1024} KB")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path.name} is not UTF-8 text; save it as UTF-8", Location(str(path), line)
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+
+
+def locate(name: str, folders: Sequence[Path]) -> Path | None:
+    """The first file called ``name`` in ``folders``."""
+    for folder in folders:
+        if (folder / name).is_file():
+            return Path(os.path.normpath(folder / name))
+    return None
+
+
+def find_file(name: str, folders: Sequence[Path]) -> Path:
+    """Like `locate`, but a missing file is an error that suggests the nearest name."""
+    if found := locate(name, folders):
+        return found
+    parent = Path(name).parent
+    near = [(parent / p.name).as_posix() for f in folders for p in (f / parent).glob("*")]
+    searched = ", ".join(dict.fromkeys(f"{folder.name}/" for folder in folders))
+    raise InputError(f'no file "{name}" in {searched}{suggest(name, near)}')
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def check_name(name: str) -> str:
+    """The canonical form of a kernel's, run's or diagram's name. Names become paths."""
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", name):
+        raise InputError(f'"{name}" cannot be a name: use 1 to 100 ASCII letters, digits, - and _')
+    return name.lower()

@@ -1,0 +1,1 @@
+"""Supervised child processes. This package knows nothing of GPUs or compilers."""

@@ -1,0 +1,108 @@
+"""Calls a function in processes that may crash, hang or flood without harming the build.
+
+A server process imports the function's module once, and forks a child for each task.
+Runs, TIRx lowering and compiling all go through it. See `tiledoc.processes.server`.
+"""
+
+from __future__ import annotations
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+OUTPUT_LIMIT = 64 * 1024
+
+
+class Task(NamedTuple):
+    payload: Any
+    #: Seconds.
+    timeout: float
+    #: Laid out in the child's own working folder, which is also on its import path.
+    files: Mapping[str, bytes] = {}
+    #: Extra seconds for setting up, until the child calls `restart_clock`.
+    grace: float = 0
+    #: It has no files, and may take over a process whose last task called `offer_reuse`.
+    shareable: bool = False
+
+
+class Outcome(NamedTuple):
+    value: Any = None
+    #: What the child wrote to its standard output and error, up to `OUTPUT_LIMIT`.
+    output: str = ""
+    #: Why there is no value, as the end of a sentence; empty if there is one.
+    died: str = ""
+    timed_out: bool = False
+    #: Python's stack at a crash or a time-out, as `faulthandler` writes it.
+    stack: str = ""
+
+
+class ServerError(Exception):
+    """The server itself is gone, most likely as its module failed to import."""
+
+
+class Supervisor:
+    """``target`` is ``module:function``. The server starts importing it at once."""
+
+    def __init__(self, target: str, environment: Mapping[str, str] | None = None) -> None:
+        ours, theirs = socket.socketpair()
+        search = [*filter(None, [os.environ.get("PYTHONPATH")]), str(Path(__file__).parents[2])]
+        self._process = subprocess.Popen(
+            [sys.executable, "-uP", "-m", "tiledoc.processes.server", target, str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            # Ctrl-C reaches only the build; the server then sees its socket close.
+            start_new_session=True,
+            env={
+                **os.environ,
+                "PYTHONPATH": os.pathsep.join(search),
+                "PYTHONHASHSEED": "0",
+                "PYTHONUTF8": "1",
+                **(environment or {}),
+            },
+        )
+        theirs.close()
+        self._connection = Connection(ours.detach())
+
+    def fileno(self) -> int:
+        """Readable when `receive` would not block."""
+        return self._connection.fileno()
+
+    def submit(self, tasks: Sequence[Task], slots: int) -> None:
+        """Start tasks, at most ``slots`` at a time. Receive them all before submitting more."""
+        try:
+            self._connection.send((list(tasks), slots))
+        except OSError:
+            self.receive()
+
+    def receive(self) -> tuple[int, Outcome]:
+        """The next task to end, by its position."""
+        try:
+            answer: tuple[int, Outcome] | str = self._connection.recv()
+        except (EOFError, OSError):
+            raise ServerError(f"its process ended with status {self._process.wait()}") from None
+        if isinstance(answer, str):
+            raise ServerError(answer)
+        return answer
+
+    def map(self, tasks: Sequence[Task], slots: int) -> Iterator[tuple[int, Outcome]]:
+        self.submit(tasks, slots)
+        return (self.receive() for _ in tasks)
+
+    def close(self) -> None:
+        self._connection.close()
+        self._process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def cpu_count() -> int:
+    return len(os.sched_getaffinity(0))

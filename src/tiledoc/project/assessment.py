@@ -1,0 +1,78 @@
+"""Decides what a run's panel says, from its records."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.record import Inputs, Record
+from tiledoc.model.run import Run
+from tiledoc.project.results import Status
+
+
+def assess(
+    inputs: Inputs,
+    records: Sequence[Record],
+    *,
+    required: Sequence[str] | None,
+    targets: str,
+    compiled: bool,
+) -> Status:
+    """``required`` holds the project's GPUs that can run it; None where any GPU will do."""
+    current = [record for record in records if record.inputs == inputs]
+    old = [record for record in records if record.inputs != inputs]
+    status = Status("missing", current=current, outdated=[record.device.arch for record in old])
+    have = {record.device.arch for record in current}
+    lacking = [gpu for gpu in required or () if gpu not in have]
+
+    if any(record.state == "failed" for record in current):
+        status.state = "failed"
+    elif current and not lacking:
+        status.state = current[0].state
+    elif required is not None and not required:
+        status.state = "compiled" if compiled else "not-run"
+        done = "compiled" if compiled else "written"
+        status.reason = f"This example was {done} for {targets}, not run."
+    elif stale := [record for record in old if required is None or record.device.arch in lacking]:
+        status.state = "stale"
+        where = ", ".join(record.device.arch for record in stale)
+        status.reason = (
+            f"Since it last ran on {where}, {_changes(stale[0].inputs, inputs)} changed."
+        )
+    else:
+        status.reason = f"This example has no record{' for ' * bool(lacking)}{', '.join(lacking)}."
+    return status
+
+
+def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic:
+    """A failed record's warning, at the line where its run or kernel now stands."""
+
+    def place(match: re.Match[str]) -> str:
+        if match[1] not in kernels:
+            return match[0]
+        path, line = kernels[match[1]].source.at(int(match[2]))
+        return f" in {Path(path).name}:{line}"
+
+    failure = record.failure
+    assert failure
+    location = run.location
+    if failure.line and failure.kernel in kernels:
+        location = kernels[failure.kernel].source.at(failure.line)
+    elif failure.line and not failure.kernel:
+        location = run.source.at(failure.line)
+    cause = re.sub(r" in kernel ([\w-]+):(\d+)", place, failure.message)
+    message = f"run {run.name} failed on {record.device.arch}: {cause}"
+    return Diagnostic(location, "failed", "\n".join(filter(None, [message, failure.picture])))
+
+
+def _changes(old: Inputs, new: Inputs) -> str:
+    def differing(before: dict[str, str], after: dict[str, str]) -> list[str]:
+        return sorted({name for name, _ in before.items() ^ after.items()})
+
+    changed = ["the run"] * (old.run != new.run)
+    changed += [f"kernel {name}" for name in differing(old.kernels, new.kernels)]
+    changed += differing(old.files, new.files)
+    return ", ".join(changed[:4]) + f" and {len(changed) - 4} more" * (len(changed) > 4)

@@ -1,0 +1,118 @@
+"""Writes a run, its kernels and every file that they reach as one Python script.
+
+The script calls `tiledoc.standalone`. Sources stay legible in it, for the reader to edit.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.run import DEFAULT_TIMEOUT, Run
+from tiledoc.project.inputs import Scanner, include_options
+
+
+def script_name(run: Run) -> str:
+    """No module has a hyphen in its name, so a run called ``copy`` or ``random`` hides none."""
+    return f"{run.name}-example.py"
+
+
+def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
+    kernels = [_self_contained(kernel, scanner.root) for kernel in kernels]
+    own = scanner.files(run)
+    data = {own[name] for name in run.data}
+    files = {*own.values(), *(p for kernel in kernels for p in scanner.includes(kernel).values())}
+    searched = [*run.folders, *(folder for kernel in kernels for folder in kernel.folders)]
+    root = os.path.commonpath([scanner.root, *searched, *files])
+
+    def relative(*paths: Path) -> list[str]:
+        return [Path(os.path.relpath(path, root)).as_posix() for path in paths]
+
+    blocks = [_heading(run, kernels)]
+    for kernel in kernels:
+        blocks.append(
+            _call(
+                "kernel",
+                kernel.source.text,
+                name=kernel.name,
+                language=kernel.language,
+                arch=kernel.targets,
+                folders=relative(*kernel.folders) if scanner.includes(kernel) else (),
+                options=kernel.options,
+                instantiate=kernel.instantiate,
+            )
+        )
+    for path in sorted(files):
+        text = scanner.source(path).text if path not in data else None
+        content = _data(path.read_bytes()) if text is None else _literal(f"{text}\n")
+        blocks.append(f"example.file({_value(*relative(path))}, {content})")
+    blocks.append(
+        _call(
+            "run",
+            run.source.text,
+            folders=relative(*run.folders) if own else (),
+            data=run.data,
+            timeout=run.timeout if run.timeout != DEFAULT_TIMEOUT else None,
+            expect=": ".join(filter(None, run.expect or ())),
+        )
+    )
+    return "\n\n".join(blocks) + "\n"
+
+
+def _self_contained(kernel: Kernel, root: Path) -> Kernel:
+    """The same kernel, with every folder that it searches in ``folders`` and none in options."""
+    if kernel.language != "cuda":
+        return kernel
+    folders, forced, rest = include_options(kernel, root)
+    options = (*rest, *(f"--pre-include={name}" for name in forced))
+    return kernel._replace(
+        folders=tuple(Path(os.path.normpath(f)) for f in folders), options=options
+    )
+
+
+def _heading(run: Run, kernels: Sequence[Kernel]) -> str:
+    extras = "gpu,tirx" if any(kernel.language == "tirx" for kernel in kernels) else "gpu"
+    return textwrap.dedent(f'''\
+        """Compiles, runs and checks the example "{run.name}". It needs an NVIDIA GPU.
+
+            pip install "tiledoc[{extras}]"
+            python {script_name(run)}
+        """
+
+        from tiledoc.standalone import Example
+
+        example = Example("{run.name}")''')
+
+
+def _call(method: str, source: str, **options: object) -> str:
+    """Options that are empty are left out."""
+    stated = "".join(f", {name}={_value(value)}" for name, value in options.items() if value)
+    code = _literal(source + "\n")
+    return f"example.{method}({code}{stated})"
+
+
+def _value(value: object) -> str:
+    """Strings, numbers and lists of them read the same in JSON and in Python."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _literal(text: str) -> str:
+    """Python for a newline followed by ``text``, which ends in one. The lines stay lines."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        for quotes in ('"""', "'''"):
+            if quotes not in text:
+                return f"r{quotes}\n{text}{quotes}"
+    lines = (_value(line)[1:-1] for line in text.split("\n"))
+    return '"""\n' + "\n".join(lines) + '"""'
+
+
+def _data(content: bytes) -> str:
+    """The argument that brings data back byte for byte."""
+    if content.isascii() and content.endswith(b"\n") and b"\0" not in content:
+        return _literal(content.decode())
+    return f'base64="""\n{base64.encodebytes(content).decode()}"""'

@@ -1,0 +1,148 @@
+"""References to recorded numbers, such as ``gemm.flops[ours]``, and the text for each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
+
+from tiledoc.model import units
+from tiledoc.model.diagnostics import InputError, suggest
+from tiledoc.model.record import Record
+from tiledoc.model.source import check_name
+from tiledoc.project.results import WARNING_STATES, Status
+
+T = TypeVar("T")
+QUANTITIES = ("flops", "bytes", "time", "ratio", "error", "emitted", "device")
+_TERM = re.compile(r"([^.@\s]+) ?(?:@ ?(\w+) ?)?\. ?(\w+) ?(?:\[(.*)\])?")
+#: A slash between two terms, as against one within a label.
+_SLASH = re.compile(rf" ?/ ?(?=[\w-]+(?:@\w+)?\.(?:{'|'.join(QUANTITIES)})\b)", re.IGNORECASE)
+
+
+class Term(NamedTuple):
+    run: str
+    #: Empty for the newest architecture that has a current record.
+    arch: str
+    quantity: str
+    #: Empty where the run has only one to choose from.
+    label: str
+
+
+class Reading(NamedTuple):
+    text: str
+    #: The GPU that it was measured on.
+    device: str
+
+
+def parse(text: str) -> tuple[Term, ...]:
+    """One term, or the two of a quotient."""
+    terms = tuple(map(_term, _SLASH.split(" ".join(text.split()))))
+    if len(terms) > 2:
+        raise InputError(f"a quotient has two terms, not {len(terms)}")
+    if terms[0].quantity != terms[-1].quantity:
+        raise InputError(
+            f"cannot divide {terms[0].quantity} by {terms[1].quantity}; use one on both sides"
+        )
+    if len(terms) == 2 and terms[0].quantity == "device":
+        raise InputError("a device is not a number, so it cannot be divided")
+    return terms
+
+
+def _term(text: str) -> Term:
+    if not (match := _TERM.fullmatch(text)):
+        raise InputError(f'expected RUN.QUANTITY[LABEL], such as copy.time[ours], not "{text}"')
+    quantity, label = match[3].lower(), (match[4] or "").strip()
+    if quantity not in QUANTITIES:
+        advice = suggest(quantity, QUANTITIES) or f"; use one of {', '.join(QUANTITIES)}"
+        raise InputError(f'"{match[3]}" is not a quantity{advice}')
+    if quantity == "device" and label:
+        raise InputError(f"a run has one device; leave out [{label}]")
+    return Term(check_name(match[1]), (match[2] or "").lower(), quantity, label)
+
+
+def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | None:
+    """None while a run is stale, missing or failed: that run's own warning says why."""
+    candidates = [_records(term, statuses) for term in terms]
+    if not all(candidates):
+        return None
+    shared = [arch for arch in candidates[0] if arch in candidates[-1]]
+    records = [by_arch[(shared or list(by_arch))[-1]] for by_arch in candidates]
+    devices = list(dict.fromkeys(record.device.name for record in records))
+    if len(devices) > 1 and not all(term.arch for term in terms):
+        raise InputError(
+            f"the two runs were recorded on {' and '.join(devices)}; record both on one GPU, or "
+            "give each its architecture, as in RUN@sm_90"
+        )
+    values = [_value(term, record) for term, record in zip(terms, records, strict=True)]
+    if len(terms) == 1:
+        return Reading(values[0][1], devices[0])
+    if not values[1][0]:
+        raise InputError("cannot divide by a recorded value of 0")
+    return Reading(_times(values[0][0] / values[1][0]), " and ".join(devices))
+
+
+def _records(term: Term, statuses: Mapping[str, Status]) -> dict[str, Record]:
+    if term.run not in statuses:
+        raise InputError(f'no run is named "{term.run}"{suggest(term.run, statuses)}')
+    status = statuses[term.run]
+    records = {r.device.arch: r for r in status.trusted if term.arch in ("", r.device.arch)}
+    if records or status.state in WARNING_STATES:
+        return records
+    if status.trusted:
+        have = ", ".join(record.device.arch for record in status.trusted)
+        raise InputError(f"run {term.run} has no current record for {term.arch}, only for {have}")
+    why = "fails on purpose" if status.state == "expected" else "was not run"
+    raise InputError(f"run {term.run} {why}, so it has no measurement to quote")
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:.2f}×" if 0.1 <= ratio < 10 else f"{units.three_digits(ratio)}×"
+
+
+def _pick(term: Term, what: str, named: Mapping[str, T]) -> T:
+    if term.label in named:
+        return named[term.label]
+    wanted = term.label.casefold()
+    alike = [name for name in named if wanted in ("", " ".join(name.casefold().split()))]
+    if len(alike) == 1:
+        return named[alike[0]]
+    have = ", ".join(f'"{name}"' for name in list(named)[:12]) or "none"
+    if not term.label:
+        raise InputError(f"name the {what} of run {term.run} in brackets; it has {have}")
+    advice = suggest(term.label, named) or f"; it has {have}"
+    raise InputError(f'run {term.run} has no {what} "{term.label}"{advice}')
+
+
+def _value(term: Term, record: Record) -> tuple[float, str]:
+    """The number to divide, and the text to show."""
+    if term.quantity == "device":
+        return 1, record.device.name
+    if term.quantity == "error":
+        # The largest error sorts last, so it stands for its label.
+        ranked = sorted(record.checks, key=lambda check: check.max_error)
+        errors = {check.label: check.max_error for check in ranked}
+        error = max(errors.values()) if errors and not term.label else _pick(term, "check", errors)
+        return error, f"{error:.2g}"
+    if term.quantity == "emitted":
+        values = _pick(term, "emitted array", record.emitted).values()
+        if len(values) != 1:
+            raise InputError(f"the array has {len(values)} values; emit the one to quote by itself")
+        (value,) = values
+        return value, f"{value:,}" if isinstance(value, int) else units.three_digits(value)
+    return _timing(term, record)
+
+
+def _timing(term: Term, record: Record) -> tuple[float, str]:
+    benches = {bench.label: bench for bench in record.benches}
+    bench = _pick(term, "bench", benches)
+    if term.quantity == "time":
+        return bench.seconds, units.duration(bench.seconds)
+    if term.quantity == "flops" and bench.flops:
+        return bench.flops / bench.seconds, units.tflops(bench.flops, bench.seconds)
+    if term.quantity == "bytes" and bench.bytes:
+        return bench.bytes / bench.seconds, units.bandwidth(bench.bytes, bench.seconds)
+    if term.quantity == "ratio" and bench.baseline in benches:
+        ratio = benches[bench.baseline].seconds / bench.seconds
+        return ratio, _times(ratio)
+    needed = "baseline" if term.quantity == "ratio" else term.quantity
+    raise InputError(f'bench "{bench.label}" has no {term.quantity}; pass {needed}= to bench')

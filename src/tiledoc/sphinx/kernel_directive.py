@@ -1,0 +1,144 @@
+"""The ``kernel`` directive."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from docutils import nodes
+
+from tiledoc.listings.selection import by_number, by_text
+from tiledoc.model.arch import parse_targets
+from tiledoc.model.diagnostics import InputError, suggest
+from tiledoc.model.kernel import LANGUAGES, Kernel, Language, ptx_targets, split_instances
+from tiledoc.model.run import Expectation
+from tiledoc.model.source import Source, check_name, digest
+from tiledoc.sphinx.code import captioned, code_block
+from tiledoc.sphinx.directive import Directive, flag, text
+from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.store import collect
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+
+_LISTINGS = ("cuda", "ptx", "sass")
+
+
+def _listings(value: str) -> tuple[str, ...]:
+    asked = text(value).lower().replace(",", " ").split()
+    for word in asked:
+        if word not in _LISTINGS:
+            raise InputError(f'expected cuda, ptx or sass, not "{word}"{suggest(word, _LISTINGS)}')
+    return tuple(listing for listing in _LISTINGS if listing in asked)
+
+
+def _expected_error(value: str) -> str:
+    expectation = Expectation.parse(value)
+    if expectation.kind != "compile-error":
+        raise InputError("a kernel can expect only compile-error; put this on its kernel-run")
+    return expectation.text
+
+
+class CodeDirective(Directive):
+    """A directive whose body is code. The page keeps that code even if the rest is wrong."""
+
+    def fallback(self) -> list[nodes.Node]:
+        code = self.body().text
+        return [nodes.literal_block(code, code, language="text")] if code else []
+
+
+class KernelDirective(CodeDirective):
+    options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
+        "name": check_name,
+        "arch": parse_targets,
+        "options": lambda value: tuple(shlex.split(value)),
+        "instantiate": split_instances,
+        "expect": _expected_error,
+        "show": _listings,
+        "linenos": flag,
+        "hide-code": flag,
+        **dict.fromkeys(("file", "lines", "start-at", "start-after", "end-at", "end-before"), text),
+        **dict.fromkeys(("show-from", "show-until", "show-lines"), text),
+        **dict.fromkeys(("caption", "emphasize-lines"), text),
+    }
+
+    def build(self) -> list[nodes.Node]:
+        language = self._language()
+        folders = self.folders("tiledoc_kernel_path")
+        source = self._compiled_part(self.source(folders))
+        stated = self.options.get("arch") or (ptx_targets(source) if language == "ptx" else ())
+        # A kernel that no run refers to needs no name of its own.
+        name = self.options.get("name") or "unnamed-" + digest(*map(str, self.location))[:12]
+        kernel = Kernel(
+            name=name,
+            language=language,
+            source=source,
+            targets=stated or parse_targets(self.config.tiledoc_arch),
+            location=self.location,
+            folders=folders,
+            options=self.options.get("options", ()),
+            instantiate=self.options.get("instantiate", ()),
+            show=self.options.get("show", ()),
+            expected_error=self.options.get("expect"),
+        )
+        collect(self.env, kernel)
+        container = nodes.container(
+            classes=["tiledoc-kernel"], ids=[f"kernel-{name}"], tiledoc_kernel=name
+        )
+        self.set_source_info(container)
+        if not self.options.get("hide-code"):
+            container += captioned(self, self._block(kernel))
+        return [container]
+
+    def _language(self) -> Language:
+        for language in LANGUAGES:
+            if language == self.argument.lower():
+                return language
+        if "\n" in self.argument:
+            raise InputError("leave a blank line between a kernel's first line and its code")
+        raise InputError(
+            f'a kernel\'s language is cuda, ptx or tirx, not "{self.argument}"'
+            + suggest(self.argument, LANGUAGES)
+        )
+
+    def _compiled_part(self, whole: Source) -> Source:
+        lines, option = whole.lines, self.options.get
+        first, last = 1, len(lines)
+        if spec := option("lines"):
+            # These count in the file as an editor shows it, before blank lines were dropped.
+            skipped = whole.first_line - 1 if "file" in self.options else 0
+            chosen = by_number(spec, last + skipped)
+            if len(chosen) != chosen[-1] - chosen[0] + 1:
+                raise InputError(":lines: takes one range; :show-lines: can show several")
+            first, last = max(chosen[0] - skipped, 1), max(chosen[-1] - skipped, 0)
+        if start := option("start-at") or option("start-after"):
+            first = by_text(lines, start, first) + (not option("start-at"))
+        if end := option("end-at") or option("end-before"):
+            last = by_text(lines, end, first) - (not option("end-at"))
+        part = Source.clean("\n".join(lines[first - 1 : last]), *whole.at(first))
+        if not part.text:
+            raise InputError("the selected part of the kernel is empty")
+        return part
+
+    def _block(self, kernel: Kernel) -> nodes.literal_block:
+        lines, option = kernel.source.lines, self.options.get
+        shown, emphasize = list(range(1, len(lines) + 1)), []
+        try:
+            if "show-lines" in self.options:
+                shown = by_number(self.options["show-lines"], len(lines))
+            first = by_text(lines, self.options["show-from"]) if option("show-from") else 1
+            until = option("show-until")
+            end = by_text(lines, until, first + 1) if until else len(lines) + 1
+            while end - 1 > first and not lines[end - 2]:
+                end -= 1
+            shown = [line for line in shown if first <= line < end] or shown
+            if "emphasize-lines" in self.options:
+                emphasize = by_number(self.options["emphasize-lines"], len(shown))
+        except InputError as error:
+            self.problem(f"cannot pick the lines of {kernel.name} to show: {error}")
+        return code_block(kernel, shown, linenos=option("linenos", False), emphasize=emphasize)
+
+
+def setup(app: Sphinx) -> None:
+    register(app, "kernel", KernelDirective)

@@ -1,0 +1,86 @@
+"""The ``kernel-run`` directive."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from docutils import nodes
+
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
+from tiledoc.model.source import check_name
+from tiledoc.sphinx.code import captioned
+from tiledoc.sphinx.directive import flag, text
+from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.kernel_directive import CodeDirective
+from tiledoc.sphinx.panel import run_panel
+from tiledoc.sphinx.store import collect
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+
+_DAY = 86400
+
+
+def _seconds(value: str) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+)\s*s?", value.lower())
+    if not match or not 0 < float(match[1]) <= _DAY:
+        raise InputError(f'expected seconds, above 0 and at most {_DAY}, not "{value}"')
+    return float(match[1])
+
+
+def _file_names(value: str) -> tuple[str, ...]:
+    """Apart by blanks or commas; quotes hold a name that has either."""
+    words = shlex.shlex(text(value), posix=True)
+    words.whitespace += ","
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    return tuple(words)
+
+
+class RunDirective(CodeDirective):
+    options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
+        "name": check_name,
+        "timeout": _seconds,
+        "data": _file_names,
+        "expect": Expectation.parse,
+        "hide-code": flag,
+        **dict.fromkeys(("file", "caption", "no-sanitize"), text),
+    }
+
+    def build(self) -> list[nodes.Node]:
+        if re.search(r"\n.*[=(]", self.argument):
+            raise InputError("leave a blank line between a run's first line and its code")
+        kernels = tuple(dict.fromkeys(map(check_name, self.argument.replace(",", " ").split())))
+        if not kernels and "name" not in self.options:
+            raise InputError("kernel-run needs the names of its kernels or, with none, a :name:")
+        folders = self.folders("tiledoc_kernel_path")
+        run = Run(
+            name=self.options.get("name") or kernels[0],
+            kernels=kernels,
+            source=self.source(folders),
+            location=self.location,
+            page=self.env.docname,
+            folders=folders,
+            timeout=self.options.get("timeout", DEFAULT_TIMEOUT),
+            data=self.options.get("data", ()),
+            expect=self.options.get("expect"),
+            no_sanitize=" ".join(self.options.get("no-sanitize", "").split()),
+        )
+        collect(self.env, run)
+        container = nodes.container(
+            classes=["tiledoc-run"], ids=[f"run-{run.name}"], tiledoc_run=run.name
+        )
+        self.set_source_info(container)
+        if not self.options.get("hide-code"):
+            code = run.source.text
+            block = nodes.literal_block(code, code, language="python", force=True)
+            container += captioned(self, block)
+        container += run_panel(run=run.name, location=run.location)
+        return [container]
+
+
+def setup(app: Sphinx) -> None:
+    register(app, "kernel-run", RunDirective)
