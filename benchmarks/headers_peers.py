@@ -10,11 +10,11 @@ from importlib.metadata import distribution
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tiledoc.headers.lexing import KEYWORDS, NAME, flatten, strip_literals
-from tiledoc.headers.library import Library
-from tiledoc.headers.links import link
-from tiledoc.headers.model import Symbol
-from tiledoc.headers.sources import Settings, find_headers
+from tiledoc.headers.discovery import Settings, find_headers
+from tiledoc.headers.parse.lexing import KEYWORDS, NAME, flatten, strip_literals
+from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.resolve.linker import link
+from tiledoc.headers.symbols import Symbol
 
 CUTLASS = Path(str(distribution("nvidia-cutlass").locate_file("cutlass_library/source/include")))
 SAMPLE = (CUTLASS / "cutlass/arch", CUTLASS / "cutlass/gemm/warp")

@@ -11,7 +11,7 @@ from sphinx.util.inventory import InventoryFile
 from support import pages
 from support.project import Project
 
-from tiledoc.headers.graph import why_unavailable
+from tiledoc.headers.render.include_picture import why_unavailable
 
 CONF = 'tiledoc_headers = ["kernels/lib"]\ntiledoc_include_roots = ["kernels"]\n'
 SHAPE = r"""/// \file

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from tiledoc.headers.doc import read_doc
-from tiledoc.headers.macros import KNOWN, Macros
-from tiledoc.headers.parser import parse
+from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.parse.macros import KNOWN, Macros
+from tiledoc.headers.parse.parser import parse
 
 TILE = r"""
 /// \file

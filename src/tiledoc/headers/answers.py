@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from tiledoc.headers.doc import read_doc
-from tiledoc.headers.entries import View
-from tiledoc.headers.includes import reach
-from tiledoc.headers.index import Index
-from tiledoc.headers.library import Library
-from tiledoc.headers.links import link
-from tiledoc.headers.markup import Tips, brief_of, plain
-from tiledoc.headers.names import find_header, find_symbols
-from tiledoc.headers.overlay import Overlay
-from tiledoc.headers.page import Section, Target, file_page
-from tiledoc.headers.pages import as_text
-from tiledoc.headers.parser import parse
+from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.parse.parser import parse
+from tiledoc.headers.render.file_pages import as_text
+from tiledoc.headers.render.markup import Tips, brief_of, plain
+from tiledoc.headers.render.overlay import Overlay
+from tiledoc.headers.render.view import View
+from tiledoc.headers.resolve.by_name import find_header, find_symbols
+from tiledoc.headers.resolve.include_graph import reach
+from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.resolve.linker import link
+from tiledoc.headers.resolve.lookup import Index
+from tiledoc.headers.sections import Section, Target, file_page
 
 
 def symbol(library: Library, written: str) -> tuple[Target | None, str]:

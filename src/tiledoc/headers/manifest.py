@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tiledoc.headers.page import Listed, Outline
+from tiledoc.headers.sections import Listed, Outline
 from tiledoc.model.diagnostics import Diagnostic
 
 

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from tiledoc import __version__
+from tiledoc.headers.discovery import Settings, find_headers, stamp
 from tiledoc.headers.manifest import Manifest, Stored
-from tiledoc.headers.page import FRONT_TITLE, INSTRUCTIONS, OUTSIDE, Page, Section, anchors_on
-from tiledoc.headers.sources import Settings, find_headers, stamp
+from tiledoc.headers.sections import FRONT_TITLE, INSTRUCTIONS, OUTSIDE, Page, Section, anchors_on
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
 
 if TYPE_CHECKING:
-    from tiledoc.headers.library import Library
+    from tiledoc.headers.resolve.library import Library
 
 _EXTRA = ("tree_sitter", "tree_sitter_cuda", "pygraphviz", "markdown_it")
 _ADVICE = 'These pages need tiledoc\'s "headers" extra. Install it and build again:'
@@ -56,7 +56,7 @@ class Reference:
         if path.exists() and (data := path.read_bytes()).startswith(self._key):
             manifest = cast(Manifest, pickle.loads(data[len(self._key) :]))
             if manifest.no_graphs:
-                from tiledoc.headers.graph import why_unavailable
+                from tiledoc.headers.render.include_picture import why_unavailable
 
                 manifest = manifest if why_unavailable() else Manifest()
             unchanged = all(stamp(file) == then for file, then in manifest.stamps.items())
@@ -75,7 +75,7 @@ class Reference:
 
     @cached_property
     def library(self) -> Library:
-        from tiledoc.headers.library import Library
+        from tiledoc.headers.resolve.library import Library
 
         return Library(self.files, self.settings, self.cache / "parsed", self._version)
 

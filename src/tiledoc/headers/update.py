@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from tiledoc.headers.entries import View
-from tiledoc.headers.graph import why_unavailable
-from tiledoc.headers.indexes import index_pages, outside_page
-from tiledoc.headers.library import Library
 from tiledoc.headers.manifest import Manifest, Rendered, Stored
-from tiledoc.headers.model import Symbol
-from tiledoc.headers.names import inventory
-from tiledoc.headers.page import OUTSIDE, Page
-from tiledoc.headers.pages import header_pages
+from tiledoc.headers.render.file_pages import header_pages
+from tiledoc.headers.render.include_picture import why_unavailable
+from tiledoc.headers.render.index_pages import index_pages, outside_page
+from tiledoc.headers.render.view import View
+from tiledoc.headers.resolve.by_name import inventory
+from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.sections import OUTSIDE, Page
+from tiledoc.headers.symbols import Symbol
 from tiledoc.model.source import digest
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sphinx.config import Config
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.headers.page import Outline
+    from tiledoc.headers.sections import Outline
 
 _FORMAT = "tiledoc-header"
 

@@ -35,8 +35,8 @@ def docname_of(env: BuildEnvironment, page: str) -> str:
 
 def load(app: Sphinx) -> Reference:
     """Bring the reference up to date with the headers."""
+    from tiledoc.headers.discovery import Settings
     from tiledoc.headers.reference import Reference
-    from tiledoc.headers.sources import Settings
 
     def absolute(paths: list[str]) -> tuple[Path, ...]:
         return tuple(Path(os.path.normpath(Path(app.confdir, path))) for path in paths)

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.writers.html5 import HTML5Translator
 
-    from tiledoc.headers.overlay import Overlay
-    from tiledoc.headers.page import Section, Target
+    from tiledoc.headers.render.overlay import Overlay
+    from tiledoc.headers.sections import Section, Target
     from tiledoc.model.kernel import Kernel
     from tiledoc.project.results import Results
 
@@ -86,7 +86,7 @@ def _track(app: Sphinx, results: Results) -> None:
 
 
 def _with_addresses(app: Sphinx, docname: str, html: str) -> str:
-    from tiledoc.headers.page import INSTRUCTIONS, fill_links
+    from tiledoc.headers.sections import INSTRUCTIONS, fill_links
 
     pages: dict[str, str] = {}
 

@@ -11,15 +11,23 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tiledoc.headers.doc import read_doc
-from tiledoc.headers.index import Place
-from tiledoc.headers.lexing import NAME
-from tiledoc.headers.library import Library
-from tiledoc.headers.links import link
-from tiledoc.headers.markup import Code, Tips, brief_of, declaration, highlight, one_line, plain
-from tiledoc.headers.model import CLASSES, Header, Span, Symbol
-from tiledoc.headers.page import Target, source_page
-from tiledoc.headers.prose import Prose
+from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.parse.lexing import NAME
+from tiledoc.headers.render.markup import (
+    Code,
+    Tips,
+    brief_of,
+    declaration,
+    highlight,
+    one_line,
+    plain,
+)
+from tiledoc.headers.render.prose import Prose
+from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.resolve.linker import link
+from tiledoc.headers.resolve.lookup import Place
+from tiledoc.headers.sections import Target, source_page
+from tiledoc.headers.symbols import CLASSES, Header, Span, Symbol
 
 #: The sections of a file's page, in order.
 TITLES = {

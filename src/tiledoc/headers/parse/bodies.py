@@ -8,12 +8,12 @@ from functools import cache
 
 from tree_sitter import Node, Query, QueryCursor
 
-from tiledoc.headers import grammar
-from tiledoc.headers.assembly import ASM
-from tiledoc.headers.lexing import KEYWORDS, blank, closing, name_path, strip_literals
-from tiledoc.headers.macros import Macros
-from tiledoc.headers.model import Header, Span, Symbol
-from tiledoc.headers.preprocessor import directives
+from tiledoc.headers.parse import grammar
+from tiledoc.headers.parse.assembly import ASM
+from tiledoc.headers.parse.lexing import KEYWORDS, blank, closing, name_path, strip_literals
+from tiledoc.headers.parse.macros import Macros
+from tiledoc.headers.parse.preprocessor import directives
+from tiledoc.headers.symbols import Header, Span, Symbol
 
 _DECLARING = """[(declaration) (type_definition) (alias_declaration) (for_range_loop)
   (parameter_declaration) (optional_parameter_declaration) (structured_binding_declarator)

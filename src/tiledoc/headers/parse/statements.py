@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from tiledoc.headers.grammar import outline
-from tiledoc.headers.lexing import closing, trim
-from tiledoc.headers.macros import Macros
-from tiledoc.headers.model import Span
+from tiledoc.headers.parse.grammar import outline
+from tiledoc.headers.parse.lexing import closing, trim
+from tiledoc.headers.parse.macros import Macros
+from tiledoc.headers.symbols import Span
 
 _START = re.compile(r"[^\s;]")
 _STOP = re.compile(r"[;{]")

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 import re
 
-from tiledoc.headers.index import Index, Place, choose
-from tiledoc.headers.lexing import KEYWORDS, NAME, NUMBER, closing, split_commas, strip_literals
-from tiledoc.headers.model import CLASSES, Header, Symbol
-from tiledoc.headers.preprocessor import directives
+from tiledoc.headers.parse.lexing import (
+    KEYWORDS,
+    NAME,
+    NUMBER,
+    closing,
+    split_commas,
+    strip_literals,
+)
+from tiledoc.headers.parse.preprocessor import directives
+from tiledoc.headers.resolve.lookup import Index, Place, choose
+from tiledoc.headers.symbols import CLASSES, Header, Symbol
 
 _TOKEN = re.compile(rf"({NAME})|{NUMBER}|::|->|\.\.\.|<<|<=|[^\s,]|,")
 _CALL = re.compile(r"\s*(?:<[^;(){}]*>\s*)?(?:<<<[^;]*?>>>\s*)?\(")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from tiledoc.headers.model import Span
+from tiledoc.headers.symbols import Span
 
 COMMENT = r"//[^\n]*+(?:(?<=\\)\n[^\n]*+)*+|/\*[\s\S]*?(?:\*/|\Z)"
 _RAW = r'(?P<fence>[^\s()\\"]{0,16})\([\s\S]*?(?:\)(?P=fence)"|\Z)'

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 
-from tiledoc.headers.doc import read_doc
-from tiledoc.headers.entries import View, by_kind, top_level
-from tiledoc.headers.library import Library
-from tiledoc.headers.markup import brief_of, plain
-from tiledoc.headers.model import Group, Header, Symbol
-from tiledoc.headers.page import FRONT_TITLE, OUTSIDE, Page, Section, file_page, namespace_page
+from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.render.markup import brief_of, plain
+from tiledoc.headers.render.view import View, by_kind, top_level
+from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.sections import FRONT_TITLE, OUTSIDE, Page, Section, file_page, namespace_page
+from tiledoc.headers.symbols import Group, Header, Symbol
 
 #: A library with no more files than this lists them on its front page.
 _FEW = 40

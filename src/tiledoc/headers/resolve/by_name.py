@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tiledoc.headers.lexing import flatten, squeeze
-from tiledoc.headers.library import Library
-from tiledoc.headers.model import Symbol
-from tiledoc.headers.page import Listed, Target, file_page
+from tiledoc.headers.parse.lexing import flatten, squeeze
+from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.sections import Listed, Target, file_page
+from tiledoc.headers.symbols import Symbol
 from tiledoc.model.diagnostics import InputError, suggest
 
 _CALL = re.compile(r"(.*?(?:\boperator\(\)|(?<!\boperator)))\((.*)\)(const)?")

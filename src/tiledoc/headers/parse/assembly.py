@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tiledoc.headers.lexing import COMMENT, STRING
-from tiledoc.headers.model import Span
+from tiledoc.headers.parse.lexing import COMMENT, STRING
+from tiledoc.headers.symbols import Span
 from tiledoc.instructions import ptx_text as ptx
 
 ASM = re.compile(r"\b(?:asm|__asm|__asm__)\b\s*(?:volatile|__volatile__)?\s*\(")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from tiledoc.headers import graph
-from tiledoc.headers.doc import read_doc
-from tiledoc.headers.entries import View, by_kind, top_level
-from tiledoc.headers.includes import reach
-from tiledoc.headers.markup import declaration, plain
-from tiledoc.headers.model import Header, Symbol
-from tiledoc.headers.page import Page, Section, file_page, source_page
+from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.render import include_picture as graph
+from tiledoc.headers.render.markup import declaration, plain
+from tiledoc.headers.render.view import View, by_kind, top_level
+from tiledoc.headers.resolve.include_graph import reach
+from tiledoc.headers.sections import Page, Section, file_page, source_page
+from tiledoc.headers.symbols import Header, Symbol
 
 
 def as_text(

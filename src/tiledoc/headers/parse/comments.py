@@ -7,7 +7,7 @@ import textwrap
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
-from tiledoc.headers.model import Group, Span
+from tiledoc.headers.symbols import Group, Span
 
 _OPENER = re.compile(r"(?://[/!](?!/)|/\*[*!](?![*/]))(<?)")
 _FILE = re.compile(r"(?:^|\s)[\\@]file\b(?:[ \t]+\S+\.\w+)?")

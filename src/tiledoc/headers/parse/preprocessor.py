@@ -6,8 +6,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from tiledoc.headers.lexing import NAME, blank
-from tiledoc.headers.model import Include, Span
+from tiledoc.headers.parse.lexing import NAME, blank
+from tiledoc.headers.symbols import Include, Span
 
 _DIRECTIVE = re.compile(r"\n[^\S\n]*+(#[ \t]*(\w*)((?:\\[ \t]*\n|[^\n])*))")
 _INCLUDED = re.compile(r"""#\s*include\s*[<"]([^<>"\n]+)[>"]""")

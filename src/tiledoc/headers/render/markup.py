@@ -12,10 +12,10 @@ from html import escape
 
 from markupsafe import Markup
 
-from tiledoc.headers.doc import read_doc
-from tiledoc.headers.lexing import COMMENT, KEYWORDS, NAME, NUMBER, STRING, TYPE_WORDS
-from tiledoc.headers.library import Library
-from tiledoc.headers.model import BOUND, Header, Span, Symbol
+from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.parse.lexing import COMMENT, KEYWORDS, NAME, NUMBER, STRING, TYPE_WORDS
+from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.symbols import BOUND, Header, Span, Symbol
 
 _TOKEN = re.compile(
     rf"(?P<c>{COMMENT})|(?P<include>#[ \t]*include[ \t]*)(?P<file><[^>\n]*>|\"[^\"\n]*\")"

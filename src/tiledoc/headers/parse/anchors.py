@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tiledoc.headers.model import Header, Symbol
+from tiledoc.headers.symbols import Header, Symbol
 from tiledoc.model.source import digest
 
 #: Ids that a header's page uses for itself, or that themes do.

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tiledoc.headers.lexing import strip_literals
-from tiledoc.headers.preprocessor import Preprocessed
-from tiledoc.headers.sources import names_of, stamp
+from tiledoc.headers.discovery import names_of, stamp
+from tiledoc.headers.parse.lexing import strip_literals
+from tiledoc.headers.parse.preprocessor import Preprocessed
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import read_text
 

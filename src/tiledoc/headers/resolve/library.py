@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from tiledoc.headers.doc import read_doc
-from tiledoc.headers.includes import IncludeGraph
-from tiledoc.headers.index import Index
-from tiledoc.headers.macros import KNOWN, Macros, learn
-from tiledoc.headers.model import BOUND, Group, Header, Symbol
-from tiledoc.headers.page import OUTSIDE, Target, file_page, namespace_page, source_page
-from tiledoc.headers.parser import parse
-from tiledoc.headers.sources import Settings
+from tiledoc.headers.discovery import Settings
+from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.parse.macros import KNOWN, Macros, learn
+from tiledoc.headers.parse.parser import parse
+from tiledoc.headers.resolve.include_graph import IncludeGraph
+from tiledoc.headers.resolve.lookup import Index
+from tiledoc.headers.sections import OUTSIDE, Target, file_page, namespace_page, source_page
+from tiledoc.headers.symbols import BOUND, Group, Header, Symbol
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import digest, read_text
 from tiledoc.project.files import write_atomically

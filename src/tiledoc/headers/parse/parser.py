@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 
-from tiledoc.headers import assembly
-from tiledoc.headers.anchors import assign_anchors
-from tiledoc.headers.comments import Comments
-from tiledoc.headers.declarations import Declaration, Malformed
-from tiledoc.headers.lexing import NAME, split_commas, strip_literals, trim
-from tiledoc.headers.macros import Macros
-from tiledoc.headers.model import Header, Kind, Span, Symbol, Using
-from tiledoc.headers.preprocessor import Preprocessed
-from tiledoc.headers.statements import Splitter, Statement
+from tiledoc.headers.parse import assembly
+from tiledoc.headers.parse.anchors import assign_anchors
+from tiledoc.headers.parse.comments import Comments
+from tiledoc.headers.parse.declarations import Declaration, Malformed
+from tiledoc.headers.parse.lexing import NAME, split_commas, strip_literals, trim
+from tiledoc.headers.parse.macros import Macros
+from tiledoc.headers.parse.preprocessor import Preprocessed
+from tiledoc.headers.parse.statements import Splitter, Statement
+from tiledoc.headers.symbols import Header, Kind, Span, Symbol, Using
 from tiledoc.model.diagnostics import Diagnostic, Location
 
 MAX_DEPTH = 40

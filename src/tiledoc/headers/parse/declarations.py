@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from tiledoc.headers import grammar
-from tiledoc.headers.comments import Comments
-from tiledoc.headers.lexing import (
+from tiledoc.headers.parse import grammar
+from tiledoc.headers.parse.comments import Comments
+from tiledoc.headers.parse.lexing import (
     KEYWORDS,
     NAME,
     flatten,
@@ -15,9 +15,9 @@ from tiledoc.headers.lexing import (
     squeeze,
     trim,
 )
-from tiledoc.headers.macros import SPACES, Macros
-from tiledoc.headers.model import Kind, Span, Symbol
-from tiledoc.headers.statements import Statement
+from tiledoc.headers.parse.macros import SPACES, Macros
+from tiledoc.headers.parse.statements import Statement
+from tiledoc.headers.symbols import Kind, Span, Symbol
 
 _TYPE = re.compile(
     rf"""\s*(?:(?:typedef|static|const|constexpr|inline)\s+)*

@@ -7,7 +7,7 @@ from collections.abc import Container
 from functools import cache
 from typing import NamedTuple
 
-from tiledoc.headers.includes import Edges, reach
+from tiledoc.headers.resolve.include_graph import Edges, reach
 
 #: The most boxes in the column next to the file, and in each further one.
 NEAR, FAR = 16, 6

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tiledoc.headers.bodies import locals_of
-from tiledoc.headers.lexing import NAME, name_path
-from tiledoc.headers.macros import Macros
-from tiledoc.headers.model import BOUND, CLASSES, Header, Span, Symbol, Using
+from tiledoc.headers.parse.bodies import locals_of
+from tiledoc.headers.parse.lexing import NAME, name_path
+from tiledoc.headers.parse.macros import Macros
+from tiledoc.headers.symbols import BOUND, CLASSES, Header, Span, Symbol, Using
 
 Table = dict[str, list[Symbol]]
 #: A namespace is known by its qualified name, as many blocks open it.

@@ -11,11 +11,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from tiledoc.headers.index import Place, choose
-from tiledoc.headers.lexing import NAME
-from tiledoc.headers.markup import Tips, highlight
-from tiledoc.headers.model import BOUND
-from tiledoc.headers.page import Target
+from tiledoc.headers.parse.lexing import NAME
+from tiledoc.headers.render.markup import Tips, highlight
+from tiledoc.headers.resolve.lookup import Place, choose
+from tiledoc.headers.sections import Target
+from tiledoc.headers.symbols import BOUND
 
 _PATH = rf"(?:::)?{NAME}(?:::{NAME})*"
 _WORD = r"[^\s`]*[^\s`.,;:!?)]\)?(?<![^(]\))|[^\s`]*[^\s`.,;:!?)]"

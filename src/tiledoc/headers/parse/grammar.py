@@ -14,8 +14,8 @@ from typing import NamedTuple
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser
 
-from tiledoc.headers.lexing import blank, closing, flatten, groups, spaces
-from tiledoc.headers.model import Span
+from tiledoc.headers.parse.lexing import blank, closing, flatten, groups, spaces
+from tiledoc.headers.symbols import Span
 
 _OPERATOR = re.compile(r"\boperator\b\s*(?:\(\s*\)|decltype\s*\([^)]*\))?[^(;]*?(?=\s*\()")
 _TEMPLATE = re.compile(r"\s*template\s*(<\s*>)")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from tiledoc.headers.lexing import NAME, blank, closing
+from tiledoc.headers.parse.lexing import NAME, blank, closing
 
 SPACES = ("__host__", "__device__", "__global__")
 

@@ -1,0 +1,1 @@
+"""From the text of one header to its declarations and their comments."""

@@ -1,0 +1,1 @@
+"""Turns a library of headers into the sections of its pages."""
