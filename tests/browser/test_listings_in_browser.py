@@ -1,5 +1,9 @@
 """Listings, opened from file:// as a reader with no server would."""
 
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
 import pytest
 from playwright.sync_api import expect
 from support.listings import listings_project
@@ -72,11 +76,32 @@ def test_the_keyboard_lights_up_both_ways_and_follows_links(page):
     assert page.url.endswith("page.html#ptx-ld.global")
 
 
-@pytest.mark.parametrize("width", [360, 1400])
-def test_a_listing_is_beside_the_kernel_where_it_fits(page, width):
-    page.set_viewport_size({"width": width, "height": 700})
+@pytest.mark.parametrize(("width", "beside"), [(360, False), (820, False), (1400, True)])
+def test_a_listing_is_beside_the_kernel_only_where_it_cuts_no_line(page, width, beside):
     page.add_style_tag(content="div.document, div.body { width: auto; max-width: none; }")
     kernel = open_listing(page, "PTX")
+    page.set_viewport_size({"width": width, "height": 700})
+    page.evaluate("new Promise(requestAnimationFrame)")
     source, listing = (block.bounding_box() for block in kernel.locator("pre").all())
-    assert (listing["x"] >= source["x"] + source["width"]) == (width > 360)
+    assert (listing["x"] >= source["x"] + source["width"]) == beside
     assert kernel.evaluate("e => e.scrollWidth <= e.clientWidth")
+    if width > 360:
+        assert kernel.locator("pre").first.evaluate("e => e.scrollWidth <= e.clientWidth")
+
+
+@pytest.mark.parametrize(("name", "main"), [("PTX", "st.shared"), ("SASS", "STS")])
+def test_choosing_a_line_shows_its_main_instruction_and_not_its_set_up(page, name, main):
+    page.set_viewport_size({"width": 360, "height": 200})
+    kernel = open_listing(page, name)
+    kernel.locator("[data-line='7']").focus()
+    pane = kernel.locator(".tiledoc-listing pre").bounding_box()
+    line = kernel.locator("[data-from].tiledoc-lit", has_text=main).bounding_box()
+    assert pane["y"] <= line["y"] <= pane["y"] + pane["height"] - line["height"]
+
+
+def test_a_page_saved_with_an_open_listing_starts_closed(page, address):
+    open_listing(page, "PTX")
+    saved = Path(url2pathname(urlsplit(address).path)).with_name("saved.html")
+    saved.write_text(page.content(), "utf-8")
+    page.goto(saved.as_uri())
+    expect(open_listing(page, "PTX").locator(".tiledoc-listing")).to_have_count(1)

@@ -3,6 +3,20 @@
 // A source line is <span data-line="7">; a generated one is <span data-from="7 12">.
 (() => {
   const LINE = "[data-line], [data-from]";
+  /** A listing stands beside its kernel only where it gets this many pixels. */
+  const MIN_LISTING_WIDTH = 380;
+  /** The opcodes of PTX and SASS that a line of a kernel may exist for, the likeliest first. */
+  const PURPOSES = [
+    "w?mma|wgmma\\.mma_async|tcgen05\\.mma|[A-Z]*MMA",
+    "cp|ldmatrix|stmatrix|movmatrix|tcgen05|UTMA\\w+|UBLK\\w+|UTC\\w+|LDGSTS|LDSM|STSM|MOVM|LDTM|STTM",
+    "wgmma|mbarrier|bar|barrier|fence|membar|setmaxnreg|SYNCS|BAR|UCGABAR\\w+|FENCE|MEMBAR|" +
+      "WARPGROUP|(LDG)?DEPBAR|USETMAXREG",
+    "shfl|redux|vote|match|elect|atom|red|SHFL|C?REDUX|VOTEU?|MATCH|ELECT|ATOM[GS]?|REDG?",
+    "st(?!\\.param)|ST[GSL]?|STAS",
+    "ld(?!\\.param)|LD[GSL]?",
+    "ex2|lg2|r?sqrt|rcp|sin|cos|tanh|MUFU",
+    "\\w+(\\.\\w+)*\\.b?f(16|32|64)(x2)?|[FHD](FMA|ADD|MUL|MNMX)2?|F2FP?|F2I|I2FP?",
+  ].map((opcodes) => new RegExp(`^(${opcodes})(\\.|$)`));
 
   /** @type {(root: Element, selector: string) => HTMLElement[]} */
   const all = (root, selector) => Array.from(root.querySelectorAll(selector));
@@ -38,6 +52,20 @@
   }
 
   /**
+   * Picks the instruction that a source line exists for. The others mostly compute its operands,
+   * so where no opcode stands out it is the last one.
+   * @param {HTMLElement[]} lines
+   */
+  function mainInstruction(lines) {
+    const opcodes = lines.map((line) => line.querySelector(".k")?.textContent ?? "");
+    for (const purpose of PURPOSES) {
+      const index = opcodes.findIndex((opcode) => purpose.test(opcode));
+      if (index >= 0) return lines.slice(index, index + 1);
+    }
+    return lines.slice(-1);
+  }
+
+  /**
    * Scrolls the block of these lines, and never the page, until one of them shows.
    * @param {HTMLElement[]} lines
    */
@@ -47,7 +75,7 @@
     const { top, bottom, height } = block.getBoundingClientRect();
     const places = lines.map((line) => line.getBoundingClientRect());
     if (places.some((place) => place.top >= top && place.bottom <= bottom)) return;
-    block.scrollTop += places[0].top - top - height / 4;
+    block.scrollTop += places[0].top - top - height / 2;
   }
 
   /**
@@ -97,7 +125,18 @@
         ? all(open, `[data-from~="${line.dataset.line}"]`)
         : origins.flatMap((number) => all(kernel, `[data-line="${number}"]`));
       for (const lit of [line, ...partners]) lit.classList.add("tiledoc-lit");
-      reveal(partners);
+      reveal(line.dataset.line ? mainInstruction(partners) : partners);
+    }
+
+    /** Puts the listing beside the kernel, unless that would cut off a line of the kernel. */
+    function arrange() {
+      kernel.classList.remove("tiledoc-beside");
+      if (!open || !source) return;
+      source.style.width = "max-content";
+      const needed = source.offsetWidth;
+      source.style.width = "";
+      kernel.style.setProperty("--tiledoc-source-width", `${needed + 1}px`);
+      kernel.classList.toggle("tiledoc-beside", needed + MIN_LISTING_WIDTH <= kernel.clientWidth);
     }
 
     /** @param {HTMLElement} button */
@@ -114,6 +153,7 @@
       }
       for (const other of buttons) other.ariaExpanded = String(opening && other === button);
       kernel.classList.toggle("tiledoc-open", opening);
+      arrange();
       light(null);
       // The source changes height, which would carry the buttons away from the pointer.
       scrollBy({ top: bar.getBoundingClientRect().top - before, behavior: "instant" });
@@ -121,6 +161,12 @@
     }
 
     if (!buttons.length) return;
+    // A page that was saved while a listing was open still holds it.
+    for (const pane of all(kernel, ".tiledoc-listing")) pane.remove();
+    for (const button of buttons) button.ariaExpanded = "false";
+    kernel.classList.remove("tiledoc-open", "tiledoc-beside");
+    light(null);
+    addEventListener("resize", () => open && arrange());
     if (source) {
       makeFocusable(source);
       source.classList.toggle("tiledoc-unnumbered", !source.querySelector(".linenos"));
