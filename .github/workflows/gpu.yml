@@ -39,7 +39,7 @@ jobs:
       - run: make venv
       - run: .venv/bin/uv build --wheel --out-dir packed
       - run: .venv/bin/tiledoc pack docs -c . --gpu ${{ matrix.gpu }} -o packed/jobs.zip
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v7
         with:
           name: jobs-${{ matrix.gpu }}
           path: packed
@@ -56,7 +56,7 @@ jobs:
         shard: [1, 2]
     steps:
       - run: rm -rf packed installed results
-      - uses: actions/download-artifact@v6
+      - uses: actions/download-artifact@v7
         with:
           name: jobs-${{ matrix.gpu }}
           path: packed
@@ -67,7 +67,7 @@ jobs:
           -o results/${{ matrix.gpu }}-${{ matrix.shard }}.zip
         env:
           PYTHONPATH: ${{ github.workspace }}/installed
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }} # A failed run has a record too.
         with:
           name: results-${{ matrix.gpu }}-${{ matrix.shard }}
@@ -81,14 +81,14 @@ jobs:
     steps:
       - *checkout
       - *python
-      - uses: actions/download-artifact@v6
+      - uses: actions/download-artifact@v7
         with:
           pattern: results-*
           merge-multiple: true
           path: results
       - run: make venv
       - run: .venv/bin/tiledoc merge docs results/*.zip -c .
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v7
         with:
           name: records
           path: records
@@ -107,7 +107,7 @@ jobs:
       - *checkout
       - run: make check CHECKOPTS="--sanitize --junit check.xml"
       - run: make pytest PYTESTOPTS="-m gpu"
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: check-${{ matrix.gpu }}
