@@ -14,8 +14,11 @@ html_theme = "furo"
 html_title = "tiledoc"
 html_static_path = ["docs/_static"]
 html_css_files = ["site.css"]
+html_js_files = [("site.js", {"defer": "defer"})]
 pygments_dark_style = "github-dark"
 html_copy_source = False
+# The copy button leaves out line numbers, shell prompts and what commands printed.
+copybutton_exclude = ".linenos, .gp, .go"
 
 tiledoc_gpus = ["sm_90"]
 tiledoc_headers = ["kernels"]
