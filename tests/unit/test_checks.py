@@ -6,7 +6,7 @@ import pytest
 from tiledoc.execute.errors import CheckError
 from tiledoc.execute.worker.checking import check
 from tiledoc.execute.worker.emit import MAX_VALUES, emit
-from tiledoc.execute.worker.report import Report, state
+from tiledoc.execute.worker.state import Report, state
 
 NAN, INF = float("nan"), float("inf")
 

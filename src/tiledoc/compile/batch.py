@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tiledoc.compile import Compiler, Order
-from tiledoc.compile.unit import Unit
 from tiledoc.model.binary import Compiled, Problem
+from tiledoc.model.unit import Unit
 from tiledoc.processes.supervisor import ServerError, Supervisor, Task, cpu_count
 from tiledoc.project.files import write_atomically
 from tiledoc.project.inputs import include_options
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LOWER_SECONDS = 60
 COMPILE_SECONDS = 300
 Work = dict[int, Order]
-_TARGET = "tiledoc.compile.process:compile_unit"
+_TARGET = "tiledoc.languages.cuda.compiling:compile_unit"
 _started: list[Supervisor] = []
 
 

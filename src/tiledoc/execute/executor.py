@@ -11,7 +11,7 @@ from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.sharing import is_contained
 from tiledoc.execute.verdict import record_of, report_of
-from tiledoc.execute.worker.report import FILLS, Attempt, Report
+from tiledoc.execute.worker.state import FILLS, Attempt, Report
 from tiledoc.model.job import Job
 from tiledoc.model.record import Device, Record
 from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tiledoc import __version__
-from tiledoc.execute.worker.report import SCRIPT, Report
+from tiledoc.execute.worker.state import SCRIPT, Report
 from tiledoc.model.job import Job
 from tiledoc.model.record import FORMAT, Device, Failure, Record
 from tiledoc.processes.supervisor import Outcome

@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from tiledoc.compile.unit import Unit
 from tiledoc.languages.ptx.assembler import assemble
 from tiledoc.model.binary import Compiled
+from tiledoc.model.unit import Unit
 
 _HEADER_LINES = 3
 

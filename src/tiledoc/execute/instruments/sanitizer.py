@@ -16,7 +16,7 @@ from typing import NamedTuple
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.executor import START_SECONDS, Executor, Pool
-from tiledoc.execute.worker.report import Attempt, Report
+from tiledoc.execute.worker.state import Attempt, Report
 from tiledoc.model.job import Job
 from tiledoc.model.record import Failure, Record
 from tiledoc.processes.supervisor import Outcome, Task

@@ -13,7 +13,7 @@ import numpy as np
 from tiledoc.execute.errors import CheckError
 from tiledoc.execute.worker.driver import call
 from tiledoc.execute.worker.dtypes import fill_bits, holds_fill, is_float
-from tiledoc.execute.worker.report import current_line, state
+from tiledoc.execute.worker.state import current_line, state
 
 #: Bytes on each side of an output, plus one row. A multiple keeps the allocator's alignment.
 GUARD_BYTES = 4096

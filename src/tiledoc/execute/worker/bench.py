@@ -12,7 +12,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from tiledoc.execute.worker.report import state
+from tiledoc.execute.worker.state import state
 from tiledoc.model.record import Bench
 from tiledoc.processes import child
 

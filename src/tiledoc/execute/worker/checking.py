@@ -15,7 +15,7 @@ import numpy as np
 from tiledoc.execute.errors import CheckError
 from tiledoc.execute.worker.comparison import compare, describe, picture
 from tiledoc.execute.worker.dtypes import Array, is_float, is_integer, to_host
-from tiledoc.execute.worker.report import MAX_LISTED, current_line, fail, state
+from tiledoc.execute.worker.state import MAX_LISTED, current_line, fail, state
 from tiledoc.model.record import Check, Failure
 
 _MAX_LABEL = 60

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tiledoc.execute.worker.dtypes import is_float, to_host
-from tiledoc.execute.worker.report import state
+from tiledoc.execute.worker.state import state
 from tiledoc.model.record import STORED_TYPES, Emitted
 
 MAX_VALUES = 1 << 20

@@ -13,7 +13,7 @@ from tiledoc.execute.errors import FaultError, LaunchError
 from tiledoc.execute.worker.arguments import describe, pack
 from tiledoc.execute.worker.driver import DriverError, call, cuda, limit
 from tiledoc.execute.worker.geometry import PORTABLE_CLUSTER, Geometry
-from tiledoc.execute.worker.report import MAX_LISTED, state
+from tiledoc.execute.worker.state import MAX_LISTED, state
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.record import Argument, Launch
 

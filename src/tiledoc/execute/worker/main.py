@@ -15,8 +15,8 @@ from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.launcher import Launcher, Module
 from tiledoc.execute.worker.memory import WipedPool
 from tiledoc.execute.worker.names import Function, Kernels
-from tiledoc.execute.worker.report import Attempt, Report
 from tiledoc.execute.worker.script import run_script
+from tiledoc.execute.worker.state import Attempt, Report
 from tiledoc.languages.tirx import planned
 from tiledoc.languages.tirx.plan import Plan
 from tiledoc.model.binary import Binary

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
-from tiledoc.execute.worker.report import SCRIPT, Attempt, Report, fail, state
+from tiledoc.execute.worker.state import SCRIPT, Attempt, Report, fail, state
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.record import Failure
 from tiledoc.processes import child

@@ -7,10 +7,10 @@ import re
 import unicodedata
 from pathlib import Path
 
-from tiledoc.compile.unit import Unit
 from tiledoc.instructions.ptx_text import instructions, mask_comments
 from tiledoc.model.binary import Problem
 from tiledoc.model.diagnostics import suggest
+from tiledoc.model.unit import Unit
 
 MAX_PROBLEMS = 20
 _FRONT_END = re.compile(

@@ -15,11 +15,11 @@ from cuda.bindings import nvrtc
 from cuda.pathfinder import find_nvidia_header_directory
 
 from tiledoc.compile import ptx_entries as entries
-from tiledoc.compile.unit import Unit
 from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.languages.cuda import logs
 from tiledoc.languages.cuda.shims import HEADERS
 from tiledoc.model.binary import Binary, Compiled, Entry, Problem
+from tiledoc.model.unit import Unit
 
 _PROBE = "tiledoc_signature"
 

@@ -7,9 +7,9 @@ import re
 from cuda.bindings import nvjitlink
 
 from tiledoc.compile.ptx_entries import read_entries
-from tiledoc.compile.unit import Unit
 from tiledoc.languages.cuda.logs import assembler_errors
 from tiledoc.model.binary import Binary, Compiled, Problem
+from tiledoc.model.unit import Unit
 
 
 def assemble(unit: Unit) -> Compiled:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tiledoc.compile.unit import Unit
 from tiledoc.languages.cuda import nvrtc as cuda
 from tiledoc.languages.ptx import assembler as ptx
 from tiledoc.model.binary import Compiled
+from tiledoc.model.unit import Unit
 from tiledoc.processes import child
 
 
