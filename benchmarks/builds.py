@@ -16,8 +16,8 @@ from typing import NamedTuple
 from projects import HERE, Project
 from timing import Cost
 
-from tiledoc.compile import Compiler
 from tiledoc.execute.devices import NoGPUError, find_gpus
+from tiledoc.instructions.support import has_assembler
 
 PEERS = ("sphinx-gallery", "myst-nb")
 
@@ -115,7 +115,7 @@ def main(scratch: Path) -> None:
         if row.gpu and not gpu:
             print(f"\n{row.title}\n  not measured: {lacking}")
             continue
-        if row is ROWS["clone"] and not Compiler(scratch).available:
+        if row is ROWS["clone"] and not has_assembler():
             print(f"\n{row.title}\n  not measured: this machine has no CUDA compiler")
             continue
         key = (row.gpu, row.pages)

@@ -9,6 +9,7 @@ from support import host_worker
 from support.project import REPOSITORY, Project
 
 from tiledoc.execute.devices import NoGPUError, find_gpus
+from tiledoc.model import packages
 
 
 def pytest_collection_modifyitems(items):
@@ -30,6 +31,13 @@ def host(monkeypatch):
     """Runs execute through the real supervisor, in a worker that has NumPy and no GPU."""
     monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / "tests"), prepend=os.pathsep)
     host_worker.install(monkeypatch.setattr)
+
+
+@pytest.fixture
+def remove_compilers(monkeypatch):
+    """Call it to make this process see no package of NVIDIA's, as on macOS or Windows."""
+    left = {name: number for name, number in packages.installed().items() if "nvidia" not in name}
+    return lambda: monkeypatch.setattr(packages, "installed", lambda: left)
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from tiledoc.execute.devices import NoGPUError
 from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, Location
-from tiledoc.model.kernel import Kernel, Language
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Record
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
 from tiledoc.model.source import Source
@@ -36,7 +36,7 @@ class Example:
         source: str,
         *,
         name: str,
-        language: Language,
+        language: str,
         arch: Sequence[str],
         folders: Sequence[str] = (),
         options: Sequence[str] = (),

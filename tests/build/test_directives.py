@@ -6,7 +6,7 @@ import pytest
 from support import pages
 from support.pages import kernel, page, run
 
-from tiledoc.compile import Compiler
+from tiledoc.compile.compiler import Compiler
 
 BROKEN = "__global__ void f(int* y) {\n  *y = undeclared;\n}"
 WITH_HOST = """#include <iostream>

@@ -8,7 +8,7 @@ import pytest
 from support.examples import AWKWARD, TABLE, WEIGHTS, portable_project
 
 from tiledoc import standalone
-from tiledoc.compile import Compiler
+from tiledoc.compile.compiler import Compiler
 from tiledoc.model.diagnostics import InputError
 from tiledoc.project.inputs import Scanner
 

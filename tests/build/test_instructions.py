@@ -5,7 +5,6 @@ import zlib
 import pytest
 from support.project import REPOSITORY, Project
 
-from tiledoc.compile import Compiler
 from tiledoc.instructions.support import TARGETS
 
 ENTRIES = """
@@ -109,8 +108,8 @@ def test_text_lists_the_targets_from_the_cache(reference):
     assert "assembling" not in built.log
 
 
-def test_without_a_compiler_a_note_stands_for_the_table(project, monkeypatch):
-    monkeypatch.setattr(Compiler, "available", False)
+def test_without_a_compiler_a_note_stands_for_the_table(project, remove_compilers):
+    remove_compilers()
     built = project.write({"index.rst": ENTRIES}).build()
     assert built.warnings == []
     assert "built without a CUDA compiler" in built.html("index")

@@ -5,8 +5,6 @@ import re
 import pytest
 from support.listings import PAGE, TIRX, listings_project
 
-from tiledoc.compile import Compiler
-
 
 @pytest.fixture(scope="module")
 def listings(tmp_path_factory):
@@ -117,9 +115,9 @@ def test_spills_and_compile_errors_are_stated(project):
     assert "this kernel does not compile" in html
 
 
-def test_without_a_compiler_a_note_stands_for_the_listings(project, monkeypatch):
-    monkeypatch.setattr(Compiler, "available", False)
+def test_without_a_compiler_a_note_stands_for_the_listings(project, remove_compilers):
+    remove_compilers()
     built = project.write({"index.rst": PAGE}).build()
     assert built.warnings == []
-    assert built.html("index").count("built without a CUDA compiler") == 2
+    assert built.html("index").count("built without a compiler for") == 2
     assert "data-listing" not in built.html("index")

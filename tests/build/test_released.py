@@ -10,7 +10,7 @@ import pytest
 from support.project import REPOSITORY, Project
 
 from tiledoc import standalone
-from tiledoc.compile import Compiler
+from tiledoc.compile.compiler import Compiler
 from tiledoc.model.diagnostics import InputError
 from tiledoc.project.inputs import Scanner
 

@@ -7,7 +7,8 @@ from support import tirx_kernels
 from support.batch import kernel
 from support.project import Project
 
-from tiledoc.compile import Compiler, batch
+from tiledoc.compile.compiler import Compiler
+from tiledoc.languages.tirx import Tirx
 from tiledoc.languages.tirx.plan import Pointer, TensorMap, evaluate
 
 HEAD = """\
@@ -87,7 +88,7 @@ def built(tmp_path_factory):
         }
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batch, "LOWER_SECONDS", 5)
+        patch.setattr(Tirx, "compile_seconds", 8)
         patch.setenv("TILEDOC_CACHE", str(project.path / "_build" / "cache"))
         return project, project.build(tiledoc_execute="never")
 
@@ -135,7 +136,7 @@ def binaries(tmp_path_factory):
 
 
 def test_a_descriptor_is_planned_innermost_first(binaries):
-    (launch,) = binaries["tma"].plans[0].launches
+    (launch,) = binaries["tma"].host[0].launches
     (descriptor,) = [argument for argument in launch.arguments if isinstance(argument, TensorMap)]
     assert (descriptor.parameter, evaluate(descriptor.offset_bytes, {})) == ("X", 64 * 32 * 4)
     assert (descriptor.dims, descriptor.strides_bytes) == ((32, 64), (128,))
@@ -143,7 +144,7 @@ def test_a_descriptor_is_planned_innermost_first(binaries):
 
 
 def test_cluster_shared_memory_and_symbolic_grid(binaries):
-    (plan,) = binaries["ranks"].plans
+    (plan,) = binaries["ranks"].host
     (launch,) = plan.launches
     assert [parameter.name for parameter in plan.parameters] == ["Y", "a", "X"]
     assert launch.arguments == (Pointer("X"), Pointer("Y"), "a")
@@ -151,7 +152,7 @@ def test_cluster_shared_memory_and_symbolic_grid(binaries):
 
 
 def test_a_module_with_a_helper_two_launches_and_strides(binaries):
-    (plan,) = binaries["two"].plans
+    (plan,) = binaries["two"].host
     assert plan.name == "stages"
     assert [parameter.strides for parameter in plan.parameters] == [("pitch", 1), ()]
     assert [launch.block[0] for launch in plan.launches] == [8, 4]
@@ -170,9 +171,9 @@ def test_a_module_with_a_helper_two_launches_and_strides(binaries):
 )
 def test_generated_lines_lead_back_to_the_kernel(binaries, generated, written):
     binary, source = binaries["tma"], tirx_kernels.TMA.strip().split("\n")
-    lines = zip(binary.cuda.split("\n"), binary.origins, strict=True)
+    lines = zip(binary.stages[0].text.split("\n"), binary.origins, strict=True)
     assert {source[n - 1].strip() for line, n in lines if line.strip() == generated} == {written}
-    assert "tiledoc_line" not in binary.cuda
+    assert "tiledoc_line" not in binary.stages[0].text
 
 
 def test_lowering_ignores_the_cuda_runtime_that_a_driver_brings(tmp_path):

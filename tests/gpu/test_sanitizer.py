@@ -26,7 +26,9 @@ def records(tmp_path_factory):
         ),
         "exempt": (SCRIPT, {"kernels": ("sound",), "no_sanitize": "too slow"}),
     }
-    return execute(tmp_path_factory.mktemp("sanitizer"), kernels, scripts, sanitize=True)
+    return execute(
+        tmp_path_factory.mktemp("sanitizer"), kernels, scripts, instruments=["sanitizer"]
+    )
 
 
 def test_clean_run_says_so(records):

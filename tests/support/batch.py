@@ -5,7 +5,9 @@ from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
-from tiledoc.project.pipeline import Pipeline, Settings
+from tiledoc.project import execution
+from tiledoc.project.compilation import compile_kernels
+from tiledoc.project.contents import Project, Settings
 
 
 def kernel(name, text, arch="sm_80", language="cuda", **fields):
@@ -13,7 +15,7 @@ def kernel(name, text, arch="sm_80", language="cuda", **fields):
     return Kernel(name, language, source, (arch,), Location(f"/{name}", 1), **fields)
 
 
-def execute(folder, kernels, scripts, sanitize=False):
+def execute(folder, kernels, scripts, instruments=()):
     """Each script's record. A script is text, or text with the other fields of its run."""
     runs = []
     for name, script in scripts.items():
@@ -21,10 +23,10 @@ def execute(folder, kernels, scripts, sanitize=False):
         fields = {"kernels": tuple(each.name for each in kernels), **fields}
         place = Location(f"/{name}", 1)
         runs.append(Run(name, source=Source.clean(text, place.path), location=place, **fields))
-    pipeline = Pipeline(Settings(folder, folder / "records", folder / "cache"), kernels, runs)
-    pipeline.compile()
-    assert not pipeline.results.diagnostics, pipeline.results.diagnostics
-    done = pipeline.execute(runs, devices.find_gpus()[:1], sanitize=sanitize)
+    project = Project(Settings(folder, folder / "records", folder / "cache"), kernels, runs)
+    compile_kernels(project)
+    assert not project.results.diagnostics, project.results.diagnostics
+    done = execution.execute(project, runs, devices.find_gpus()[:1], instruments=instruments)
     return {job.run.name: record for job, record in done}
 
 

@@ -10,7 +10,8 @@ from tiledoc.diagram.render import render
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source
-from tiledoc.project.pipeline import Pipeline, Settings
+from tiledoc.project.compilation import compile_kernels
+from tiledoc.project.contents import Project, Settings
 
 KERNEL = r"""
 __device__ void load_x4(unsigned* r, const void* p) {
@@ -143,11 +144,11 @@ def kernel(text=KERNEL, language="cuda", name="warp"):
 
 
 def results_of(cache, *kernels, compiled=True):
-    pipeline = Pipeline(Settings(Path(cache), Path(cache), Path(cache)), kernels, [])
+    project = Project(Settings(Path(cache), Path(cache), Path(cache)), kernels, [])
     if compiled:
-        pipeline.compile()
-        assert not pipeline.results.diagnostics
-    return pipeline.results
+        compile_kernels(project)
+        assert not project.results.diagnostics
+    return project.results
 
 
 def draw(spec, results, overrides=()):

@@ -8,17 +8,16 @@ from tiledoc.execute.worker.script import run_script
 from tiledoc.processes import child
 
 
-def execute(attempt):
-    report = run_script(attempt, {"np": np, "check": check, "emit": emit})
-    if attempt.shared and not report.failure:
+def execute(job):
+    record = run_script(job, {"np": np, "check": check, "emit": emit})
+    if job.shared and not record.failure:
         child.offer_reuse()
-    return report
+    return record
 
 
 def install(setattr=setattr, arch="sm_90"):
     """Make builds and commands in this process execute through this worker."""
-    from tiledoc.execute import devices
-    from tiledoc.execute.executor import Executor
+    from tiledoc.execute import devices, pool
 
-    setattr(Executor, "WORKER", f"{__name__}:execute")
+    setattr(pool, "WORKER", f"{__name__}:execute")
     setattr(devices, "find_gpus", lambda cache=None: [devices.Gpu("Test host", arch, "")])

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from support.batch import kernel
 
-from tiledoc.compile import Compiler, Order
+from tiledoc.compile.compiler import Compiler
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker.arguments import pack
+from tiledoc.model.unit import Unit
 
 TYPES = ["float", "double", "int", "unsigned char", "bool", "size_t", "__half", "int2", "float*"]
 
@@ -17,8 +18,8 @@ TYPES = ["float", "double", "int", "unsigned char", "bool", "size_t", "__half", 
 def entries(tmp_path_factory):
     text = "#include <cuda_fp16.h>\n"
     text += "".join(f"__global__ void f{n}({cpp} x) {{}}\n" for n, cpp in enumerate(TYPES))
-    order = Order(kernel("k", text), "sm_80", typed=True)
-    [compiled] = Compiler(tmp_path_factory.mktemp("cache")).compile([order])
+    unit = Unit(kernel("k", text), "sm_80", typed=True)
+    [compiled] = Compiler(tmp_path_factory.mktemp("cache")).compile([unit])
     return {TYPES[int(entry.name[1:])]: entry for entry in compiled.binary.entries}
 
 

@@ -7,7 +7,7 @@ import re
 import pytest
 from support.project import REPOSITORY
 
-from tiledoc.compile import Compiler
+from tiledoc.compile.compiler import Compiler
 from tiledoc.instructions.ptx_text import instructions
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel

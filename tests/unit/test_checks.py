@@ -6,16 +6,17 @@ import pytest
 from tiledoc.execute.errors import CheckError
 from tiledoc.execute.worker.checking import check
 from tiledoc.execute.worker.emit import MAX_VALUES, emit
-from tiledoc.execute.worker.state import Report, state
+from tiledoc.execute.worker.state import state
+from tiledoc.model.record import Record
 
 NAN, INF = float("nan"), float("inf")
 
 
 @pytest.fixture(autouse=True)
 def report(monkeypatch):
-    monkeypatch.setattr(state, "report", Report())
+    monkeypatch.setattr(state, "record", Record.blank())
     monkeypatch.setattr(state, "guards", [])
-    return state.report
+    return state.record
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,13 @@ from tiledoc.commands.output import report, tally
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.project.assessment import blame
+from tiledoc.project.compilation import compile_kernels, is_ready
+from tiledoc.project.execution import execute
 
 if TYPE_CHECKING:
     from tiledoc.model.run import Run
-    from tiledoc.project.pipeline import Pipeline
+    from tiledoc.project.contents import Project
 
 HELP = "execute every run again on this machine's GPUs"
 
@@ -26,27 +29,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     selecting.add_selection(parser)
     add = parser.add_argument
     add("--update", action="store_true", help="rewrite records even where the outcome is the same")
-    add("--sanitize", action="store_true", help="also run memcheck, racecheck and synccheck")
+    selecting.add_instruments(parser)
     add("--junit", type=Path, metavar="FILE", help="write a JUnit XML report")
 
 
 def run(args: Namespace) -> int:
     gpus = devices.find_gpus()
-    pipeline = selecting.read(args)
-    if not pipeline.results.compiler.available:
-        raise NoGPUError('no CUDA compiler is installed: pip install "tiledoc[gpu]"')
-    runs = selecting.select(pipeline, args)
+    project = selecting.read(args)
+    runs = selecting.select(project, args)
     cases = []
-    for job, record in pipeline.execute(runs, gpus, update=args.update, sanitize=args.sanitize):
-        problem = pipeline.blame(job.run, record) if record.state == "failed" else None
+    for job, record in execute(
+        project, runs, gpus, update=args.update, instruments=args.instruments
+    ):
+        problem = (
+            blame(job.run, record, project.results.kernels) if record.state == "failed" else None
+        )
         cases.append(Case(job.run, record.state, job.gpu, problem, record.stdout))
-    pipeline.compile()
+    compile_kernels(project)
     executed = {case.run.name for case in cases}
-    cases += [_left_out(pipeline, each, gpus) for each in runs if each.name not in executed]
-    problems = [*pipeline.results.diagnostics, *filter(None, (case.problem for case in cases))]
+    cases += [_left_out(project, each, gpus) for each in runs if each.name not in executed]
+    problems = [*project.results.diagnostics, *filter(None, (case.problem for case in cases))]
     report(dict.fromkeys(problems))
     if args.junit:
-        write_junit(args.junit, cases, pipeline.results.diagnostics)
+        write_junit(args.junit, cases, project.results.diagnostics)
     for case in cases:
         if case.state == "skipped":
             print(f"skipped {case.run.name}: {case.output}")
@@ -56,16 +61,16 @@ def run(args: Namespace) -> int:
     return int(bool(problems))
 
 
-def _left_out(pipeline: Pipeline, run: Run, gpus: Sequence[devices.Gpu]) -> Case:
+def _left_out(project: Project, run: Run, gpus: Sequence[devices.Gpu]) -> Case:
     """Only a run for another GPU is skipped. One that should have executed has failed."""
     why = "it cannot be read"
-    if run.name in pipeline.inputs:
-        kernels = pipeline.kernels_of(run)
-        compilable = all(map(pipeline.results.compiler.supports, kernels))
-        broken = compilable and not pipeline.is_ready(run)
-        if not broken and not any(pipeline.can_run(run, gpu.arch) for gpu in gpus):
+    if run.name in project.inputs:
+        kernels = project.kernels_of(run)
+        missing = project.missing_for(run)
+        broken = not missing and not is_ready(project, run)
+        if not broken and not any(project.can_run(run, gpu.arch) for gpu in gpus):
             targets = sorted({target for kernel in kernels for target in kernel.targets})
             return Case(run, "skipped", output=f"it needs {', '.join(targets)}")
-        why = "a kernel does not compile" if broken else 'it needs pip install "tiledoc[tirx]"'
+        why = "a kernel does not compile" if broken else f"it needs {missing}"
     problem = Diagnostic(run.location, "failed", f"run {run.name} was not executed: {why}")
     return Case(run, "failed", problem=problem)

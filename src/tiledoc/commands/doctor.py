@@ -64,7 +64,7 @@ def _packages(extra: str, *names: str) -> str:
 
 
 def _compile() -> str:
-    from tiledoc.compile import Compiler
+    from tiledoc.compile.compiler import Compiler
 
     with TemporaryDirectory() as cache:
         [compiled] = Compiler(Path(cache)).compile([(_KERNEL, "sm_80")])

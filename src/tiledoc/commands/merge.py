@@ -10,6 +10,7 @@ from tiledoc.commands.output import progress, report
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.record import Record
 from tiledoc.project.archive import read_results
+from tiledoc.project.assessment import blame
 from tiledoc.project.record_folder import encode
 
 HELP = 'store the records from "tiledoc run"; refuse those that are outdated or damaged'
@@ -23,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    pipeline = selecting.read(args)
+    project = selecting.read(args)
     offered: dict[tuple[str, str], list[Record]] = {}
     refusals = []
     for path in args.results:
@@ -33,18 +34,18 @@ def run(args: Namespace) -> int:
             refusals.append(str(error))
             continue
         for name, record in results:
-            if name not in pipeline.inputs:
+            if name not in project.inputs:
                 refusals.append(f"{name} in {path}: the project has no such run that can execute")
-            elif record.inputs != pipeline.inputs[name]:
+            elif record.inputs != project.inputs[name]:
                 refusals.append(f"{name} in {path} is outdated: it changed after it was packed")
             else:
                 offered.setdefault((name, record.device.arch), []).append(record)
     written, failures = 0, []
     for (name, _), records in sorted(offered.items()):
-        owner, record = pipeline.results.runs[name], max(records, key=_precedence)
-        written += pipeline.save(owner, record, update=args.update)
+        owner, record = project.results.runs[name], max(records, key=_precedence)
+        written += project.records.save(name, record, update=args.update)
         if record.state == "failed":
-            failures.append(pipeline.blame(owner, record))
+            failures.append(blame(owner, record, project.results.kernels))
     report(failures)
     for refusal in refusals:
         progress(f"tiledoc: refused: {refusal}")

@@ -8,9 +8,10 @@ from pathlib import Path
 from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report
 from tiledoc.model.arch import gpu_of, parse_targets
-from tiledoc.model.diagnostics import Diagnostic, InputError
+from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.job import Job
 from tiledoc.project.archive import write_jobs
+from tiledoc.project.execution import make_jobs
 
 HELP = 'compile runs into one archive for "tiledoc run"; needs no GPU'
 
@@ -27,18 +28,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     gpus = list(dict.fromkeys(map(gpu_of, parse_targets(" ".join(args.gpu)))))
-    pipeline = selecting.read(args)
-    results = pipeline.results
-    if not results.compiler.available:
-        raise InputError('no CUDA compiler is installed: pip install "tiledoc[compile]"')
-    runs = [each for each in selecting.select(pipeline, args) if each.name in pipeline.inputs]
+    project = selecting.read(args)
+    results = project.results
+    runs = [each for each in selecting.select(project, args) if each.name in project.inputs]
     jobs: list[Job] = []
     for gpu in gpus:
-        due = [each for each in runs if not (args.outdated and pipeline.is_settled(each, gpu))]
-        jobs += pipeline.jobs(due, gpu)
+        due = [each for each in runs if not (args.outdated and project.is_settled(each, gpu))]
+        jobs += make_jobs(project, due, gpu)
     for each in runs:
-        if not all(map(results.compiler.supports, pipeline.kernels_of(each))):
-            problem = f'run {each.name} is left out: it needs pip install "tiledoc[tirx]"'
+        if missing := project.missing_for(each):
+            problem = f"run {each.name} is left out: it needs {missing}"
             results.diagnostics.append(Diagnostic(each.location, "compile", problem))
     report(results.diagnostics)
     write_jobs(args.output, (_portable(job) for job in jobs))

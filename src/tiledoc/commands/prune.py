@@ -20,14 +20,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    pipeline = selecting.read(args)
-    records, results = pipeline.records, pipeline.results
+    project = selecting.read(args)
+    records, results = project.records, project.results
     if unread := [problem for problem in results.diagnostics if problem.kind == "directive"]:
         report(unread)
         raise InputError("a directive that cannot be read may own a record; nothing was removed")
     stored = sorted(p for p in records.folder.glob("*/*") if FILE_NAME.fullmatch(p.name))
     doomed = [path for path in stored if path.parent.name.lower() not in results.runs]
-    for name, inputs in pipeline.inputs.items() if args.stale else ():
+    for name, inputs in project.inputs.items() if args.stale else ():
         outdated = (record for record in records.load(name)[0] if record.inputs != inputs)
         doomed += [records.path(name, record.device.arch) for record in outdated]
     doomed = [path for path in doomed if not path.parent.is_symlink()]

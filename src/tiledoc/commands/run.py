@@ -6,6 +6,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
+from tiledoc.commands import selecting
 from tiledoc.commands.output import progress, report, tally
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
@@ -27,14 +28,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("archive", type=Path, metavar="JOBS", help="the archive of jobs")
     add("--shard", type=_shard, default=(1, 1), metavar="I/N", help="part I of N, counted from 1")
-    add("--sanitize", action="store_true", help="also run memcheck, racecheck and synccheck")
+    selecting.add_instruments(parser)
     add("-o", "--output", type=Path, metavar="FILE", help="(results.zip, or results-I-of-N.zip)")
 
 
 def run(args: Namespace) -> int:
     from tiledoc.execute.executor import Executor
 
-    packed, (index, count) = read_jobs(args.archive), args.shard
+    packed = [job.asking_for(args.instruments) for job in read_jobs(args.archive)]
+    index, count = args.shard
     output = args.output or Path(f"results{f'-{index}-of-{count}' * (count > 1)}.zip")
     gpus = devices.by_arch(devices.find_gpus())
     wanted = sorted({job.gpu for job in packed})
@@ -49,7 +51,7 @@ def run(args: Namespace) -> int:
         for arch, alike in gpus.items():
             if jobs := [job for job in packed if job.gpu == arch][index - 1 :: count]:
                 with Executor(alike) as executor:
-                    for job, record in executor.run(jobs, progress, args.sanitize):
+                    for job, record in executor.run(jobs, progress):
                         results.append((job.run.name, record))
                         if record.state == "failed":
                             report([blame(job.run, record, {})])

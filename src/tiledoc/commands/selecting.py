@@ -15,7 +15,7 @@ from tiledoc.model.source import digest
 
 if TYPE_CHECKING:
     from tiledoc.model.run import Run
-    from tiledoc.project.pipeline import Pipeline
+    from tiledoc.project.contents import Project
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -41,7 +41,18 @@ def add_selection(parser: ArgumentParser) -> None:
         parser.add_argument(flag, action="append", default=[], help=text)
 
 
-def read(args: Namespace) -> Pipeline:
+def add_instruments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--sanitize",
+        action="append_const",
+        const="sanitizer",
+        dest="instruments",
+        default=[],
+        help="also run memcheck, racecheck and synccheck",
+    )
+
+
+def read(args: Namespace) -> Project:
     """The project. Problems of its directives are among the results' diagnostics."""
     if not find_spec("sphinx"):
         raise InputError("this command reads pages, and so needs Sphinx: pip install sphinx")
@@ -53,15 +64,15 @@ def read(args: Namespace) -> Pipeline:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tiledoc")
     doctrees = args.doctree_dir or caches / digest(str(source), str(conf))[:16]
     progress("tiledoc: reading pages")
-    pipeline, problems = read_project(source, conf, doctrees, dict(args.define))
-    pipeline.progress = pipeline.results.compiler.progress = progress
-    pipeline.results.diagnostics[:0] = problems
-    return pipeline
+    project, problems = read_project(source, conf, doctrees, dict(args.define))
+    project.progress = project.results.compiler.progress = progress
+    project.results.diagnostics[:0] = problems
+    return project
 
 
-def select(pipeline: Pipeline, args: Namespace) -> list[Run]:
-    """The runs that ``--name`` or ``--page`` pick. The pipeline forgets the others."""
-    runs = list(pipeline.results.runs.values())
+def select(project: Project, args: Namespace) -> list[Run]:
+    """The runs that ``--name`` or ``--page`` pick. The project forgets the others."""
+    runs = list(project.results.runs.values())
     chosen: set[str] = set()
     for noun, patterns in (("name", args.name), ("page", args.page)):
         keys = {run.name: getattr(run, noun).lower() for run in runs}
@@ -78,5 +89,5 @@ def select(pipeline: Pipeline, args: Namespace) -> list[Run]:
                 )
             chosen |= found
     if chosen:
-        pipeline.narrow(chosen)
-    return list(pipeline.results.runs.values())
+        project.narrow(chosen)
+    return list(project.results.runs.values())

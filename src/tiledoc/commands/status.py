@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report, tally
+from tiledoc.project.assessment import assess
 from tiledoc.project.results import WARNING_STATES
 
 HELP = "list every run and its state; fail on any that is failed, stale or missing"
@@ -19,9 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    pipeline = selecting.read(args)
-    runs = selecting.select(pipeline, args)
-    results = pipeline.assess()
+    project = selecting.read(args)
+    runs = selecting.select(project, args)
+    results = assess(project)
     report(results.diagnostics, annotate=not args.json)
     listed = []
     for each in runs:

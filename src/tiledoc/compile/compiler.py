@@ -1,51 +1,24 @@
-"""Compiling kernels: in parallel, cached, in supervised processes, with no GPU."""
+"""Answers from the cache where it can, and has the rest compiled."""
 
 from __future__ import annotations
 
-import os
-import pickle
-import sys
+import inspect
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
+from tiledoc import languages
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.packages import versions
 from tiledoc.model.source import digest
-from tiledoc.project.files import write_atomically
+from tiledoc.model.unit import Unit
+from tiledoc.project.cache import Cache, code_digest
 from tiledoc.project.inputs import Scanner
 
-_TOOLS = ("nvidia_cuda_", "nvidia_nvjitlink", "cuda_bindings", "apache_tvm_")
-
-
-@cache
-def installed_tools() -> tuple[str, ...]:
-    """Such as ``nvidia_cuda_nvrtc-13.0.88``. `importlib.metadata` would slow every build."""
-    folders = [folder for folder in map(Path, sys.path) if folder.is_dir()]
-    names = (name for folder in folders for name in os.listdir(folder))  # noqa: PTH208
-    found = {name for name in names if name.endswith(".dist-info") and name.startswith(_TOOLS)}
-    return tuple(sorted(name.removesuffix(".dist-info") for name in found))
-
-
-def _installed(prefix: str) -> bool:
-    return any(name.startswith(prefix) for name in installed_tools())
-
-
-@cache
-def _toolchain_digest() -> str:
-    """Changes with the compilers, and with tiledoc's own part in compiling."""
-    here = Path(__file__).parent
-    own = [*here.glob("*.py"), *here.glob("include/*"), here.parent / "model/binary.py"]
-    return digest(*installed_tools(), *(path.read_text("utf-8") for path in sorted(own)))
-
-
-class Order(NamedTuple):
-    kernel: Kernel
-    target: str
-    #: Also find the C++ type of every parameter, which only a launch needs.
-    typed: bool = False
+#: The folders of tiledoc that cannot change a compiler's answer. An import contract in
+#: pyproject.toml keeps that true.
+_UNRELATED = ("commands", "diagram", "execute", "headers", "listings", "sphinx")
 
 
 class Compiler:
@@ -55,63 +28,79 @@ class Compiler:
         scanner: Scanner | None = None,
         progress: Callable[[str], object] = lambda message: None,
     ) -> None:
-        self.cache, self.progress = cache, progress
+        self.cache, self.progress = Cache(cache / "compiled", _UNRELATED), progress
         self.scanner = scanner or Scanner(Path.cwd())
+        self._toolchains: dict[tuple[str, str], str | None] = {}
 
-    @property
-    def available(self) -> bool:
-        needed = ("cuda_bindings", "nvidia_cuda_nvrtc", "nvidia_nvjitlink")
-        return sys.platform == "linux" and all(map(_installed, needed))
+    def missing(self, kernel: Kernel) -> str:
+        """What to do so that this machine can compile the kernel; empty if it can already."""
+        return languages.get(kernel.language).missing(kernel)
 
     def supports(self, kernel: Kernel) -> bool:
-        return self.available and (kernel.language != "tirx" or _installed("apache_tvm_tirx"))
+        return self._toolchain(kernel) is not None
 
-    def compile(self, requests: Sequence[tuple[Kernel, str] | Order]) -> list[Compiled | None]:
+    def compile(self, requests: Sequence[tuple[Kernel, str] | Unit]) -> list[Compiled | None]:
         """Each kernel for its target; None where this machine lacks its compiler."""
-        orders = [Order(*request) for request in requests]
-        supported = {order.kernel.language: order.kernel for order in orders}
-        languages = {language for language, kernel in supported.items() if self.supports(kernel)}
-        answers: dict[Order, Compiled] = {}
-        due: dict[Order, Path] = {}
-        folder = self.cache / "binaries"
-        stored = set(os.listdir(folder)) if orders and folder.is_dir() else ()  # noqa: PTH208
+        units = [Unit(*request) for request in requests]
+        answers: dict[Unit, Compiled] = {}
+        due: dict[Unit, str] = {}
         # A typed binary serves for an untyped one, so those come first.
-        for order in sorted(dict.fromkeys(orders), key=lambda order: not order.typed):
-            if order.kernel.language in languages and order._replace(typed=True) not in due:
-                try:
-                    key = self.key(order.kernel, order.target)
-                except InputError as error:
-                    where, line = error.location or order.kernel.location
-                    answers[order] = Compiled(None, (Problem(str(error), line, where),))
-                    continue
-                usable = [key] * (not order.typed) + [f"{key}.typed"]
-                if name := next((name for name in usable if name in stored), None):
-                    answers[order] = pickle.loads((folder / name).read_bytes())
-                else:
-                    due[order] = folder / usable[0]
+        for unit in sorted(dict.fromkeys(units), key=lambda unit: not unit.typed):
+            if not self.supports(unit.kernel) or unit._replace(typed=True) in due:
+                continue
+            try:
+                key = self.key(unit.kernel, unit.target)
+            except InputError as error:
+                path, line = error.location or unit.kernel.location
+                answers[unit] = Compiled(None, (Problem(str(error), line, path),))
+                continue
+            usable = [f"{key} typed"] if unit.typed else [key, f"{key} typed"]
+            if kept := next(filter(None, map(self.cache.get, usable)), None):
+                answers[unit] = kept
+            else:
+                due[unit] = usable[0]
         if due:
             from tiledoc.compile.batch import compile_all
 
-            work = dict(enumerate(due))
-            for index, compiled, lasting in compile_all(self, work):
-                answers[work[index]] = compiled
+            work = list(due)
+            for index, answer, lasting in compile_all(list(map(self._filled, work)), self.progress):
+                answers[work[index]] = answer
                 if lasting:
-                    write_atomically(due[work[index]], pickle.dumps(compiled))
-        return [answers.get(order) or answers.get(order._replace(typed=True)) for order in orders]
+                    self.cache.put(answer, due[work[index]])
+        return [answers.get(unit) or answers.get(unit._replace(typed=True)) for unit in units]
 
     def sass(self, binary: Binary) -> str:
         """The disassembly, with source lines. Empty where nvdisasm is not installed."""
-        path = self.cache / "sass" / digest(_toolchain_digest(), binary.cubin.hex())
-        if not path.exists():
+
+        def make() -> str:
             from tiledoc.compile.sass import disassemble
 
-            write_atomically(path, disassemble(binary.cubin).encode())
-        return path.read_text("utf-8")
+            return disassemble(binary.cubin)
+
+        return self.cache.remember(make, "sass", *versions("nvidia-cuda-"), binary.cubin.hex())
 
     def key(self, kernel: Kernel, target: str) -> str:
         """Covers all that compiling reads, and not where on its page the kernel stands."""
-        parts = [_toolchain_digest(), kernel.name, kernel.digest, target]
+        parts = [self._toolchain(kernel) or "", kernel.name, kernel.digest, target]
         for path in self.scanner.includes(kernel).values():
-            header = self.scanner.source(path)
-            parts += [header.path, str(header.first_line), header.text]
+            source = self.scanner.source(path)
+            parts += [source.path, str(source.first_line), source.text]
         return digest(*parts)
+
+    def _toolchain(self, kernel: Kernel) -> str | None:
+        """A digest of the language's tools and of its own code; None if they are not installed."""
+        language = languages.get(kernel.language)
+        tool = kernel.language, language.compiler(kernel)
+        if tool not in self._toolchains:
+            self._toolchains[tool] = None
+            if not language.missing(kernel):
+                module = Path(inspect.getfile(type(language)))
+                in_package = module.with_name("__init__.py").exists()
+                own = code_digest(module.parent) if in_package else module.read_bytes().hex()
+                self._toolchains[tool] = digest(own, *language.toolchain(kernel))
+        return self._toolchains[tool]
+
+    def _filled(self, unit: Unit) -> Unit:
+        reached = self.scanner.includes(unit.kernel).items()
+        files = tuple((name, self.scanner.source(path)) for name, path in reached)
+        return unit._replace(root=self.scanner.root, files=files)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tiledoc import languages
 from tiledoc.diagram import document
 from tiledoc.diagram.figure import Diagram, Figure, read_spec
 from tiledoc.diagram.kinds import NoProject
@@ -13,11 +14,10 @@ from tiledoc.diagram.render import render
 from tiledoc.diagram.spec import listed
 from tiledoc.model.arch import parse_targets
 from tiledoc.model.diagnostics import InputError
-from tiledoc.model.kernel import Kernel, Language, ptx_targets
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source, check_name
-from tiledoc.project.pipeline import Pipeline, Settings
-
-_ENDINGS: dict[str, Language] = {".cu": "cuda", ".cuh": "cuda", ".ptx": "ptx", ".py": "tirx"}
+from tiledoc.project.compilation import compile_kernels
+from tiledoc.project.contents import Project, Settings
 
 
 def render_alone(spec: Path, sources: Sequence[Path], arch: str | None, overrides: Path) -> Figure:
@@ -28,19 +28,20 @@ def render_alone(spec: Path, sources: Sequence[Path], arch: str | None, override
         raise InputError(f"--kernel is given {len(sources)} times, but the spec names {len(names)}")
     kernels = [_kernel(str(n), path, arch) for n, path in zip(names, sources, strict=False)]
     with TemporaryDirectory() as scratch:
-        pipeline = Pipeline(Settings(Path.cwd(), Path(scratch), Path(scratch)), kernels, [])
-        pipeline.compile()
-        results = NoProject(**vars(pipeline.results))
+        project = Project(Settings(Path.cwd(), Path(scratch), Path(scratch)), kernels, [])
+        compile_kernels(project)
+        results = NoProject(**vars(project.results))
         figure = render(diagram, results, [overrides])
     return figure._replace(diagnostics=(*results.diagnostics, *figure.diagnostics))
 
 
 def _kernel(name: str, path: Path, arch: str | None) -> Kernel:
-    language = _ENDINGS.get(path.suffix.lower())
+    language = languages.for_file(path)
     if not language:
-        raise InputError(f"--kernel takes a file that ends in {', '.join(_ENDINGS)}, not {path}")
+        endings = (suffix for name in languages.names() for suffix in languages.get(name).suffixes)
+        raise InputError(f"--kernel takes a file that ends in {', '.join(endings)}, not {path}")
     source = Source.read(path.absolute())
-    own = ptx_targets(source) if language == "ptx" else ()
+    own = languages.get(language).stated_targets(source)
     targets = parse_targets(arch) if arch else own or ("sm_80",)
     folders = (path.absolute().parent, Path("kernels").absolute())
     return Kernel(check_name(name), language, source, targets, source.at(1), folders)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,36 +9,30 @@ from typing import TYPE_CHECKING
 from tiledoc.diagram.figure import Diagram, Figure
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import digest
-from tiledoc.project.files import write_atomically
+from tiledoc.project.cache import Cache, digest_of
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results
-
-_HERE = Path(__file__).parent
 
 
 class Figures:
     """Renders for one build. ``overrides`` are the folders of a site's own templates."""
 
     def __init__(self, folder: Path, results: Results, overrides: Sequence[Path] = ()) -> None:
-        self.folder, self.results, self.overrides = folder, results, overrides
-        engine = [*_HERE.parent.glob("*.py"), *_HERE.rglob("*.py"), *_HERE.glob("templates/*")]
-        own = [path for override in overrides for path in override.rglob("*") if path.is_file()]
-        stamps = [f"{path} {path.stat().st_mtime_ns}" for path in sorted(engine)]
-        self._engine = digest(*stamps, *(f"{p} {p.read_bytes().hex()}" for p in sorted(own)))
+        self.cache, self.results, self.overrides = Cache(folder), results, overrides
+        self._templates = [digest_of(override) for override in overrides]
 
     def get(self, diagram: Diagram) -> Figure:
-        path = self.folder / f"{diagram.name}.pickle"
-        spec = digest(self._engine, repr(diagram))
-        figure: Figure
-        if path.exists():
-            kept_spec, kept_facts, data = pickle.loads(path.read_bytes())
-            if kept_spec == spec and kept_facts == self._facts(figure := pickle.loads(data)):
+        spec = digest(*self._templates, repr(diagram))
+        kept: tuple[str, str, Figure] | None = self.cache.get(diagram.name)
+        if kept:
+            kept_spec, kept_facts, figure = kept
+            if kept_spec == spec and kept_facts == self._facts(figure):
                 return figure
         from tiledoc.diagram.render import render
 
         figure = render(diagram, self.results, self.overrides)
-        write_atomically(path, pickle.dumps((spec, self._facts(figure), pickle.dumps(figure))))
+        self.cache.put((spec, self._facts(figure), figure), diagram.name)
         return figure
 
     def _facts(self, figure: Figure) -> str:

@@ -17,6 +17,7 @@ from tiledoc.diagram.geometry import frame_height
 from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.diagram.spec import AnyCase, Name, Spec, Whole
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.project.results import Status, choose_records
 
 if TYPE_CHECKING:
     from tiledoc.model.record import Bench, Record
@@ -94,17 +95,15 @@ class Provenance:
         if isinstance(results, NoProject):
             self._gaps += ["it was drawn outside its project"] * bool(spec.runs_named())
             return {}
-        usable: dict[str, dict[str, Record]] = {}
-        for run, location in spec.runs_named():
-            if (status := results.statuses.get(run)) is None:
+        named = [results.statuses.get(run, Status("missing")) for run, _ in spec.runs_named()]
+        records = choose_records([(status, spec.arch) for status in named])
+        chosen = {}
+        for (run, location), status, record in zip(spec.runs_named(), named, records, strict=True):
+            if run not in results.statuses:
                 self.warn(location, f'no run is named "{run}"{suggest(run, results.statuses)}')
                 self._gaps.append(f"run `{run}` was not found")
-                continue
-            records = {
-                r.device.arch: r for r in status.trusted if spec.arch in (None, r.device.arch)
-            }
-            if records:
-                usable[run] = records
+            elif record:
+                chosen[run] = record
             elif status.trusted:
                 have = joined(record.device.arch for record in status.trusted)
                 self.warn(
@@ -113,10 +112,6 @@ class Provenance:
                 self._gaps.append(f"run `{run}` has no current record for {spec.arch}")
             else:
                 self._gaps.append(f"run `{run}` {_WHY_NOT.get(status.state, 'was not run')}")
-        chosen = {}
-        for run, records in usable.items():
-            shared = [arch for arch in records if all(arch in other for other in usable.values())]
-            chosen[run] = records[(shared or list(records))[-1]]
         return chosen
 
     def warn(self, location: Location, message: str) -> None:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.project.files import write_atomically
+from tiledoc.model.packages import how_to_install
+from tiledoc.project.cache import Cache
 
 __all__ = ["Gpu", "NoGPUError", "by_arch", "find_gpus"]
 
@@ -23,27 +24,21 @@ class Gpu(NamedTuple):
     selector: str
 
 
-def find_gpus(cache: Path | None = None) -> list[Gpu]:
+def find_gpus(cache: Cache | None = None) -> list[Gpu]:
     """The GPUs that can execute runs. With none, `NoGPUError` says why."""
     nodes = sorted(map(str, [*Path("/dev").glob("nvidia*"), *Path("/dev").glob("dxg")]))
     if not nodes:
         raise NoGPUError("this machine has no NVIDIA GPU (or is not Linux)")
     for module in ("cupy", "cuda", "ml_dtypes"):
         if not find_spec(module):
-            problem = f'{module} is not installed: pip install "tiledoc[gpu]"'
+            problem = f"{module} is not installed: {how_to_install('gpu')}"
             raise NoGPUError(problem, present=True)
 
     # Starting the driver takes longer than a whole build with no change, so the answer is kept
     # until the machine restarts or shows other devices.
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
     key = [boot, os.environ.get("CUDA_VISIBLE_DEVICES"), *nodes]
-    kept = cache / "gpus.json" if cache else None
-    if kept and kept.exists() and (known := json.loads(kept.read_bytes()))["key"] == key:
-        return [Gpu(*fields) for fields in known["gpus"]]
-    gpus = _probe()
-    if kept:
-        write_atomically(kept, json.dumps({"key": key, "gpus": gpus}).encode())
-    return gpus
+    return cache.remember(_probe, "gpus", repr(key)) if cache else _probe()
 
 
 def by_arch(gpus: Sequence[Gpu]) -> dict[str, list[Gpu]]:

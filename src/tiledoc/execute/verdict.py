@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 
 from tiledoc import __version__
-from tiledoc.execute.worker.state import SCRIPT, Report
+from tiledoc.execute.devices import Gpu
+from tiledoc.execute.errors import NoGPUError
+from tiledoc.execute.worker.state import SCRIPT
 from tiledoc.model.job import Job
-from tiledoc.model.record import FORMAT, Device, Failure, Record
+from tiledoc.model.record import Device, Failure, Record
 from tiledoc.processes.supervisor import Outcome
 
 
-def report_of(outcome: Outcome) -> Report:
-    """What the process reported or, if it died first, where Python then was."""
+def answer_of(outcome: Outcome) -> Record | NoGPUError | None:
+    """What the worker answered or, if its process died first, where Python then was."""
     if not outcome.died:
-        report: Report = outcome.value
-        return report
+        answer: Record | NoGPUError | None = outcome.value
+        return answer
     frame = re.search(rf'File "{SCRIPT}", line (\d+)', outcome.stack)
     advice = "; if it needs longer, set :timeout:" if outcome.timed_out else ""
     failure = Failure(
@@ -23,27 +25,17 @@ def report_of(outcome: Outcome) -> Report:
         f"it {outcome.died}{advice}",
         int(frame[1]) if frame else 0,
     )
-    return Report(failure=failure)
+    return Record.blank(failure)
 
 
-def record_of(job: Job, device: Device, report: Report, stdout: str) -> Record:
+def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
+    """Complete the record that a worker began, and give it its state."""
     stated = (tool for binary in job.binaries for tool in binary.toolchain.split(", "))
-    toolchain = {"tiledoc": __version__, **report.toolchain}
-    toolchain |= {name: version for name, _, version in (tool.partition(" ") for tool in stated)}
-    record = Record(
-        format=FORMAT,
-        state="passed" if report.checks else "unchecked",
-        inputs=job.inputs,
-        device=device,
-        toolchain=toolchain,
-        launches=report.launches,
-        checks=report.checks,
-        stdout=stdout,
-        emitted=report.emitted,
-        benches=report.benches,
-        failure=report.failure,
-    )
-    expect, failure = job.run.expect, report.failure
+    record.toolchain |= {name: number for name, _, number in (t.partition(" ") for t in stated)}
+    record.toolchain["tiledoc"] = __version__
+    record.inputs, record.device, record.stdout = job.inputs, Device(gpu.name, gpu.arch), stdout
+    record.state = "passed" if record.checks else "unchecked"
+    expect, failure = job.run.expect, record.failure
     if failure:
         met = expect and expect.met_by(failure.kind, failure.message)
         record.state = "expected" if met else "failed"

@@ -11,7 +11,6 @@ from functools import cache
 
 from tiledoc.languages.ptx.assembler import assemble
 from tiledoc.model.binary import Compiled
-from tiledoc.model.unit import Unit
 
 _HEADER_LINES = 3
 
@@ -42,7 +41,7 @@ def _assemble(target: str, codes: list[str], version: str) -> Compiled:
     lines = [f".version {version}", f".target {target}", ".address_size 64"]
     # setmaxnreg needs a register limit to start from.
     lines += [f".entry form{i}() .maxnreg 168 {{ {code} }}" for i, code in enumerate(codes)]
-    return assemble(Unit("forms", "ptx", "\n".join(lines), target))
+    return assemble("forms", "\n".join(lines), target)
 
 
 @cache

@@ -6,6 +6,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from tiledoc.model.binary import Binary
+
 _COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"([^"]*)"', re.MULTILINE)
 _LOC = re.compile(r"(\d+)\s+(\d+)\s+(\d+)(?:.*inlined_at\s+(\d+)\s+(\d+)\s+(\d+))?")
@@ -38,6 +40,13 @@ class Instruction(NamedTuple):
     def lines_in(self, unit: str) -> list[int]:
         """Its source lines within one file, innermost first."""
         return [line for file, line in self.origins if file == unit and line]
+
+
+def kernel_lines(instruction: Instruction, binary: Binary) -> tuple[int, ...]:
+    """The kernel's lines behind one of a binary's instructions, innermost first."""
+    return binary.in_kernel(
+        instruction.lines_in(binary.file) if binary.file else [instruction.line]
+    )
 
 
 def mask_comments(text: str) -> str:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tiledoc import __version__
-from tiledoc.compile import Compiler, installed_tools
-from tiledoc.model.source import digest
-from tiledoc.project.files import write_atomically
+from tiledoc.compile.compiler import Compiler
+from tiledoc.model.packages import versions
 
 TARGETS = (
     "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100f", "sm_100a",
@@ -33,15 +31,19 @@ class AssemblerError(Exception):
     """The assembler gave no answer."""
 
 
+def has_assembler() -> bool:
+    return sys.platform == "linux" and all(map(versions, ("nvidia-nvjitlink", "cuda-bindings")))
+
+
 def find_support(compiler: Compiler, codes: Iterable[str]) -> Support:
     """Only forms that the cache lacks are assembled."""
-    path = compiler.cache / "forms" / digest(__version__, *installed_tools(), *TARGETS)
-    known = Support(*json.loads(path.read_bytes())) if path.exists() else Support("", [], {})
+    key = "forms", *versions("nvidia-nvjitlink", "cuda-bindings")
+    known: Support = compiler.cache.get(*key) or Support("", [], {})
     if new := [code for code in dict.fromkeys(codes) if code not in known.refusals]:
         compiler.progress(f"tiledoc: assembling {len(new)} instruction forms")
         found = _assemble(new)
         known = found._replace(refusals=known.refusals | found.refusals)
-        write_atomically(path, json.dumps(known).encode())
+        compiler.cache.put(known, *key)
     return known
 
 

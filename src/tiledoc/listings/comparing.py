@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from tiledoc import languages
 from tiledoc.listings.finder import Finder
 from tiledoc.listings.selection import by_text
 from tiledoc.model.diagnostics import InputError
@@ -76,7 +77,8 @@ def compare(old: Kernel, new: Kernel, parts: Sequence[str], context: int) -> lis
 def _keys(kernel: Kernel, numbers: list[int]) -> list[str]:
     """A line that only moved into a loop is the same line, except where indents have meaning."""
     lines = kernel.source.canonical.split("\n")
-    return [lines[n - 1] if kernel.language == "tirx" else lines[n - 1].strip() for n in numbers]
+    as_written = languages.get(kernel.language).syntax.indents_matter
+    return [lines[n - 1] if as_written else lines[n - 1].strip() for n in numbers]
 
 
 def _folded(rows: list[Row], context: int) -> list[Row]:

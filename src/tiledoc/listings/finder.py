@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiledoc.instructions.ptx_text import mask_comments
+from tiledoc import languages
 from tiledoc.model.diagnostics import InputError
-from tiledoc.project.inputs import parse_python
 
 if TYPE_CHECKING:
     from tiledoc.model.kernel import Kernel
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"' + r"|'(?:[^'\\\n]|\\.)*'"
 _MARKER = re.compile(r"(?<!\w)@([\w-]+)")
 
 
@@ -28,25 +24,14 @@ class Finder:
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
-        text = kernel.source.text
-        if kernel.language == "tirx":
-            masked = re.sub(f"({_STRING})|#.*", lambda m: m[1] or " " * len(m[0]), text)
-        else:
-            masked = mask_comments(text)
+        self.syntax = languages.get(kernel.language).syntax(kernel.source)
+        masked = self.syntax.code
         self.lines = ["", *kernel.source.lines]
         self.code = [_squeezed(line) for line in ["", *masked.split("\n")]]
         self.comments = [""] + [
             "".join(char if shown == " " else " " for char, shown in zip(line, code, strict=True))
             for line, code in zip(self.lines[1:], masked.split("\n"), strict=True)
         ]
-        self.bare = [re.sub(_STRING, '""', line) for line in self.code]
-        self.statements: list[tuple[int, int]] = []
-        if kernel.language == "tirx":
-            with suppress(InputError):  # The compile stage reports it.
-                found = (
-                    n for n in ast.walk(parse_python(kernel.source)) if isinstance(n, ast.stmt)
-                )
-                self.statements = [(node.lineno, node.end_lineno or 0) for node in found]
 
     def select(
         self, text: str = "", *, marker: str = "", through: str = "", after: str = ""
@@ -101,7 +86,7 @@ class Finder:
     def _extent(self, line: int) -> range:
         """A line's statement with its body; for a comment on its own, the paragraph below."""
         if self.code[line]:
-            return self._statement(line)
+            return self.syntax.with_body(line)
         end = line + 1
         while end < len(self.lines) and self.lines[end].strip():
             leaves_block = self._indent(end) < self._indent(line) and self.code[end][:1] != "#"
@@ -113,31 +98,3 @@ class Finder:
     def _indent(self, line: int) -> int:
         text = self.lines[line].expandtabs()
         return len(text) - len(text.lstrip())
-
-    def _statement(self, line: int) -> range:
-        if self.kernel.language == "tirx":
-            around = (span for span in self.statements if span[0] <= line <= span[1])
-            first, last = min(around, key=lambda span: span[1] - span[0], default=(line, line))
-            return range(first, last + 1)
-        first = line
-        while first > 1 and self._continues(first):
-            first -= 1
-        depth = 0
-        for last in range(first, len(self.lines)):
-            for char in self.bare[last]:
-                depth = max(0, depth + (char in "([{") - (char in ")]}"))
-            if last >= line and not depth and self.bare[last].endswith((";", "}")):
-                following = next(filter(None, self.bare[last + 1 : last + 4]), "")
-                if not following.startswith("else"):
-                    break
-        return range(first, last + 1)
-
-    def _continues(self, line: int) -> bool:
-        """Whether a line carries on the statement of the line above."""
-        above = self.bare[line - 1]
-        if above.startswith("#"):
-            return False
-        if self.kernel.language == "ptx" and above[:1] not in ("", "."):
-            return not above.endswith(tuple(";{}:)"))
-        dangling = above.endswith((*",=(+-*/&|?[", '""'))
-        return dangling or self.bare[line].startswith((*":?)", '""'))

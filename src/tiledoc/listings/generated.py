@@ -7,16 +7,14 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
-from tiledoc.instructions.ptx_text import instructions, mask_comments
+from tiledoc import languages
+from tiledoc.instructions.ptx_text import instructions, kernel_lines, mask_comments
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 
 _PTX_DEBUG = re.compile(r"^[ \t]*\.(?:loc|file)\b.*|\.section\s+\.debug\w*\s*\{[^}]*\}", re.M)
 _SASS_PLACE = re.compile(r'\s*//## File "(.*?)", line (\d+)')
 _SASS_INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]{4,})\*/\s*(.*?)\s*;")
-_STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
-#: A line that ends in one of these goes on.
-_UNFINISHED = frozenset(",=+-*/|&?")
 #: What nvdisasm calls the PTX that a cubin was assembled from.
 _PTX_FILE = ".nv_debug_ptx_txt"
 
@@ -27,16 +25,18 @@ class Line(NamedTuple):
     origins: tuple[int, ...] = ()
 
 
-def cuda_lines(binary: Binary) -> list[Line]:
-    """The CUDA C++ that TIRx generated."""
-    numbered = enumerate(binary.cuda.split("\n"), 1)
-    return _tidy(Line(text, _in_kernel(binary, [number])) for number, text in numbered)
+def stage_lines(binary: Binary, name: str) -> list[Line]:
+    """Code that the compiler made on its way to PTX."""
+    return _tidy(
+        Line(text, (origin,) if origin else ())
+        for stage in binary.stages
+        if stage.name == name
+        for text, origin in zip(stage.text.split("\n"), stage.origins, strict=True)
+    )
 
 
 def ptx_lines(binary: Binary) -> list[Line]:
-    origins = {
-        i.line: _in_kernel(binary, i.lines_in(binary.unit)) for i in instructions(binary.ptx)
-    }
+    origins = {found.line: kernel_lines(found, binary) for found in instructions(binary.ptx)}
     code = _PTX_DEBUG.sub(lambda match: "\n" * match[0].count("\n"), mask_comments(binary.ptx))
     lines: list[Line] = []
     unfinished: tuple[int, ...] = ()
@@ -50,7 +50,7 @@ def ptx_lines(binary: Binary) -> list[Line]:
 
 
 def sass_lines(binary: Binary, disassembly: str) -> list[Line]:
-    from_ptx = binary.unit.endswith(".ptx")
+    from_ptx = not binary.file
     names = {entry.symbol: entry.name for entry in binary.entries}
     lines: list[Line] = []
     places: list[tuple[str, int]] = []
@@ -61,8 +61,8 @@ def sass_lines(binary: Binary, disassembly: str) -> list[Line]:
                 places.append((PurePath(place[1]).name, int(place[2])))
         elif instruction := _SASS_INSTRUCTION.match(text):
             if places:
-                own = [line for file, line in places if from_ptx or file == binary.unit]
-                origins, places = _in_kernel(binary, own), []
+                own = [line for file, line in places if from_ptx or file == binary.file]
+                origins, places = binary.in_kernel(own), []
             lines.append(Line(f"/*{instruction[1]}*/ {instruction[2]};", origins))
         elif function := re.fullmatch(r"\.text\.(\S+):", text):
             _drop_padding(lines)
@@ -77,23 +77,9 @@ def sass_lines(binary: Binary, disassembly: str) -> list[Line]:
 
 def with_whole_statements(lines: list[Line], kernel: Kernel) -> list[Line]:
     """Compilers name one line of a statement; a reader may point at any."""
-    text = kernel.source.text
-    if kernel.language == "tirx":
-        text = re.sub(rf"({_STRING})|#.*", r"\1", text)
-    else:
-        text = mask_comments(text)
-    statement_of: dict[int, list[int]] = {}
-    statement: list[int] = []
-    depth = 0
-    for number, code in enumerate(re.sub(_STRING, '""', text).split("\n"), 1):
-        statement.append(number)
-        statement_of[number] = statement
-        depth += sum(map(code.count, "([")) - sum(map(code.count, ")]"))
-        last = code.rstrip()[-1:]
-        if last in (";", "{", "}") or (depth <= 0 and last not in _UNFINISHED):
-            statement, depth = [], 0
+    syntax = languages.get(kernel.language).syntax(kernel.source)
     return [
-        Line(shown, tuple(dict.fromkeys(n for line in origins for n in statement_of.get(line, ()))))
+        Line(shown, tuple(dict.fromkeys(n for line in origins for n in syntax.statement(line))))
         for shown, origins in lines
     ]
 
@@ -102,13 +88,6 @@ def _drop_padding(lines: list[Line]) -> None:
     """A function is padded with NOPs, which are never reached."""
     while lines and lines[-1].text.endswith((" NOP;", ":")):
         lines.pop()
-
-
-def _in_kernel(binary: Binary, lines: list[int]) -> tuple[int, ...]:
-    """From lines of the compiled text, which for TIRx is generated, to the kernel's own."""
-    if binary.cuda:
-        lines = [binary.origins[line - 1] for line in lines if 0 < line <= len(binary.origins)]
-    return tuple(dict.fromkeys(filter(None, lines)))
 
 
 def _tidy(lines: Iterable[Line]) -> list[Line]:

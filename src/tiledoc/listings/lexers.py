@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from pygments.lexer import RegexLexer, default
+from pygments.lexer import Lexer, RegexLexer, default
+from pygments.lexers import get_lexer_by_name
 from pygments.token import (
     Comment,
     Keyword,
@@ -100,3 +101,9 @@ class SassLexer(RegexLexer):
             *_LITERALS,
         ],
     }
+
+
+def lexer_named(name: str) -> Lexer:
+    """One of the two above, or else Pygments' own."""
+    own = {lexer.aliases[0]: lexer for lexer in (PtxLexer, SassLexer)}
+    return own[name]() if name in own else get_lexer_by_name(name)

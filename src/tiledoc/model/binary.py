@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from tiledoc.languages.tirx.plan import Plan
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 
 class Param(NamedTuple):
@@ -34,6 +32,16 @@ class Entry(NamedTuple):
     spill_load_bytes: int = 0
 
 
+class Stage(NamedTuple):
+    """Code that a compiler makes on its way to PTX, such as the CUDA C++ of a TIRx kernel."""
+
+    #: The name of its listing.
+    name: str
+    text: str
+    #: The kernel's line behind each line of the text; 0 where it is unknown.
+    origins: tuple[int, ...]
+
+
 class Binary(NamedTuple):
     """Holds no page position: line numbers in it count from the kernel's first line."""
 
@@ -44,14 +52,22 @@ class Binary(NamedTuple):
     entries: tuple[Entry, ...]
     #: The compiler and its version, such as ``NVRTC 13.0``.
     toolchain: str
-    #: What ``.file`` in the PTX, and the cubin's line table, call the compiled text. That text
-    #: is the kernel's source, or ``cuda`` for TIRx.
-    unit: str
-    #: TIRx only: the generated CUDA C++, and how each function launches it.
-    cuda: str = ""
-    plans: tuple[Plan, ...] = ()
-    #: TIRx only: the kernel's line behind each line of ``cuda``; 0 where it is unknown.
+    #: What ``.file`` in the PTX, and the cubin's line table, call the compiled text.
+    #: Empty if the kernel is the PTX itself.
+    file: str
+    #: If the compiled text was generated: the kernel's line behind each of its lines, or 0.
     origins: tuple[int, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    #: Whatever else the language's loader needs, such as the launch plans of a TIRx kernel.
+    host: Any = None
+    #: The function that gives a run its names, as ``module:function``. `Compiler` fills it in.
+    loader: str = ""
+
+    def in_kernel(self, lines: Iterable[int]) -> tuple[int, ...]:
+        """The kernel's own lines behind lines of the compiled text, where they are known."""
+        if self.origins:
+            lines = [self.origins[line - 1] for line in lines if 0 < line <= len(self.origins)]
+        return tuple(dict.fromkeys(filter(None, lines)))
 
 
 class Problem(NamedTuple):

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tiledoc.model.binary import Binary
 from tiledoc.model.record import Failure, Inputs
 from tiledoc.model.run import Run
+
+#: An integer `output` starts with one of these in each byte.
+FILLS = (0xA5, 0x5A)
 
 
 class Job(NamedTuple):
@@ -19,3 +23,15 @@ class Job(NamedTuple):
     files: dict[str, bytes]
     #: Set when a kernel did not compile for this GPU, so that there is nothing to launch.
     failure: Failure | None = None
+    #: The instruments that execute it again, after the plain execution.
+    instruments: tuple[str, ...] = ()
+
+    # The executor sets the rest, which describe one execution.
+    fill: int = FILLS[0]
+    #: The instrument that is watching, if any.
+    under: str = ""
+    #: Whether other runs may come before and after it in its process.
+    shared: bool = False
+
+    def asking_for(self, instruments: Iterable[str]) -> Job:
+        return self._replace(instruments=(*self.instruments, *instruments))

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import Source, digest
 
-Language = Literal["cuda", "ptx", "tirx"]
-LANGUAGES: dict[Language, str] = {"cuda": "CUDA C++", "ptx": "PTX", "tirx": "TIRx"}
-
 
 class Kernel(NamedTuple):
     name: str
-    language: Language
+    #: Its name in `tiledoc.languages`.
+    language: str
     source: Source
     targets: tuple[str, ...]
     #: The directive.
@@ -24,7 +22,7 @@ class Kernel(NamedTuple):
     folders: tuple[Path, ...] = ()
     options: tuple[str, ...] = ()
     instantiate: tuple[str, ...] = ()
-    #: The listings asked for with ``:show:``, from ``cuda``, ``ptx`` and ``sass``.
+    #: The listings asked for with ``:show:``.
     show: tuple[str, ...] = ()
     #: Set by ``:expect: compile-error``, to text that the error must contain.
     expected_error: str | None = None
@@ -39,11 +37,6 @@ class Kernel(NamedTuple):
             "\n".join(self.options),
             "\n".join(self.instantiate),
         )
-
-
-def ptx_targets(source: Source) -> tuple[str, ...]:
-    """What a PTX kernel's ``.target`` line asks for."""
-    return tuple(re.findall(r"^\s*\.target\s+(sm_\d+[af]?)", source.text, re.MULTILINE)[:1])
 
 
 def split_outside_brackets(text: str, separators: str) -> list[str]:

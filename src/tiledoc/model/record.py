@@ -11,6 +11,8 @@ from typing import Literal
 from tiledoc.model.run import FailureKind
 
 FORMAT = 1
+#: The fields of a record that instruments fill in.
+SECTIONS = ("sanitized",)
 #: `struct` codes of the types in which emitted arrays are stored.
 STORED_TYPES = {
     "int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I",
@@ -123,6 +125,12 @@ class Record:
     failure: Failure | None = None
     #: The compute-sanitizer tools that found nothing.
     sanitized: list[str] = field(default_factory=list)
+
+    @classmethod
+    def blank(cls, failure: Failure | None = None) -> Record:
+        """The record of a run that has done nothing yet."""
+        nothing = Inputs("", {}, {})
+        return cls(FORMAT, "unchecked", nothing, Device("", ""), {}, [], [], "", {}, [], failure)
 
     @property
     def outcome(self) -> tuple[object, ...]:

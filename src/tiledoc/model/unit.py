@@ -1,29 +1,23 @@
-"""What a compiling process is given."""
+"""A unit: a kernel to compile for one target."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import NamedTuple
 
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source
 
 
 class Unit(NamedTuple):
-    """CUDA C++ or PTX text to compile for one target."""
+    """What a language's compiler is given. `Compiler` fills in ``root`` and ``files``."""
 
-    kernel: str
-    language: str
-    text: str
+    kernel: Kernel
     target: str
-    options: tuple[str, ...] = ()
-    instantiate: tuple[str, ...] = ()
-    #: The project's include folders. Errors in files outside them are blamed on the kernel.
-    folders: tuple[str, ...] = ()
+    #: Whether to find the C++ type of every parameter too, which only a launch needs.
     typed: bool = False
-    #: The project's headers that it can reach. The compiler sees these, and no other.
-    headers: tuple[Source, ...] = ()
-    #: TIRx wrote it, so an error within one of its helper functions is blamed on the call.
-    generated: bool = False
-
-    @property
-    def file_name(self) -> str:
-        return f"{self.kernel}.{'ptx' if self.language == 'ptx' else 'cu'}"
+    #: The folder of ``conf.py``, against which paths in the kernel's options are read.
+    root: Path = Path()
+    #: The project's files that the kernel reads, with the names by which it reads them.
+    #: These texts are the ones that were hashed, so a compiler must see them and no others.
+    files: tuple[tuple[str, Source], ...] = ()

@@ -109,7 +109,7 @@ class Process:
         return Outcome(None, self._all_output(), died, not exited, stack)
 
     def kill(self) -> None:
-        """It, and whatever it started."""
+        """Kill the process and all of its children."""
         self.killed, self.waiting_since = True, None
         for kill in (os.killpg, os.kill):
             with contextlib.suppress(ProcessLookupError):

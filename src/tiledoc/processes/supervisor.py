@@ -1,19 +1,20 @@
 """Calls a function in processes that may crash, hang or flood without harming the build.
 
 A server process imports the function's module once, and forks a child for each task.
-Runs, TIRx lowering and compiling all go through it. See `tiledoc.processes.server`.
+See `tiledoc.processes.server`.
 """
 
 from __future__ import annotations
 
+import contextlib
 import os
 import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 OUTPUT_LIMIT = 64 * 1024
 
@@ -74,10 +75,8 @@ class Supervisor:
 
     def submit(self, tasks: Sequence[Task], slots: int) -> None:
         """Start tasks, at most ``slots`` at a time. Receive them all before submitting more."""
-        try:
+        with contextlib.suppress(OSError):  # The server is gone, which `receive` reports.
             self._connection.send((list(tasks), slots))
-        except OSError:
-            self.receive()
 
     def receive(self) -> tuple[int, Outcome]:
         """The next task to end, by its position."""
@@ -102,6 +101,26 @@ class Supervisor:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def gather(
+    work: Mapping[Supervisor, Mapping[int, Task]], slots: int
+) -> Iterator[tuple[int, Supervisor, Outcome | ServerError]]:
+    """Have several supervisors work at once, and yield each task by its key as it ends.
+
+    If a server is gone, each task that it still had ends with that error.
+    """
+    left = {supervisor: dict(enumerate(tasks)) for supervisor, tasks in work.items() if tasks}
+    for supervisor in left:
+        supervisor.submit(list(work[supervisor].values()), slots)
+    while busy := [supervisor for supervisor, keys in left.items() if keys]:
+        supervisor = cast(Supervisor, wait(busy)[0])  # type: ignore[arg-type]
+        try:
+            position, outcome = supervisor.receive()
+        except ServerError as error:
+            yield from ((key, supervisor, error) for key in left.pop(supervisor).values())
+        else:
+            yield left[supervisor].pop(position), supervisor, outcome
 
 
 def cpu_count() -> int:

@@ -6,14 +6,65 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from tiledoc.model.arch import target_for
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Inputs, Record
 from tiledoc.model.run import Run
-from tiledoc.project.results import Status
+from tiledoc.project.compilation import compile_kernels, first_failure, is_ready
+from tiledoc.project.contents import Project
+from tiledoc.project.results import Results, Status
+
+_HOW_TO_RUN = 'Build on a machine with a GPU, or use "tiledoc pack", and commit the record.'
 
 
-def assess(
+def assess(project: Project) -> Results:
+    """Compile the project, and give each run its status and its warnings."""
+    compile_kernels(project)
+    for name in project.inputs:
+        project.results.statuses[name] = _assess(project, project.results.runs[name])
+    return project.results
+
+
+def _assess(project: Project, run: Run) -> Status:
+    results = project.results
+    records, unreadable = project.records.load(run.name)
+    results.diagnostics += unreadable
+    compiled = set(run.kernels) <= results.compiled.keys()
+    if failure := first_failure(run, results.compiled):
+        if is_ready(project, run):
+            return Status("expected", f"This example shows {run.expect}.", failure.message)
+        return Status("failed", f"Kernel {failure.kernel} did not compile.", failure.message)
+    gpus = project.settings.gpus
+    status = _from_records(
+        project.inputs[run.name],
+        records,
+        required=[gpu for gpu in gpus if project.can_run(run, gpu)] if gpus else None,
+        targets=_unmet_targets(project, run),
+        compiled=compiled,
+    )
+    failed = [record for record in status.current if record.state == "failed"]
+    results.diagnostics += [blame(run, record, results.kernels) for record in failed]
+    if run.expect and run.expect.kind == "compile-error" and compiled and not status.current:
+        project.warn(run.location, "expect", f"run {run.name} expects {run.expect}; none occurs")
+        return Status("failed", f"It should show {run.expect}, but it compiles.")
+    if status.state == "stale" or (status.state == "missing" and not unreadable):
+        problem = f"run {run.name} is {status.state}. {status.reason} {_HOW_TO_RUN}"
+        project.warn(run.location, status.state, problem)
+    return status
+
+
+def _unmet_targets(project: Project, run: Run) -> str:
+    """The targets that keep the project's GPUs from running it."""
+    unmet = [
+        kernel
+        for kernel in project.kernels_of(run)
+        if not all(target_for(kernel.targets, gpu) for gpu in project.settings.gpus)
+    ]
+    return ", ".join(dict.fromkeys(target for kernel in unmet for target in kernel.targets))
+
+
+def _from_records(
     inputs: Inputs,
     records: Sequence[Record],
     *,

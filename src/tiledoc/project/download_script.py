@@ -12,9 +12,11 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
+from tiledoc import languages
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.packages import how_to_install
 from tiledoc.model.run import DEFAULT_TIMEOUT, Run
-from tiledoc.project.inputs import Scanner, include_options
+from tiledoc.project.inputs import Scanner
 
 
 def script_name(run: Run) -> str:
@@ -23,7 +25,7 @@ def script_name(run: Run) -> str:
 
 
 def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
-    kernels = [_self_contained(kernel, scanner.root) for kernel in kernels]
+    kernels = [languages.get(k.language).self_contained(k, scanner.root) for k in kernels]
     own = scanner.files(run)
     data = {own[name] for name in run.data}
     files = {*own.values(), *(p for kernel in kernels for p in scanner.includes(kernel).values())}
@@ -64,23 +66,13 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _self_contained(kernel: Kernel, root: Path) -> Kernel:
-    """The same kernel, with every folder that it searches in ``folders`` and none in options."""
-    if kernel.language != "cuda":
-        return kernel
-    folders, forced, rest = include_options(kernel, root)
-    options = (*rest, *(f"--pre-include={name}" for name in forced))
-    return kernel._replace(
-        folders=tuple(Path(os.path.normpath(f)) for f in folders), options=options
-    )
-
-
 def _heading(run: Run, kernels: Sequence[Kernel]) -> str:
-    extras = "gpu,tirx" if any(kernel.language == "tirx" for kernel in kernels) else "gpu"
+    needed = (extra for kernel in kernels for extra in languages.get(kernel.language).extras)
+    extras = [extra for extra in needed if extra != "compile"]  # The gpu extra includes that one.
     return textwrap.dedent(f'''\
         """Compiles, runs and checks the example "{run.name}". It needs an NVIDIA GPU.
 
-            pip install "tiledoc[{extras}]"
+            {how_to_install("gpu", *extras)}
             python {script_name(run)}
         """
 

@@ -10,7 +10,7 @@ from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.record import Record
 from tiledoc.model.source import check_name
-from tiledoc.project.results import WARNING_STATES, Status
+from tiledoc.project.results import WARNING_STATES, Status, choose_records
 
 T = TypeVar("T")
 QUANTITIES = ("flops", "bytes", "time", "ratio", "error", "emitted", "device")
@@ -62,11 +62,9 @@ def _term(text: str) -> Term:
 
 def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | None:
     """None while a run is stale, missing or failed: that run's own warning says why."""
-    candidates = [_records(term, statuses) for term in terms]
-    if not all(candidates):
+    records = list(filter(None, choose_records([(_status(t, statuses), t.arch) for t in terms])))
+    if len(records) < len(terms):
         return None
-    shared = [arch for arch in candidates[0] if arch in candidates[-1]]
-    records = [by_arch[(shared or list(by_arch))[-1]] for by_arch in candidates]
     devices = list(dict.fromkeys(record.device.name for record in records))
     if len(devices) > 1 and not all(term.arch for term in terms):
         raise InputError(
@@ -81,13 +79,13 @@ def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | N
     return Reading(_times(values[0][0] / values[1][0]), " and ".join(devices))
 
 
-def _records(term: Term, statuses: Mapping[str, Status]) -> dict[str, Record]:
+def _status(term: Term, statuses: Mapping[str, Status]) -> Status:
+    """Raises unless the run has a record to quote, or a warning of its own that says why not."""
     if term.run not in statuses:
         raise InputError(f'no run is named "{term.run}"{suggest(term.run, statuses)}')
     status = statuses[term.run]
-    records = {r.device.arch: r for r in status.trusted if term.arch in ("", r.device.arch)}
-    if records or status.state in WARNING_STATES:
-        return records
+    if status.state in WARNING_STATES or any(choose_records([(status, term.arch)])):
+        return status
     if status.trusted:
         have = ", ".join(record.device.arch for record in status.trusted)
         raise InputError(f"run {term.run} has no current record for {term.arch}, only for {have}")

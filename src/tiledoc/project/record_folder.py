@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location
-from tiledoc.model.record import FORMAT, Record
+from tiledoc.model.record import FORMAT, SECTIONS, Record
 from tiledoc.project.files import write_atomically
 
 FILE_NAME = re.compile(r"sm_\d+\.json")
@@ -59,12 +59,18 @@ def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
 class Records:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._loaded: dict[str, tuple[list[Record], list[Diagnostic]]] = {}
 
     def path(self, run: str, arch: str) -> Path:
         return self.folder / run / f"{arch}.json"
 
     def load(self, run: str) -> tuple[list[Record], list[Diagnostic]]:
         """A run's records, oldest architecture first, and what is wrong with the unreadable."""
+        if run not in self._loaded:
+            self._loaded[run] = self._read(run)
+        return self._loaded[run]
+
+    def _read(self, run: str) -> tuple[list[Record], list[Diagnostic]]:
         folder = self.folder / run
         names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (twice as fast)
         records, problems = [], []
@@ -78,6 +84,7 @@ class Records:
 
     def save(self, run: str, record: Record, *, update: bool = False) -> bool:
         """Write a record, unless the stored one has the same inputs and outcome."""
+        self._loaded.pop(run, None)
         path = self.path(run, record.device.arch)
         try:
             old = decode(path.read_bytes(), path)
@@ -86,9 +93,11 @@ class Records:
         except (FileNotFoundError, InputError):
             old = None
         if old and (old.inputs, old.outcome) == (record.inputs, record.outcome):
-            if not update and set(record.sanitized) <= set(old.sanitized):
+            added = (getattr(record, name) and not getattr(old, name) for name in SECTIONS)
+            if not update and not any(added):
                 return False
-            # The sanitizer's verdict on these very inputs outlives a plain execution.
-            record.sanitized = record.sanitized or old.sanitized
+            # What an instrument found with these very inputs outlives a plain execution.
+            for name in SECTIONS:
+                setattr(record, name, getattr(record, name) or getattr(old, name))
         write_atomically(path, encode(record))
         return True

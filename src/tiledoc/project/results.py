@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -12,7 +13,7 @@ from tiledoc.model.record import Inputs, Record
 from tiledoc.model.run import Run
 
 if TYPE_CHECKING:
-    from tiledoc.compile import Compiler
+    from tiledoc.compile.compiler import Compiler
 
 State = Literal[
     "passed", "unchecked", "expected", "failed", "stale", "missing", "compiled", "not-run"
@@ -38,6 +39,23 @@ class Status:
     def trusted(self) -> list[Record]:
         """The current records whose measurements may be shown."""
         return [record for record in self.current if record.state in ("passed", "unchecked")]
+
+
+def choose_records(wanted: Sequence[tuple[Status, str | None]]) -> list[Record | None]:
+    """One trusted record for each status, of the architecture beside it if one is given.
+
+    Values that stand together should come from one GPU, so the choice is the newest architecture
+    that all of them have. Where they have none in common, each takes its own newest.
+    """
+    usable = [
+        {r.device.arch: r for r in status.trusted if not arch or arch == r.device.arch}
+        for status, arch in wanted
+    ]
+    chosen: list[Record | None] = []
+    for records in usable:
+        common = [arch for arch in records if all(arch in other for other in usable if other)]
+        chosen.append(records[(common or list(records))[-1]] if records else None)
+    return chosen
 
 
 # Sphinx takes the repr of every event's arguments, which would cost more than the rest of a build.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -12,16 +13,16 @@ from weakref import WeakKeyDictionary
 from sphinx.config import ENUM
 from sphinx.errors import ConfigError
 
-from tiledoc import __version__
-from tiledoc.compile import Compiler
+from tiledoc import __version__, languages
 from tiledoc.model.arch import gpu_of, parse_targets
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
-from tiledoc.model.kernel import LANGUAGES, Kernel
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
+from tiledoc.project.contents import Project, Settings
 from tiledoc.project.files import write_atomically
-from tiledoc.project.pipeline import Pipeline, Settings
-from tiledoc.sphinx import store
+from tiledoc.project.pipeline import build
+from tiledoc.sphinx import private_api, store
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -39,7 +40,7 @@ def depends(app: Sphinx, docname: str, fingerprint: str) -> None:
     _shown[app.env].setdefault(docname, []).append(fingerprint)
 
 
-def pipeline_of(app: Sphinx) -> Pipeline:
+def project_of(app: Sphinx) -> Project:
     settings = Settings(
         root=Path(app.confdir),
         records=Path(app.confdir, app.config.tiledoc_records),
@@ -48,21 +49,22 @@ def pipeline_of(app: Sphinx) -> Pipeline:
     )
     kernels = [kernel for _, kernel in store.collected(app.env, Kernel)]
     runs = [run for _, run in store.collected(app.env, Run)]
-    return Pipeline(settings, kernels, runs, progress=store.logger.info)
+    return Project(settings, kernels, runs, progress=store.logger.info)
 
 
 def _cache(app: Sphinx) -> Path:
     return Path(os.environ.get("TILEDOC_CACHE") or Path(app.doctreedir, "tiledoc"))
 
 
-def _start_compilers(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+def _start_compilers(app: Sphinx, doctree: object) -> None:
     """A first build has everything to compile, so the compilers load while pages are read."""
-    first = not env.all_docs and not (_cache(app) / "binaries").exists()
-    if first and app.builder.name != READER and Compiler(_cache(app)).available:
-        from tiledoc.compile import batch
+    if app.parallel > 1 or app.builder.name == READER or (_cache(app) / "compiled").exists():
+        return
+    from tiledoc.compile import batch
 
-        batch.start_early()
-        app.connect("build-finished", lambda app, error: batch.stop_unused())
+    for kernel in store.on_page(app.env, Kernel):
+        if not languages.get(kernel.language).missing(kernel):
+            batch.start_early(kernel)
 
 
 def _gpus(config: Config) -> tuple[str, ...]:
@@ -84,7 +86,7 @@ def _check_settings(app: Sphinx, config: Config) -> None:
         value = config[name]
         config[name] = list(map(str, [value] if isinstance(value, str | Path) else value))
     known = [name for name in config.values if name.startswith("tiledoc_")]
-    for name in config._raw_config:
+    for name in private_api.names_in_conf(config):
         if name.startswith("tiledoc_") and name not in known:
             problem = f"{name} is not a setting{suggest(name, known)}"
             store.warn([Diagnostic(Location(f"{app.confdir}/conf.py", 1), "setting", problem)])
@@ -95,7 +97,7 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
         return []
     # Loading records sets off a full collection, which would walk over all of Sphinx for nothing.
     gc.freeze()
-    results = pipeline_of(app).build(app.config.tiledoc_execute)
+    results = build(project_of(app), app.config.tiledoc_execute)
     store.publish(env, results)
     store.warn(diagnostic for _, diagnostic in store.collected(env, Diagnostic))
     store.warn(results.diagnostics)
@@ -115,7 +117,7 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
 def _add_labels(env: BuildEnvironment) -> None:
     """Added after reading, so that a duplicate name gets one warning: ours."""
     labels = [
-        (page, f"kernel-{kernel.name}", f"{kernel.name} ({LANGUAGES[kernel.language]})")
+        (page, f"kernel-{kernel.name}", f"{kernel.name} ({languages.get(kernel.language).title})")
         for page, kernel in store.collected(env, Kernel)
     ]
     labels += [(page, f"run-{run.name}", run.name) for page, run in store.collected(env, Run)]
@@ -134,6 +136,8 @@ def _fingerprints(env: BuildEnvironment) -> dict[str, str]:
 
 def _finish(app: Sphinx, error: Exception | None) -> None:
     gc.unfreeze()
+    if batch := sys.modules.get("tiledoc.compile.batch"):
+        batch.stop_unused()
     if error is None and app.env in _shown:
         write_atomically(_ledger(app), json.dumps(_fingerprints(app.env)).encode())
 
@@ -148,6 +152,6 @@ def setup(app: Sphinx) -> None:
     app.add_config_value("tiledoc_diagram_path", ["diagrams"], "env", paths)
     app.add_event("tiledoc-results")
     app.connect("config-inited", _check_settings)
-    app.connect("env-before-read-docs", _start_compilers)
+    app.connect("doctree-read", _start_compilers)
     app.connect("env-updated", _build)
     app.connect("build-finished", _finish)

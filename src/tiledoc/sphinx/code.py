@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Self
 
 from docutils import nodes
 
+from tiledoc import languages
 from tiledoc.model.kernel import Kernel
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.util.docutils import SphinxDirective
     from sphinx.writers.html5 import HTML5Translator
-
-LEXERS = {"cuda": "cuda", "ptx": "ptx", "tirx": "python"}
 
 
 class kernel_code(nodes.literal_block):
@@ -39,10 +38,11 @@ def code_block(
     for line in lines:
         numbers += [0, line] if numbers and line > numbers[-1] + 1 else [line]
     texts = textwrap.dedent("\n".join(source[n - 1] if n else "" for n in numbers)).split("\n")
-    gap = "# ..." if kernel.language == "tirx" else "// ..."
+    language = languages.get(kernel.language)
+    gap = f"{language.syntax.comment} ..."
     text = "\n".join(text if n else gap for n, text in zip(numbers, texts, strict=True))
     highlighted = [numbers.index(lines[position - 1]) + 1 for position in emphasize]
-    node = kernel_code(text, text, language=LEXERS[kernel.language], force=True, linenos=linenos)
+    node = kernel_code(text, text, language=language.lexer, force=True, linenos=linenos)
     node.attributes.update(
         kernel=kernel.name, lines=numbers, highlight_args={"hl_lines": highlighted}
     )

@@ -115,9 +115,9 @@ class Directive(SphinxDirective):
                     raise InputError(f"is unknown{suggest(name, self.options_known) or known}")
                 self.options[name] = self.options_known[name](value)
             except (InputError, ValueError) as error:
-                self.problem(f":{written}: of {self.name}: {error}", self._option_at(written))
+                self.problem(f":{written}: of {self.name}: {error}", self.option_at(written))
 
-    def _option_at(self, name: str) -> Location:
+    def option_at(self, name: str) -> Location:
         path, line = self.location
         for offset, written in enumerate(self._file_lines[line : line + 40], 1):
             if written.lower().lstrip(":").startswith(f"{name.lower()}:"):

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from docutils import nodes
 
+from tiledoc import languages
 from tiledoc.model.diagnostics import InputError, Location, suggest
-from tiledoc.model.kernel import Kernel, Language
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source, check_name, find_file
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import depends
-from tiledoc.sphinx.code import LEXERS, captioned, code_block
+from tiledoc.sphinx.code import captioned, code_block
 from tiledoc.sphinx.directive import Directive, flag, text
 from tiledoc.sphinx.domain import register
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from tiledoc.listings.comparing import Row
     from tiledoc.project.results import Results
 
-_SUFFIXES: dict[str, Language] = {".ptx": "ptx", ".py": "tirx"}
 _CLASSES = {" ": "same", "+": "added", "-": "removed", "fold": "fold"}
 
 
@@ -113,7 +113,7 @@ class ExcerptDirective(Directive):
             return check_name(name)
         path = find_file(name, self.folders("tiledoc_kernel_path"))
         self.env.note_dependency(path)
-        language = _SUFFIXES.get(Path(name).suffix.lower(), "cuda")
+        language = languages.for_file(Path(name)) or languages.DEFAULT
         return Kernel(name, language, Source.read(path), (), self.location)
 
 
@@ -153,7 +153,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
     def coloured(kernel: Kernel) -> list[str]:
         """The whole source is lexed, as a line alone may be the middle of a comment."""
-        lexer = LEXERS[kernel.language]
+        lexer = languages.get(kernel.language).lexer
         html = self.highlighter.highlight_block(kernel.source.text, lexer, force=True, nowrap=True)
         return html.split("\n")
 

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from docutils import nodes
 
+from tiledoc import languages
+from tiledoc.languages import Language
 from tiledoc.listings.selection import by_number, by_text
 from tiledoc.model.arch import parse_targets
 from tiledoc.model.diagnostics import InputError, suggest
-from tiledoc.model.kernel import LANGUAGES, Kernel, Language, ptx_targets, split_instances
+from tiledoc.model.kernel import Kernel, split_instances
 from tiledoc.model.run import Expectation
 from tiledoc.model.source import Source, check_name, digest
 from tiledoc.sphinx.code import captioned, code_block
@@ -22,15 +24,8 @@ from tiledoc.sphinx.store import collect
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
+#: Any kernel may ask for these. It gets those that its language generates.
 _LISTINGS = ("cuda", "ptx", "sass")
-
-
-def _listings(value: str) -> tuple[str, ...]:
-    asked = text(value).lower().replace(",", " ").split()
-    for word in asked:
-        if word not in _LISTINGS:
-            raise InputError(f'expected cuda, ptx or sass, not "{word}"{suggest(word, _LISTINGS)}')
-    return tuple(listing for listing in _LISTINGS if listing in asked)
 
 
 def _expected_error(value: str) -> str:
@@ -55,7 +50,7 @@ class KernelDirective(CodeDirective):
         "options": lambda value: tuple(shlex.split(value)),
         "instantiate": split_instances,
         "expect": _expected_error,
-        "show": _listings,
+        "show": text,
         "linenos": flag,
         "hide-code": flag,
         **dict.fromkeys(("file", "lines", "start-at", "start-after", "end-at", "end-before"), text),
@@ -67,19 +62,19 @@ class KernelDirective(CodeDirective):
         language = self._language()
         folders = self.folders("tiledoc_kernel_path")
         source = self._compiled_part(self.source(folders))
-        stated = self.options.get("arch") or (ptx_targets(source) if language == "ptx" else ())
+        stated = self.options.get("arch") or language.stated_targets(source)
         # A kernel that no run refers to needs no name of its own.
         name = self.options.get("name") or "unnamed-" + digest(*map(str, self.location))[:12]
         kernel = Kernel(
             name=name,
-            language=language,
+            language=self.argument.lower(),
             source=source,
             targets=stated or parse_targets(self.config.tiledoc_arch),
             location=self.location,
             folders=folders,
             options=self.options.get("options", ()),
             instantiate=self.options.get("instantiate", ()),
-            show=self.options.get("show", ()),
+            show=self._listings(language),
             expected_error=self.options.get("expect"),
         )
         collect(self.env, kernel)
@@ -92,15 +87,18 @@ class KernelDirective(CodeDirective):
         return [container]
 
     def _language(self) -> Language:
-        for language in LANGUAGES:
-            if language == self.argument.lower():
-                return language
         if "\n" in self.argument:
             raise InputError("leave a blank line between a kernel's first line and its code")
-        raise InputError(
-            f'a kernel\'s language is cuda, ptx or tirx, not "{self.argument}"'
-            + suggest(self.argument, LANGUAGES)
-        )
+        return languages.get(self.argument.lower())
+
+    def _listings(self, language: Language) -> tuple[str, ...]:
+        known = list(dict.fromkeys([*(kind.name for kind in language.listings), *_LISTINGS]))
+        asked = self.options.get("show", "").lower().replace(",", " ").split()
+        for word in (word for word in asked if word not in known):
+            offered = " or ".join(kind.name for kind in language.listings) or "nothing"
+            problem = f'expected {offered}, not "{word}"{suggest(word, known)}'
+            self.problem(f":show: of {self.name}: {problem}", self.option_at("show"))
+        return tuple(name for name in known if name in asked)
 
     def _compiled_part(self, whole: Source) -> Source:
         lines, option = whole.lines, self.options.get

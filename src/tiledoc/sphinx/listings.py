@@ -14,8 +14,10 @@ from urllib.parse import quote
 
 from docutils import nodes
 
+from tiledoc import languages
+from tiledoc.languages.interface import PTX, SASS, Listing
 from tiledoc.model.binary import Binary, Entry
-from tiledoc.model.kernel import LANGUAGES, Kernel
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
 from tiledoc.project.results import Results
@@ -28,10 +30,6 @@ if TYPE_CHECKING:
 
     from tiledoc.listings.generated import Line
 
-_TITLES = {"cuda": "CUDA", "ptx": "PTX", "sass": "SASS"}
-_LEXERS = {"cuda": "cuda", "ptx": "ptx", "sass": "nvsass"}
-#: What is generated from each language. Any other listing would repeat the kernel.
-_GENERATED = {"tirx": ("cuda", "ptx", "sass"), "cuda": ("ptx", "sass"), "ptx": ("sass",)}
 _NO_DISASSEMBLER = "SASS is left out: this site was built without an nvdisasm that can read it."
 
 
@@ -48,32 +46,32 @@ def _resources(entry: Entry) -> list[str]:
 def _why_absent(known: Results, kernel: Kernel) -> str:
     if kernel.name in known.compiled:
         return "There are no listings: this kernel does not compile."
-    compiler = LANGUAGES["tirx"] if known.compiler.available else "a CUDA compiler"
-    return f"Listings are left out: this site was built without {compiler}."
+    title = languages.get(kernel.language).title
+    return f"Listings are left out: this site was built without a compiler for {title}."
 
 
-def _listings(known: Results, kernel: Kernel, binary: Binary) -> dict[str, list[Line]]:
-    from tiledoc.listings.generated import cuda_lines, ptx_lines, sass_lines, with_whole_statements
+def _listings(known: Results, kernel: Kernel, binary: Binary) -> dict[Listing, list[Line]]:
+    from tiledoc.listings.generated import ptx_lines, sass_lines, stage_lines, with_whole_statements
 
-    makers = {
-        "cuda": lambda: cuda_lines(binary),
-        "ptx": lambda: ptx_lines(binary),
-        "sass": lambda: sass_lines(binary, known.compiler.sass(binary)),
-    }
-    kinds = [kind for kind in kernel.show if kind in _GENERATED[kernel.language]]
-    return {kind: with_whole_statements(makers[kind](), kernel) for kind in kinds}
+    def lines(kind: Listing) -> list[Line]:
+        if kind == SASS:
+            return sass_lines(binary, known.compiler.sass(binary))
+        return ptx_lines(binary) if kind == PTX else stage_lines(binary, kind.name)
+
+    kinds = [kind for kind in languages.get(kernel.language).listings if kind.name in kernel.show]
+    return {kind: with_whole_statements(lines(kind), kernel) for kind in kinds}
 
 
-def _highlight(app: Sphinx, docname: str, kind: str, lines: list[Line]) -> str:
+def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> str:
     from pygments import highlight
     from pygments.formatters.html import HtmlFormatter
     from sphinx.highlighting import PygmentsBridge
 
     text = "\n".join(line.text for line in lines)
-    lexer = PygmentsBridge().get_lexer(text, _LEXERS[kind], force=True)
+    lexer = PygmentsBridge().get_lexer(text, kind.lexer, force=True)
     html = highlight(text, lexer, HtmlFormatter(nowrap=True))
     html = re.sub(r'<span class="[wp]">([^<]*)</span>', r"\1", html)
-    if kind == "ptx":
+    if kind == PTX:
         html = link_mnemonics(app, docname, html)
     return "".join(
         f'<span data-from="{" ".join(map(str, line.origins))}">{markup}\n</span>'
@@ -81,13 +79,13 @@ def _highlight(app: Sphinx, docname: str, kind: str, lines: list[Line]) -> str:
     )
 
 
-def _publish(app: Sphinx, docname: str, kernel: Kernel, kind: str, lines: list[Line]) -> str:
+def _publish(app: Sphinx, docname: str, kernel: Kernel, kind: Listing, lines: list[Line]) -> str:
     """Write one listing's script, and return its address. Its links are relative to the page."""
     html = json.dumps(_highlight(app, docname, kind, lines))
     script = (
         f'document.currentScript.dispatchEvent(new CustomEvent("listing", {{detail: {html}}}));'
     )
-    name = f"_listings/{docname}/{kernel.name}.{kind}.js"
+    name = f"_listings/{docname}/{kernel.name}.{kind.name}.js"
     write_atomically(Path(app.outdir, name), script.encode())
     return f"{pages.url_of(app, docname, quote(name))}?v={digest(script)[:8]}"
 
@@ -99,10 +97,10 @@ def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
         return [pages.note(_why_absent(known, kernel))]
     asked = _listings(known, kernel, binary)
     listings = {kind: lines for kind, lines in asked.items() if lines}
-    notes = [pages.note(_NO_DISASSEMBLER)] if binary.entries and asked.get("sass") == [] else []
+    notes = [pages.note(_NO_DISASSEMBLER)] if binary.entries and asked.get(SASS) == [] else []
     resources = [(entry.name, _resources(entry)) for entry in binary.entries]
     if pages.is_website(app):
-        tabs = [(k, _TITLES[k], _publish(app, docname, kernel, k, listings[k])) for k in listings]
+        tabs = [(k.name, k.title, _publish(app, docname, kernel, k, listings[k])) for k in listings]
         return [
             pages.render("listings.html", binary=binary, tabs=tabs, resources=resources),
             *notes,
@@ -113,8 +111,8 @@ def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
     ]
     for kind, lines in listings.items():
         text = "\n".join(line.text for line in lines)
-        made.append(nodes.rubric(text=_TITLES[kind]))
-        made.append(nodes.literal_block(text, text, language=_LEXERS[kind], force=True))
+        made.append(nodes.rubric(text=kind.title))
+        made.append(nodes.literal_block(text, text, language=kind.lexer, force=True))
     return [*made, *notes]
 
 

@@ -14,9 +14,9 @@ from sphinx.util.console import strip_escape_sequences  # type: ignore[attr-defi
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from tiledoc.model.diagnostics import Diagnostic, InputError
-from tiledoc.project.pipeline import Pipeline
+from tiledoc.project.contents import Project
 from tiledoc.sphinx import store
-from tiledoc.sphinx.build import READER, pipeline_of
+from tiledoc.sphinx.build import READER, project_of
 
 
 class Reader(DummyBuilder):
@@ -33,7 +33,7 @@ class _Application(Sphinx):
 
 def read_project(
     source: Path, conf: Path, doctrees: Path, overrides: Mapping[str, str]
-) -> tuple[Pipeline, list[Diagnostic]]:
+) -> tuple[Project, list[Diagnostic]]:
     """The project's kernels and runs, and what is wrong with its directives."""
     if not (conf / "conf.py").is_file():
         raise InputError(f"no conf.py in {conf}; name its folder with -c")
@@ -49,4 +49,4 @@ def read_project(
         raise InputError(strip_escape_sequences(str(error)).strip()) from None
     finally:
         sys.path[:] = search
-    return pipeline_of(app), [problem for _, problem in store.collected(app.env, Diagnostic)]
+    return project_of(app), [problem for _, problem in store.collected(app.env, Diagnostic)]

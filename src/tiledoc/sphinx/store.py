@@ -41,6 +41,11 @@ def collected(env: BuildEnvironment, kind: type[T]) -> Iterator[tuple[str, T]]:
         yield from ((docname, item) for item in items if isinstance(item, kind))
 
 
+def on_page(env: BuildEnvironment, kind: type[T]) -> list[T]:
+    """The values of one type that the page being read has collected so far."""
+    return [item for item in _items(env).get(env.docname, ()) if isinstance(item, kind)]
+
+
 def warn(diagnostics: Iterable[Diagnostic]) -> None:
     for location, kind, message in diagnostics:
         logger.warning("%s", message, type="tiledoc", subtype=kind, location=str(location))

@@ -6,6 +6,7 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from tiledoc import languages
 from tiledoc.diagram.dataflow import wording
 from tiledoc.diagram.dataflow.claims import verify
 from tiledoc.diagram.dataflow.excerpts import excerpts
@@ -16,7 +17,7 @@ from tiledoc.diagram.dataflow.layout import lay_out
 from tiledoc.diagram.dataflow.spec import SPACES, Dataflow, Operand
 from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.model.diagnostics import Diagnostic, suggest
-from tiledoc.model.kernel import LANGUAGES, Kernel
+from tiledoc.model.kernel import Kernel
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results
@@ -70,7 +71,8 @@ def _kernels(spec: Dataflow, results: Results) -> tuple[list[Kernel], list[Diagn
             problem = f'no kernel is named "{name}"{suggest(name, results.kernels)}'
             problems.append(spec.problem(problem, "kernel", index))
         elif found.setdefault(kernel.language, kernel) is not kernel:
-            both = f"{found[kernel.language].name} and {name} are both {LANGUAGES[kernel.language]}"
+            title = languages.get(kernel.language).title
+            both = f"{found[kernel.language].name} and {name} are both {title}"
             problems.append(spec.problem(f"{both}; name one kernel a language", "kernel", index))
     return list(found.values()), problems
 

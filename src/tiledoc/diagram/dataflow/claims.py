@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from tiledoc.diagram.dataflow.mnemonics import matches, named_in
 from tiledoc.diagram.dataflow.spec import Action, Dataflow
-from tiledoc.instructions.ptx_text import Instruction, instructions
+from tiledoc.instructions.ptx_text import Instruction, instructions, kernel_lines
 from tiledoc.listings.finder import Finder
 from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
@@ -52,20 +52,11 @@ class Program:
             return
         self._visited.add((function, callers))
         for instruction in self.bodies.get(function, ()):
-            lines = callers | self._lines_of(instruction)
+            lines = callers | set(kernel_lines(instruction, self.binary))
             self.lines.setdefault(instruction.mnemonic, set()).update(lines or {0})
             if instruction.mnemonic.partition(".")[0] == "call":
                 for name in self.bodies.keys() & re.findall(r"[\w$]+", instruction.operands):
                     self._visit(name, lines)
-
-    def _lines_of(self, instruction: Instruction) -> set[int]:
-        if self.kernel.language == "ptx":
-            return {instruction.line}
-        lines = instruction.lines_in(self.binary.unit)
-        if self.kernel.language == "tirx":
-            origins = self.binary.origins
-            return {origins[line - 1] for line in lines if line <= len(origins)} - {0}
-        return set(lines)
 
     def where(self, claim: str) -> set[int]:
         return {n for mnemonic, at in self.lines.items() if matches(claim, mnemonic) for n in at}

@@ -6,19 +6,16 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from pygments.lexer import Lexer
-from pygments.lexers.c_like import CudaLexer
-from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Number, String, is_token_subtype
 
+from tiledoc import languages
 from tiledoc.diagram.dataflow.claims import Verdict
-from tiledoc.listings.lexers import PtxLexer
-from tiledoc.model.kernel import LANGUAGES, Kernel
+from tiledoc.listings.lexers import lexer_named
+from tiledoc.model.kernel import Kernel
 
 #: The most lines that a step shows.
 _LINE_LIMITS = (40, 24, 16, 10, 6, 3)
 _MAX_COLUMNS = 400
-_LEXERS: dict[str, type[Lexer]] = {"cuda": CudaLexer, "ptx": PtxLexer, "tirx": PythonLexer}
 _CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"))
 
 
@@ -31,7 +28,7 @@ def excerpts(verdicts: Sequence[Verdict]) -> Iterator[list[dict[str, Any]]]:
     for limit in _LINE_LIMITS:
         yield [
             {
-                "language": LANGUAGES[verdict.kernel.language],
+                "language": languages.get(verdict.kernel.language).title,
                 "steps": [[lines[:limit], len(lines[limit:])] for lines in verdict.lines],
                 "code": {n: text[n - 1] for lines in verdict.lines for n in lines[:limit]},
             }
@@ -46,7 +43,7 @@ def _highlighted(kernel: Kernel) -> list[list[str]]:
         for line in kernel.source.lines
     )
     lines: list[list[tuple[str, str]]] = [[]]
-    for _, token, value in _LEXERS[kernel.language]().get_tokens_unprocessed(
+    for _, token, value in lexer_named(languages.get(kernel.language).lexer).get_tokens_unprocessed(
         "\n".join(clipped) + "\n"
     ):
         name = next((name for kind, name in _CLASSES if is_token_subtype(token, kind)), " ")

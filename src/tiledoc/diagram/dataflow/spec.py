@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -12,15 +12,16 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
+    create_model,
     model_validator,
 )
 
+from tiledoc import languages
 from tiledoc.diagram.dataflow.mnemonics import parse_claim
 from tiledoc.diagram.dataflow.shapes import parse_shape
 from tiledoc.diagram.document import Mapping
 from tiledoc.diagram.spec import AnyCase, Color, Model, Name, Some, Spec, Whole, invalid, lower
 from tiledoc.model.diagnostics import InputError, suggest
-from tiledoc.model.kernel import LANGUAGES
 
 MAX_STEPS = 200
 MAX_MEMORY_ROWS = 400
@@ -99,21 +100,25 @@ Selectors = Some[
 ]
 
 
-class LinesByLanguage(Model):
-    cuda: Selectors = Field(default_factory=list)
-    ptx: Selectors = Field(default_factory=list)
-    tirx: Selectors = Field(default_factory=list)
+def _by_language(name: str, value: object) -> type[Model]:
+    """A model with one optional key for each language."""
+    keys: dict[str, Any] = {key: (value, Field(default_factory=list)) for key in languages.names()}
+    return create_model(name, __base__=Model, **keys)
 
 
-class PtxByLanguage(Model):
-    cuda: Some[Mnemonic] = Field(default_factory=list)
-    ptx: Some[Mnemonic] = Field(default_factory=list)
-    tirx: Some[Mnemonic] = Field(default_factory=list)
+if TYPE_CHECKING:
+    LinesByLanguage = Model
+    PtxByLanguage = Model
+else:
+    LinesByLanguage = _by_language("LinesByLanguage", Selectors)
+    PtxByLanguage = _by_language("PtxByLanguage", Some[Mnemonic])
 
 
-_PER_LANGUAGE = Discriminator(
-    lambda value: "[each]" if isinstance(value, dict) and value.keys() & LANGUAGES else "[all]"
-)
+def _is_by_language(value: object) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint(languages.names())
+
+
+_PER_LANGUAGE = Discriminator(lambda value: "[each]" if _is_by_language(value) else "[all]")
 
 
 class Action(Model):

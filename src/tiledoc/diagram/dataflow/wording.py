@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from tiledoc import languages
 from tiledoc.diagram.dataflow.claims import Verdict
 from tiledoc.diagram.dataflow.graph import Graph, Value, Work
 from tiledoc.diagram.dataflow.launches import Comparison
 from tiledoc.diagram.dataflow.spec import SPACES, Action, Dataflow, Loop, Memory, Operand
-from tiledoc.model.kernel import LANGUAGES
 
 
 def tag(spec: Dataflow) -> str:
@@ -28,7 +28,7 @@ def details(operand: Operand) -> str:
 
 def instructions(action: Action) -> list[str]:
     """Those of every language."""
-    return list(dict.fromkeys(c for language in LANGUAGES for c in action.ptx_in(language)))
+    return list(dict.fromkeys(c for name in languages.names() for c in action.ptx_in(name)))
 
 
 def describe(spec: Dataflow, graph: Graph) -> Iterator[str]:
@@ -94,7 +94,7 @@ def evidence(
     """For a spec that nothing contradicts: what was verified and what not, and whether any was."""
 
     def only(chosen: Sequence[Verdict]) -> str:
-        names = [LANGUAGES[verdict.kernel.language] for verdict in chosen]
+        names = [languages.get(verdict.kernel.language).title for verdict in chosen]
         return f" for {_listed(names)}" * (len(chosen) < len(verdicts))
 
     held, open_ = [], []
@@ -102,9 +102,9 @@ def evidence(
     if found := {claim for v in compiled for claim in (*v.placed, *v.unplaced)}:
         targets = _listed(list(dict.fromkeys(v.binary.target for v in compiled if v.binary)))
         loose = any(verdict.unplaced for verdict in compiled)
-        languages = _listed([LANGUAGES[verdict.kernel.language] for verdict in compiled])
+        titles = _listed([languages.get(verdict.kernel.language).title for verdict in compiled])
         where = "the kernel" if loose else "the steps’ own lines"
-        held.append(f"{_counted(len(found), 'instruction')} in {where} ({languages}, {targets})")
+        held.append(f"{_counted(len(found), 'instruction')} in {where} ({titles}, {targets})")
     if lacking := [verdict for verdict in verdicts if not verdict.binary]:
         open_.append(f"instructions{only(lacking)} not verified: no compiled kernel")
 

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import os
-import pickle
-import pkgutil
 import re
 import shutil
-import subprocess
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.execute.executor import START_SECONDS, Executor, Pool
-from tiledoc.execute.worker.state import Attempt, Report
+from tiledoc.execute.instruments.interface import Instrument
+from tiledoc.execute.instruments.wrapped import execute_under
+from tiledoc.execute.pool import START_SECONDS
 from tiledoc.model.job import Job
 from tiledoc.model.record import Failure, Record
 from tiledoc.processes.supervisor import Outcome, Task
@@ -27,10 +22,32 @@ SLOWDOWN = 5
 _MAX_LINES = 12
 
 
-class Watch(NamedTuple):
-    program: str
-    tool: str
-    job: Job
+class Sanitizer(Instrument):
+    doing = "sanitizing"
+    function = f"{__name__}:watch"
+
+    def prepare(self) -> None:
+        find_sanitizer()
+
+    def tasks(self, job: Job, record: Record) -> list[Task]:
+        # A wrong result or a fault is often what the sanitizer can explain.
+        sound = not record.failure or record.failure.kind in ("failed-check", "fault")
+        if not sound or not record.launches or job.run.no_sanitize or job.run.expect:
+            return []
+        seconds = job.run.timeout * SLOWDOWN + START_SECONDS
+        return [Task((tool, job), seconds, job.files) for tool in TOOLS]
+
+    def conclude(self, job: Job, record: Record, outcomes: Sequence[Outcome]) -> None:
+        pairs = zip(TOOLS, outcomes, strict=True)
+        found = (finding(job, *pair, failed=bool(record.failure)) for pair in pairs)
+        if failures := [failure for failure in found if failure]:
+            record.state = "failed"
+            record.failure = max(failures, key=lambda failure: bool(failure.kernel))
+        elif not record.failure:
+            record.sanitized = list(TOOLS)
+
+
+INSTRUMENT = Sanitizer()
 
 
 def find_sanitizer() -> str:
@@ -42,54 +59,21 @@ def find_sanitizer() -> str:
     return str(found)
 
 
-def sanitized(
-    results: Iterable[tuple[Job, Record]], gpus: Sequence[Gpu], progress: Callable[[str], object]
-) -> Iterator[tuple[Job, Record]]:
-    program, due = find_sanitizer(), []
-    for job, record in results:
-        # A wrong result or a fault is often what the sanitizer can explain.
-        sound = not record.failure or record.failure.kind in ("failed-check", "fault")
-        if sound and record.launches and not job.run.no_sanitize and not job.run.expect:
-            due.append((job, record))
-        else:
-            yield job, record
-    progress(f"tiledoc: sanitizing {len(due)} run{'s' * (len(due) != 1)}")
-    tasks = [
-        Task(Watch(program, tool, job), job.run.timeout * SLOWDOWN + START_SECONDS, job.files)
-        for job, _ in due
-        for tool in TOOLS
-    ]
-    found: list[dict[str, Failure | None]] = [{} for _ in due]
-    with Pool(f"{__name__}:watch", gpus) as pool:
-        for index, _, outcome in pool.map(tasks):
-            position, tool = index // len(TOOLS), TOOLS[index % len(TOOLS)]
-            job, record = due[position]
-            found[position][tool] = finding(job, tool, outcome, failed=bool(record.failure))
-            if len(found[position]) == len(TOOLS):
-                failures = [failure for name in TOOLS if (failure := found[position][name])]
-                if failures:
-                    record.state = "failed"
-                    record.failure = max(failures, key=lambda failure: bool(failure.kernel))
-                elif not record.failure:
-                    record.sanitized = list(TOOLS)
-                yield job, record
-
-
 def finding(job: Job, tool: str, outcome: Outcome, *, failed: bool) -> Failure | None:
     """What a tool found. Only its own summary of no errors, after a whole run, counts as clean."""
     if outcome.died:
         return Failure("timeout", f"under {tool}, it {outcome.died}; see :no-sanitize:")
-    log, report = outcome.value
+    log, answer = outcome.value
     lines = [" ".join(line.lstrip("=").split()) for line in log.split("\n")]
     lines = [line for line in lines if not line.startswith(("COMPUTE-SANITIZER", "Saved host"))]
     first = "\n".join(lines).strip().split("\n\n")[0].split("\n")[:_MAX_LINES]
     if not re.search(r"SUMMARY: 0 (errors|hazards)", log):
         return _located(job, f"{tool}: " + ("\n".join(first) or "it gave no summary"))
-    if report is None:
+    if answer is None:
         return Failure("crash", f"under {tool}, it crashed: {outcome.output[-400:].strip()}")
-    if report.unusable:
-        return Failure("error", f"under {tool}, CUDA cannot start: {report.unusable}")
-    failure: Failure | None = None if failed else report.failure
+    if isinstance(answer, NoGPUError):
+        return Failure("error", f"under {tool}, CUDA cannot start: {answer}")
+    failure: Failure | None = None if failed else answer.failure
     if failure:
         failure.message = f"under {tool}: {failure.message}"
     return failure
@@ -98,12 +82,12 @@ def finding(job: Job, tool: str, outcome: Outcome, *, failed: bool) -> Failure |
 def _located(job: Job, message: str) -> Failure:
     """Places become ``KERNEL:line``. The first is the one to blame."""
     failure = Failure("fault", "")
-    binaries = {binary.unit: binary for binary in job.binaries}
+    binaries = {binary.file or f"{binary.kernel}.ptx": binary for binary in job.binaries}
 
     def place(match: re.Match[str]) -> str:
         name, line = Path(match[1]).name, int(match[2])
         if binary := binaries.get(name):
-            line = dict(enumerate(binary.origins, 1)).get(line, 0) if binary.plans else line
+            line = next(iter(binary.in_kernel([line])), 0)
             if line and not failure.line:
                 failure.kernel, failure.line = binary.kernel, line
             return f" in kernel {binary.kernel}" + f":{line}" * bool(line)
@@ -113,23 +97,13 @@ def _located(job: Job, message: str) -> Failure:
     return failure
 
 
-def watch(order: Watch) -> tuple[str, Report | None]:
+def watch(payload: tuple[str, Job]) -> tuple[str, Record | NoGPUError | None]:
     """In a supervised process: start a worker under one tool, which watches our kernels only."""
-    attempt, report, log = (Path(f".{name}").absolute() for name in ("attempt", "report", "log"))
-    attempt.write_bytes(pickle.dumps(Attempt(order.job, sanitizing=True)))
-    command = [order.program, "--tool", order.tool, "--log-file", str(log), "--print-limit", "4"]
+    (tool, job), log = payload, Path(".log").absolute()
+    command = [find_sanitizer(), "--tool", tool, "--log-file", str(log), "--print-limit", "4"]
     command += ["--report-api-errors", "no", "--show-backtrace", "device"]
-    for binary in order.job.binaries:
+    for binary in job.binaries:
         for entry in binary.entries:
             command += ["--kernel-name", f"kne={entry.symbol}"]
-    command += [sys.executable, "-m", __name__, str(attempt), str(report)]
-    subprocess.run(command, check=False)
-    return (
-        log.read_text(errors="replace") if log.exists() else "",
-        pickle.loads(report.read_bytes()) if report.exists() else None,
-    )
-
-
-if __name__ == "__main__":
-    _answer = pkgutil.resolve_name(Executor.WORKER)(pickle.loads(Path(sys.argv[1]).read_bytes()))
-    Path(sys.argv[2]).write_bytes(pickle.dumps(_answer))
+    answer = execute_under(command, job)
+    return log.read_text(errors="replace") if log.exists() else "", answer

@@ -85,7 +85,7 @@ def bench(
         amounts = [amount and float(amount) for amount in (flops, bytes)]
         against = baseline[0] if baseline and name == label else None
         made.append(Bench(name, median, [low, high], len(taken), amounts[0], amounts[1], against))
-    state.report.benches += made
+    state.record.benches += made
     return made[0]
 
 
@@ -93,7 +93,7 @@ def _validate(sides: dict[str, Callable[[], object]], count: int, **amounts: flo
     for name, function in sides.items():
         if not isinstance(name, str) or not callable(function):
             raise TypeError('bench takes a label and a function: bench("copy", lambda: copy(...))')
-        if len(sides) < count or any(name == other.label for other in state.report.benches):
+        if len(sides) < count or any(name == other.label for other in state.record.benches):
             raise ValueError(f'two benches are labelled "{name}"; give each its own label')
     for name, amount in amounts.items():
         if amount is not None and not 0 < amount < math.inf:
@@ -108,7 +108,7 @@ def _measure(
     rest: float,
 ) -> dict[str, list[float]]:
     first = {name: [_sample(fn, 1, 0)[0]] for name, fn in sides.items()}
-    if state.sanitizing:
+    if state.under:
         return first
     leads = {name: 2 * _sample(fn, 1, 0)[1] for name, fn in sides.items()}
     once = {name: _sample(fn, 1, leads[name])[0] for name, fn in sides.items()}

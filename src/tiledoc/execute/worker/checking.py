@@ -79,7 +79,7 @@ def _numbers(value: Any, role: str) -> Array:
 
 def _keep(entry: Check) -> None:
     """Past the limit, a check that held only counts towards the error of its line's last."""
-    checks = state.report.checks
+    checks = state.record.checks
     same = (check for check in reversed(checks) if check.line == entry.line)
     if len(checks) >= MAX_LISTED and entry.passed and (last := next(same, None)):
         last.max_error = max(last.max_error, entry.max_error)

@@ -18,7 +18,7 @@ MAX_VALUES = 1 << 20
 
 def emit(name: str, array: Any) -> None:
     """Keep an array in the record, for a diagram to draw."""
-    emitted = state.report.emitted
+    emitted = state.record.emitted
     if not isinstance(name, str) or not name:
         raise TypeError("emit takes a name, then an array")
     if name in emitted:

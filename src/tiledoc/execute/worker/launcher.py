@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from tiledoc.execute.errors import FaultError, LaunchError
 from tiledoc.execute.worker.arguments import describe, pack
 from tiledoc.execute.worker.driver import DriverError, call, cuda, limit
 from tiledoc.execute.worker.geometry import PORTABLE_CLUSTER, Geometry
+from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import MAX_LISTED, state
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.record import Argument, Launch
@@ -29,6 +31,14 @@ class Module:
         module = cp.cuda.Module()
         module.load(self.binary.cubin)
         return module
+
+
+def entry_functions(binary: Binary) -> Iterator[Function]:
+    """A launcher for each of a binary's entry functions. This is the default loader."""
+    module = Module(binary)
+    for entry in binary.entries:
+        signature = f"{entry.name}({', '.join(param.cpp_type for param in entry.params)})"
+        yield Function(binary.kernel, entry.name, signature, Launcher(module, entry))
 
 
 def _attribute(name: str) -> Any:
@@ -132,6 +142,6 @@ class Launcher:
             args=shown
             or [describe(p.name, arg) for p, arg in zip(self._entry.params, args, strict=True)],
         )
-        launches = state.report.launches
+        launches = state.record.launches
         if len(launches) < MAX_LISTED and launch not in launches:
             launches.append(launch)

@@ -10,9 +10,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
-from tiledoc.execute.worker.state import SCRIPT, Attempt, Report, fail, state
+from tiledoc.execute.worker.state import SCRIPT, fail, state
 from tiledoc.model.diagnostics import suggest
-from tiledoc.model.record import Failure
+from tiledoc.model.job import Job
+from tiledoc.model.record import Failure, Record
 from tiledoc.processes import child
 
 MAX_MESSAGE = 4000
@@ -23,10 +24,10 @@ _FAULT = re.compile(
 )
 
 
-def run_script(attempt: Attempt, names: Mapping[str, Any]) -> Report:
-    state.report, state.fill, state.sanitizing = Report(), attempt.fill, attempt.sanitizing
+def run_script(job: Job, names: Mapping[str, Any]) -> Record:
+    state.record, state.fill, state.under = Record.blank(), job.fill, job.under
     scope = {"__name__": "__main__", **names}
-    source = attempt.job.run.source
+    source = job.run.source
     linecache.cache[SCRIPT] = (0, None, [f"{line}\n" for line in source.lines], SCRIPT)
     child.restart_clock()
     try:
@@ -35,9 +36,9 @@ def run_script(attempt: Attempt, names: Mapping[str, Any]) -> Report:
             guard()
     except BaseException as error:
         fail(_failure(error, names))
-    if attempt.shared:
+    if job.shared:
         scope.clear()
-    return state.report
+    return state.record
 
 
 def _failure(error: BaseException, names: Mapping[str, Any]) -> Failure:
@@ -56,8 +57,5 @@ def _failure(error: BaseException, names: Mapping[str, Any]) -> Failure:
     folder = f"{os.getcwd()}/"  # noqa: PTH109
     if inner := [frame for frame in frames if frame.filename.startswith(folder)]:
         message += f" (at {inner[-1].filename}:{inner[-1].lineno})"
-    state.report.out_of_memory = bool(
-        re.search("out.?of.?memory|MemoryAllocation|ALLOC_FAILED", message, re.IGNORECASE)
-    )
     faulted = isinstance(error, FaultError) or _FAULT.search(message)
     return Failure("fault" if faulted else "error", message.replace(folder, "")[:MAX_MESSAGE], line)

@@ -1,4 +1,4 @@
-"""What a run reports, gathered in its own process while it executes."""
+"""The state of the run that this process is executing."""
 
 from __future__ import annotations
 
@@ -6,66 +6,35 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import FrameType
-from typing import NamedTuple
 
-from tiledoc.model.job import Job
-from tiledoc.model.record import Bench, Check, Emitted, Failure, Launch
+from tiledoc.model.job import FILLS
+from tiledoc.model.record import Failure, Record
 
 #: The file name under which a run's code is compiled.
 SCRIPT = "<run>"
 #: A record lists this many checks and this many launches, however long a run loops.
 MAX_LISTED = 200
-#: An integer `output` starts with one of these in each byte; see `Report.ambiguous`.
-FILLS = (0xA5, 0x5A)
-
-
-class Attempt(NamedTuple):
-    """One execution of a job."""
-
-    job: Job
-    fill: int = FILLS[0]
-    #: Whether it has the GPU to itself from the start.
-    alone: bool = False
-    sanitizing: bool = False
-    #: Whether other runs may come before and after it in its process.
-    shared: bool = False
-
-
-@dataclass
-class Report:
-    launches: list[Launch] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
-    emitted: dict[str, Emitted] = field(default_factory=dict)
-    benches: list[Bench] = field(default_factory=list)
-    toolchain: dict[str, str] = field(default_factory=dict)
-    #: The first failure. A run that catches the exception has still failed.
-    failure: Failure | None = None
-    out_of_memory: bool = False
-    #: An integer output still holds its fill somewhere. Only a second attempt, with the other
-    #: fill, can tell whether the kernel wrote that value or nothing.
-    ambiguous: bool = False
-    #: Why the GPU could not be used at all. That says nothing about the run.
-    unusable: str = ""
 
 
 @dataclass
 class State:
-    report: Report = field(default_factory=Report)
+    #: What the run has done so far. The build's own process completes it.
+    record: Record = field(default_factory=Record.blank)
     fill: int = FILLS[0]
-    sanitizing: bool = False
+    #: The instrument that is watching this execution, if any.
+    under: str = ""
     #: Inside `bench`, launches do not wait for the GPU.
     timing: bool = False
     #: Each raises if what the GPU has done so far is wrong, whatever values are compared.
     guards: list[Callable[[], None]] = field(default_factory=list)
 
 
-#: Of the run that this process is executing.
 state = State()
 
 
 def sanitizing() -> bool:
     """Whether compute-sanitizer is watching, which makes kernels many times slower."""
-    return state.sanitizing
+    return state.under == "sanitizer"
 
 
 def current_line() -> int:
@@ -77,4 +46,5 @@ def current_line() -> int:
 
 
 def fail(failure: Failure) -> None:
-    state.report.failure = state.report.failure or failure
+    """Only the first failure is kept. A run that catches the exception has still failed."""
+    state.record.failure = state.record.failure or failure

@@ -14,11 +14,16 @@ from typing import NamedTuple
 from cuda.bindings import nvrtc
 from cuda.pathfinder import find_nvidia_header_directory
 
-from tiledoc.compile import ptx_entries as entries
+from tiledoc.compile import ptx_entries
+from tiledoc.compile.ptxas import assembler_errors
 from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.languages.cuda import logs
+from tiledoc.languages.cuda.includes import include_options
 from tiledoc.languages.cuda.shims import HEADERS
 from tiledoc.model.binary import Binary, Compiled, Entry, Problem
+from tiledoc.model.diagnostics import Location
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.source import Source
 from tiledoc.model.unit import Unit
 
 _PROBE = "tiledoc_signature"
@@ -33,33 +38,47 @@ class _Output(NamedTuple):
     symbols: tuple[str, ...] = ()
 
 
-def compile_cuda(unit: Unit) -> Compiled:
-    output = _nvrtc(unit, unit.text, unit.target, unit.instantiate)
+def warm_up() -> None:
+    """NVRTC sets itself up during its first compilation, which forks then need not repeat."""
+    source = Source("__global__ void nothing() {}", "/nothing")
+    compile_cuda(Unit(Kernel("warm-up", "cuda", source, (), Location("", 1)), "sm_80"))
+
+
+def compile_cuda(unit: Unit, *, generated: bool = False) -> Compiled:
+    """``generated`` says that another compiler wrote the source."""
+    output = _nvrtc(unit, unit.kernel.source.text, unit.target, unit.kernel.instantiate)
     if not output.ok:
-        return Compiled(None, tuple(_problems(unit, output.log)))
-    found = entries.read_entries(output.ptx, output.log)
-    written = dict(zip(output.symbols, unit.instantiate, strict=True))
+        return Compiled(None, tuple(_problems(unit, output.log, generated)))
+    found = ptx_entries.read_entries(output.ptx, output.log)
+    written = dict(zip(output.symbols, unit.kernel.instantiate, strict=True))
     found = tuple(
-        entries.with_names(entry._replace(name=written.get(entry.symbol, entry.name)), unit.text)
+        ptx_entries.with_names(
+            entry._replace(name=written.get(entry.symbol, entry.name)), unit.kernel.source.text
+        )
         for entry in found
     )
     binary = Binary(
-        kernel=unit.kernel,
+        kernel=unit.kernel.name,
         target=unit.target,
         cubin=output.cubin,
         ptx=output.ptx,
         entries=_with_types(unit, found) if unit.typed else found,
         toolchain="NVRTC {}.{}".format(*nvrtc.nvrtcVersion()[1:]),
-        unit=unit.file_name,
+        file=logs.file_name(unit),
     )
     return Compiled(binary)
 
 
-def _problems(unit: Unit, log: str) -> list[Problem]:
+def _problems(unit: Unit, log: str, generated: bool) -> list[Problem]:
     if problems := logs.front_end_errors(log, unit):
         return problems
-    if problems := logs.assembler_errors(log):
-        return logs.lead_back(problems, _front_end(unit, unit.text, unit.instantiate).ptx, unit)
+    if problems := assembler_errors(log):
+        return logs.lead_back(
+            problems,
+            _front_end(unit, unit.kernel.source.text, unit.kernel.instantiate).ptx,
+            unit,
+            generated,
+        )
     if "gpu-architecture" in log:
         return [Problem(f"this version of NVRTC cannot compile for {unit.target}")]
     return [Problem(log.strip() or "NVRTC failed, and gave no reason")]
@@ -81,18 +100,18 @@ def _with_types(unit: Unit, found: tuple[Entry, ...]) -> tuple[Entry, ...]:
     ]
     if not asked:
         return found
-    text = f"{unit.text}\ntemplate <class> __global__ void {_PROBE}() {{}}\n"
+    text = f"{unit.kernel.source.text}\ntemplate <class> __global__ void {_PROBE}() {{}}\n"
     # An extern "C" symbol does not say which namespace its function is in.
-    spaces = re.findall(r"\bnamespace\s+([\w:]+)\s*\{", mask_comments(unit.text))
+    spaces = re.findall(r"\bnamespace\s+([\w:]+)\s*\{", mask_comments(unit.kernel.source.text))
     opened = "".join(f"using namespace {space};\n" for space in dict.fromkeys(spaces))
     probes = [f"{_PROBE}<decltype({entry.name})>" for entry in asked]
     for attempt in dict.fromkeys([text, text + opened]):
         if (output := _front_end(unit, attempt, probes)).ok:
             typed = {}
             for entry, symbol in zip(asked, output.symbols, strict=True):
-                function = entries.demangle(symbol).partition("<")[2].rpartition(">")[0].strip()
-                typed[entry.symbol] = entries.with_types(
-                    entry, entries.split_signature(function)[1]
+                function = ptx_entries.demangle(symbol).partition("<")[2].rpartition(">")[0].strip()
+                typed[entry.symbol] = ptx_entries.with_types(
+                    entry, ptx_entries.split_signature(function)[1]
                 )
             return tuple(typed.get(entry.symbol, entry) for entry in found)
     return found
@@ -109,13 +128,13 @@ def _system_folders() -> list[str]:
 
 
 @contextmanager
-def _mirrored(unit: Unit) -> Iterator[list[str]]:
+def _mirrored(unit: Unit, searched: Sequence[Path]) -> Iterator[list[str]]:
     """Include folders that hold the very text that was hashed: NVRTC refuses a byte-order mark."""
-    with TemporaryDirectory(dir=".") if unit.headers else nullcontext() as root:
-        folders = [f"{root}{folder}" for folder in unit.folders if root]
+    with TemporaryDirectory(dir=".") if unit.files else nullcontext() as root:
+        folders = [f"{root}{folder}" for folder in searched if root]
         for folder in folders:
             Path(folder).mkdir(parents=True, exist_ok=True)
-        for text, path, line in unit.headers:
+        for _, (text, path, line) in unit.files:
             copy = Path(f"{root}{path}")
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_text(
@@ -125,13 +144,13 @@ def _mirrored(unit: Unit) -> Iterator[list[str]]:
 
 
 def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
+    searched, forced, own = include_options(unit.kernel, unit.root)
+    own += [f"--pre-include={name}" for name in forced]
     # A project's own header goes before a stand-in of the same name.
-    shims = {
-        n: h for n, h in HEADERS.items() if not any(Path(f, n).is_file() for f in unit.folders)
-    }
+    shims = {n: h for n, h in HEADERS.items() if not any(Path(f, n).is_file() for f in searched)}
     _, program = nvrtc.nvrtcCreateProgram(
         text.encode() + b"\n",
-        unit.file_name.encode(),
+        logs.file_name(unit).encode(),
         len(shims),
         [header.encode() for header in shims.values()],
         [name.encode() for name in shims],
@@ -139,11 +158,11 @@ def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     for name in names:
         nvrtc.nvrtcAddNameExpression(program, name.encode())
     options = [f"--gpu-architecture={arch}", "-lineinfo", "--ptxas-options=-v", "--no-cache"]
-    if not any(option.startswith(("-std", "--std")) for option in unit.options):
+    if not any(option.startswith(("-std", "--std")) for option in own):
         options.append("-std=c++20")
-    with _mirrored(unit) as folders:
+    with _mirrored(unit, searched) as folders:
         options += [f"-I{folder}" for folder in (*folders, *_system_folders())]
-        encoded = [option.encode() for option in (*options, *unit.options)]
+        encoded = [option.encode() for option in (*options, *own)]
         (status,) = nvrtc.nvrtcCompileProgram(program, len(encoded), encoded)
 
     def fetch(what: str) -> bytes:

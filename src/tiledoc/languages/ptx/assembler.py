@@ -3,46 +3,56 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from cuda.bindings import nvjitlink
 
 from tiledoc.compile.ptx_entries import read_entries
-from tiledoc.languages.cuda.logs import assembler_errors
+from tiledoc.compile.ptxas import assembler_errors
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.unit import Unit
+from tiledoc.processes import child
 
 
-def assemble(unit: Unit) -> Compiled:
+def compile_unit(unit: Unit) -> Compiled:
+    kernel = unit.kernel
+    compiled = assemble(kernel.name, kernel.source.text, unit.target, kernel.options)
+    if compiled.binary:
+        child.offer_reuse()
+    return compiled
+
+
+def assemble(name: str, ptx: str, target: str, flags: Sequence[str] = ()) -> Compiled:
     # ptxas takes only ASCII, even in comments.
-    text = re.sub(r"[^\x00-\x7f]", "?", unit.text).encode() + b"\n"
+    text = re.sub(r"[^\x00-\x7f]", "?", ptx).encode() + b"\n"
     options = [
-        f"-arch={unit.target}",
+        f"-arch={target}",
         "-no-cache",
         "-lineinfo",
         "-verbose",
         "-Xptxas=-v",
-        *unit.options,
+        *flags,
     ]
     try:
         linker = nvjitlink.create(len(options), options)
     except nvjitlink.nvJitLinkError:
-        refused = " ".join([unit.target, *unit.options])
+        refused = " ".join([target, *flags])
         return Compiled(None, (Problem(f"nvJitLink does not accept: {refused}"),))
     try:
-        nvjitlink.add_data(linker, nvjitlink.InputType.PTX, text, len(text), unit.file_name)
+        nvjitlink.add_data(linker, nvjitlink.InputType.PTX, text, len(text), f"{name}.ptx")
         nvjitlink.complete(linker)
     except nvjitlink.nvJitLinkError as error:
         log = _fetch(linker, "error_log").decode(errors="replace").strip("\0\n")
         return Compiled(None, tuple(assembler_errors(log)) or (Problem(log or str(error)),))
     log = _fetch(linker, "info_log").decode(errors="replace")
     binary = Binary(
-        kernel=unit.kernel,
-        target=unit.target,
+        kernel=name,
+        target=target,
         cubin=_fetch(linker, "linked_cubin"),
-        ptx=unit.text,
-        entries=read_entries(unit.text, log),
+        ptx=ptx,
+        entries=read_entries(ptx, log),
         toolchain="nvJitLink {}.{}".format(*nvjitlink.version()),
-        unit=unit.file_name,
+        file="",
     )
     return Compiled(binary)
 

@@ -1,1 +1,44 @@
-"""TIRx."""
+"""TIRx, the tile language of Apache TVM. It is lowered to CUDA C++, which NVRTC compiles."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from tiledoc.languages.cuda import Cuda
+from tiledoc.languages.interface import PTX, SASS, Language, Listing
+from tiledoc.languages.syntax import Indents
+
+if TYPE_CHECKING:
+    from tiledoc.model.kernel import Kernel
+    from tiledoc.project.inputs import Scanner
+
+
+class Tirx(Language):
+    title = "TIRx"
+    lexer = "python"
+    syntax = Indents
+    suffixes = (".py",)
+    listings = (Listing("cuda", "CUDA", "cuda"), PTX, SASS)
+    requires = (*Cuda.requires, "apache-tvm-tirx", "apache-tvm-ffi")
+    extras = ("compile", "tirx")
+    compile_seconds = 120
+    # Lowering is the same on every machine: TIRx must find no GPU, and must not compile the
+    # CUDA itself, as it would wherever there is a driver.
+    environment: ClassVar[Mapping[str, str]] = {
+        "CUDA_VISIBLE_DEVICES": "",
+        "TVM_TIRX_COMPILE_FORCE_FALLBACK": "1",
+    }
+
+    def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
+        return scanner.modules(kernel.source, kernel.folders)
+
+    def compiler(self, kernel: Kernel) -> str:
+        return "tiledoc.languages.tirx.compiling:compile_unit"
+
+    def loader(self, kernel: Kernel) -> str:
+        return "tiledoc.languages.tirx.loading:functions"
+
+
+LANGUAGE = Tirx()

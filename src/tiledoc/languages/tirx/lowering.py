@@ -1,4 +1,8 @@
-"""Lower TIRx to CUDA C++ and launch plans. It runs the kernel's Python, so only in a subprocess."""
+"""Lower TIRx to CUDA C++ and launch plans.
+
+It runs the kernel's Python, so it is imported only in a child process. Every use of TVM's own
+modules, most of which are private to it, is in this file.
+"""
 
 from __future__ import annotations
 
@@ -39,20 +43,20 @@ class _UnsupportedError(Exception):
         self.line = _line(node)
 
 
-def lower(request: plan.Request) -> plan.Lowered:
+def lower(text: str, arch: str) -> plan.Lowered:
     """Never raises for a fault of the kernel's: that comes back as a problem at its line."""
     line = 1  # Where an error with no position of its own is reported.
     refused = _watch_tile_operations()
     try:
-        units = _units(_execute(request.text))
+        units = _units(_execute(text))
         if not units:
             return plan.Lowered(problems=(Problem(_NO_FUNCTION, line),))
-        target = tvm_tirx.target.Target({"kind": "cuda", "arch": request.target}).with_host("c")
+        target = tvm_tirx.target.Target({"kind": "cuda", "arch": arch}).with_host("c")
         plans: list[plan.Plan] = []
         device: dict[Any, Any] = {}
         marked: dict[Any, Any] = {}
         for name, unit in units.items():
-            line = definition_line(request.text, name)
+            line = definition_line(text, name)
             prepared = _prepare(unit, target)
             device |= _device_functions(prepared)
             host = tirx.transform.SplitHostDevice()(prepared)
@@ -64,7 +68,7 @@ def lower(request: plan.Request) -> plan.Lowered:
             cuda,
             tuple(sorted(plans, key=lambda p: p.name)),
             options=tuple(dict.fromkeys(flag for config in configs for flag in config["nvrtc"])),
-            origins=origins(request.text, cuda, _generate(marked, target)),
+            origins=origins(text, cuda, _generate(marked, target)),
         )
     except _UnsupportedError as error:
         return plan.Lowered(problems=(Problem(str(error), error.line or line),))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -76,15 +75,6 @@ class Plan(NamedTuple):
     launches: tuple[Launch, ...]
 
 
-class Request(NamedTuple):
-    """A TIRx kernel to lower for one target."""
-
-    text: str
-    target: str
-    #: The project's Python files that the kernel imports, by relative path.
-    modules: dict[str, bytes]
-
-
 class Lowered(NamedTuple):
     """CUDA C++ and its plans, or the problems that prevented them."""
 
@@ -95,17 +85,6 @@ class Lowered(NamedTuple):
     options: tuple[str, ...] = ()
     #: For each line of ``cuda``, the kernel's line that it came from; 0 where there is none.
     origins: tuple[int, ...] = ()
-
-    def blame(self, line: int) -> int:
-        """The kernel's line for an error in ``cuda``. In a helper function, its first call's."""
-        lines = self.cuda.split("\n")
-        if not 0 < line <= len(lines):
-            return 0
-        helpers = re.findall(r"__device__ [^(\n]*?(\w+\()", "\n".join(lines[:line]))
-        calls = zip(lines, self.origins, strict=True)
-        found = (origin for text, origin in calls if origin and helpers and helpers[-1] in text)
-        inside_entry = "__global__" in "".join(lines[:line])
-        return self.origins[line - 1] if inside_entry else next(found, 0)
 
 
 def _divide(a: float, b: float) -> float:

@@ -1,7 +1,4 @@
-"""Makes the reference's pages documents of the site, although no source file holds them.
-
-Sphinx has no interface for that, and this is the one place that reaches into its `Project`.
-"""
+"""Makes the reference's pages documents of the site, although no source file holds them."""
 
 from __future__ import annotations
 
@@ -15,7 +12,7 @@ from sphinx.parsers import Parser
 
 from tiledoc.model.diagnostics import Diagnostic, Location
 from tiledoc.project.files import write_atomically
-from tiledoc.sphinx import store
+from tiledoc.sphinx import private_api, store
 from tiledoc.sphinx.headers.project import docname_of, load, reference_of
 
 if TYPE_CHECKING:
@@ -99,9 +96,8 @@ def _add_documents(
             changed.update([docname] if docname in earlier else [])
             continue
         now[docname] = stored.outline
-        env.project.docnames.add(docname)
         # Relative, because the search index publishes this path.
-        env.project._docname_to_path[docname] = Path(os.path.relpath(source, app.srcdir))
+        private_api.add_document(env, docname, Path(os.path.relpath(source, app.srcdir)))
         removed.discard(docname)
         if docname not in env.all_docs:
             added.add(docname)

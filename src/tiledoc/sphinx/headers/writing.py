@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from docutils import nodes
 
+from tiledoc import languages
 from tiledoc.model.diagnostics import Diagnostic, InputError
 from tiledoc.model.source import digest
 from tiledoc.sphinx import build, store
@@ -45,9 +46,9 @@ def _note_kernels(app: Sphinx, doctree: nodes.document) -> None:
 
 def _overlay(app: Sphinx, kernel: Kernel | None) -> Overlay | None:
     reference = reference_of(app.env)
-    if not (reference and reference.available and kernel and kernel.language == "cuda"):
+    if not (reference and reference.available and kernel):
         return None
-    if "include" not in kernel.source.text:
+    if not languages.get(kernel.language).uses_headers or "include" not in kernel.source.text:
         return None
     overlay: Overlay = reference.ask("kernel", kernel.source.text, kernel.folders)
     return overlay if overlay.links else None

@@ -48,9 +48,10 @@ def check_forms(app: Sphinx, results: Results) -> None:
 
 
 def _ask(results: Results, forms: list[Form]) -> Support | str:
-    if not results.compiler.available:
+    from tiledoc.instructions.support import AssemblerError, find_support, has_assembler
+
+    if not has_assembler():
         return NO_COMPILER
-    from tiledoc.instructions.support import AssemblerError, find_support
 
     try:
         support = find_support(results.compiler, (form.code for form in forms))

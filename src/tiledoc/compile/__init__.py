@@ -1,0 +1,1 @@
+"""Compiling kernels: in parallel, cached, in supervised processes, with no GPU."""

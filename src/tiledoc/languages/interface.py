@@ -1,0 +1,98 @@
+"""What a language provides. The manual's page "Adding a language" has a whole example."""
+
+from __future__ import annotations
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from tiledoc.model.packages import how_to_install, versions
+
+if TYPE_CHECKING:
+    from tiledoc.languages.syntax import Syntax
+    from tiledoc.model.kernel import Kernel
+    from tiledoc.model.source import Source
+    from tiledoc.project.inputs import Scanner
+
+
+class Listing(NamedTuple):
+    """One kind of generated code. ``:show:`` asks for it by its name."""
+
+    name: str
+    title: str
+    #: The name of a Pygments lexer.
+    lexer: str
+
+
+PTX = Listing("ptx", "PTX", "ptx")
+SASS = Listing("sass", "SASS", "nvsass")
+
+
+class Language(ABC):
+    """This object lives in the build's own process, so it must not import its toolchain.
+
+    The work that needs one happens in child processes, in functions that are named by strings
+    of the form ``module:function``.
+    """
+
+    #: The name that readers see, such as ``CUDA C++``.
+    title: ClassVar[str]
+    #: The name of a Pygments lexer.
+    lexer: ClassVar[str]
+    #: Where its comments are, and where its statements begin and end.
+    syntax: ClassVar[type[Syntax]]
+    #: The endings of files that are taken to be in this language when nothing says so.
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    #: Whether names in its code link to the reference pages of C++ headers.
+    uses_headers: ClassVar[bool] = False
+    #: What ``:show:`` can list. Any but `PTX` and `SASS` is one of the binary's ``stages``.
+    listings: ClassVar[tuple[Listing, ...]] = (PTX, SASS)
+
+    #: The packages without which it cannot compile, each by the start of its name.
+    requires: ClassVar[tuple[str, ...]] = ()
+    #: The extras of tiledoc that install those packages.
+    extras: ClassVar[tuple[str, ...]] = ()
+    #: The time limit for compiling one kernel.
+    compile_seconds: ClassVar[float] = 900
+    #: Environment variables for the process that compiles.
+    environment: ClassVar[Mapping[str, str]] = {}
+
+    @abstractmethod
+    def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
+        """Every project file that the kernel can reach, by the name under which it reads it.
+
+        These files are hashed into records and copied into downloads. There is no default,
+        because an edit to a file that is left out would leave an old result on the page.
+        """
+
+    @abstractmethod
+    def compiler(self, kernel: Kernel) -> str:
+        """Names the function that takes a `Unit` and returns a `Compiled`."""
+
+    def loader(self, kernel: Kernel) -> str:
+        """Names the function that takes a `Binary` and returns the `Function`s that a run sees.
+
+        By default, a run sees a launcher for each entry function of the cubin.
+        """
+        return "tiledoc.execute.worker.launcher:entry_functions"
+
+    def missing(self, kernel: Kernel) -> str:
+        """What to do so that this machine can compile the kernel; empty if it can already."""
+        if sys.platform == "linux" and all(map(versions, self.requires)):
+            return ""
+        advice = how_to_install(*self.extras) if self.extras else f"install {self.title}'s tools"
+        return advice if sys.platform == "linux" else f"Linux, and {advice}"
+
+    def toolchain(self, kernel: Kernel) -> list[str]:
+        """Text that changes whenever the compiler's answer to the same source could."""
+        return versions("nvidia-cuda-", *self.requires)
+
+    def stated_targets(self, source: Source) -> tuple[str, ...]:
+        """The targets that the code itself asks for, which apply where there is no ``:arch:``."""
+        return ()
+
+    def self_contained(self, kernel: Kernel, root: Path) -> Kernel:
+        """For a download: the same kernel, with every folder that it searches in ``folders``."""
+        return kernel

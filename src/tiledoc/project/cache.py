@@ -1,0 +1,73 @@
+"""The one cache. Whatever it holds can be made again, so a bad entry is only a miss."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import pickle
+from collections.abc import Callable, Collection
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tiledoc.model.source import digest
+from tiledoc.project.files import write_atomically
+
+T = TypeVar("T")
+_PACKAGE = Path(__file__).parents[1]
+
+
+def digest_of(folder: Path) -> str:
+    """A digest of the contents of every file in a folder, at any depth."""
+    summary = hashlib.sha256()
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        for name in sorted(names):
+            summary.update(name.encode() + Path(parent, name).read_bytes())
+    return summary.hexdigest()
+
+
+#: Code does not change while Python runs it, so each of its folders is read once.
+code_digest = cache(digest_of)
+
+
+class Cache:
+    """Values that last between builds, each under a key that covers all that it was made from.
+
+    A change to tiledoc's own code empties the cache, except in the folders named by ``ignoring``.
+    """
+
+    def __init__(self, folder: Path, ignoring: Collection[str] = ()) -> None:
+        self.folder, self._ignoring = folder, ignoring
+        self._code = ""
+
+    def get(self, *key: str) -> Any:
+        """The value, or None if it is absent or damaged."""
+        try:
+            data = self._path(key).read_bytes()
+        except OSError:
+            return None
+        intact = hashlib.sha256(data[32:]).digest() == data[:32]
+        return pickle.loads(data[32:]) if intact else None
+
+    def put(self, value: object, *key: str) -> None:
+        """Keep a value. Where the folder cannot be written, the build goes on without it."""
+        data = pickle.dumps(value)
+        with contextlib.suppress(OSError):
+            write_atomically(self._path(key), hashlib.sha256(data).digest() + data)
+
+    def remember(self, make: Callable[[], T], *key: str) -> T:
+        """The kept value, or else what ``make`` returns, which is then kept."""
+        value: T | None = self.get(*key)
+        if value is None:
+            value = make()
+            self.put(value, *key)
+        return value
+
+    def _path(self, key: tuple[str, ...]) -> Path:
+        if not self._code:
+            skipped = ("__pycache__", *self._ignoring)
+            parts = sorted(p for p in _PACKAGE.iterdir() if p.is_dir() and p.name not in skipped)
+            self._code = digest(*map(code_digest, parts))
+        return self.folder / digest(self._code, *key)

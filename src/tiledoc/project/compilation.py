@@ -1,0 +1,73 @@
+"""Compiles a project's kernels, and reports the errors that no page expects."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from tiledoc.model.binary import Compiled
+from tiledoc.model.diagnostics import Location
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.record import Failure
+from tiledoc.model.run import Expectation, Run
+from tiledoc.model.unit import Unit
+from tiledoc.project.contents import Project
+
+
+def compile_kernels(project: Project, more: Sequence[Unit] = ()) -> list[Compiled | None]:
+    """Compile every kernel for the targets that it states, once, in one batch with ``more``.
+
+    The answers for ``more`` are returned, and the others go into the project's results.
+    """
+    results = project.results
+    chosen = [] if project.compiled else list(results.kernels.values())
+    stated = [Unit(kernel, target) for kernel in chosen for target in kernel.targets]
+    answers = results.compiler.compile([*stated, *more])
+    project.compiled = True
+    for unit, answer in zip(stated, answers, strict=False):
+        earlier = results.compiled.get(unit.kernel.name)
+        if answer and (not earlier or (earlier.binary and not answer.binary)):
+            results.compiled[unit.kernel.name] = answer
+    expected: dict[str, list[Expectation]] = {}
+    for run in results.runs.values():
+        for name in run.kernels if run.expect else ():
+            expected.setdefault(name, []).extend(filter(None, [run.expect]))
+    for kernel in chosen:
+        if compiled := results.compiled.get(kernel.name):
+            _report(project, kernel, compiled, expected.get(kernel.name, []))
+    return answers[len(stated) :]
+
+
+def first_failure(run: Run, answers: Mapping[str, Compiled | None]) -> Failure | None:
+    """The error of the first of a run's kernels that does not compile."""
+    for name in run.kernels:
+        if (compiled := answers.get(name)) and not compiled.binary:
+            first = compiled.problems[0]
+            return Failure("compile-error", compiled.log, 0 if first.path else first.line, name)
+    return None
+
+
+def is_ready(project: Project, run: Run) -> bool:
+    """Whether its kernels went through the compiler, and came out as the run expects."""
+    compiled = project.results.compiled
+    if run.name not in project.inputs or not set(run.kernels) <= compiled.keys():
+        return False
+    failure = first_failure(run, compiled)
+    return not failure or bool(run.expect and run.expect.met_by(failure.kind, failure.message))
+
+
+def _report(
+    project: Project, kernel: Kernel, compiled: Compiled, expected: list[Expectation]
+) -> None:
+    if kernel.expected_error is not None:
+        expected = [*expected, Expectation("compile-error", kernel.expected_error)]
+        if compiled.binary:
+            problem = f"kernel {kernel.name} expects a compile error, but it compiles"
+            project.warn(kernel.location, "expect", problem)
+    if any(expectation.met_by("compile-error", compiled.log) for expectation in expected):
+        return
+    for message, line, path in compiled.problems:
+        if path:
+            user = f" (compiling kernel {kernel.name}, {kernel.location})"
+            project.warn(Location(path, line), "compile", message + user)
+        else:
+            project.warn(kernel.source.at(line) if line else kernel.location, "compile", message)

@@ -1,0 +1,112 @@
+"""A project's kernels and runs by name, each run with the inputs that its record rests on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from tiledoc.compile.compiler import Compiler
+from tiledoc.model.arch import target_for
+from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.run import Run
+from tiledoc.project.imports import parse_python
+from tiledoc.project.inputs import Scanner
+from tiledoc.project.record_folder import Records
+from tiledoc.project.results import Results, Status
+
+Named = TypeVar("Named", Kernel, Run)
+
+
+class Settings(NamedTuple):
+    #: The folder of ``conf.py``.
+    root: Path
+    records: Path
+    cache: Path
+    gpus: tuple[str, ...] = ()
+
+
+class Project:
+    """One build's view of a project. Creating it reads and hashes files, and no more.
+
+    The stages in `tiledoc.project.pipeline` then fill in its ``results``.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        kernels: Iterable[Kernel],
+        runs: Iterable[Run],
+        progress: Callable[[str], object] = lambda message: None,
+    ) -> None:
+        self.settings, self.progress = settings, progress
+        self.records = Records(settings.records)
+        self.scanner = Scanner(settings.root)
+        self.results = Results(Compiler(settings.cache, self.scanner, progress))
+        self.results.kernels = self._by_name(kernels, "kernel")
+        self.results.runs = self._by_name(runs, "run")
+        self.inputs = self.results.inputs
+        #: Whether the kernels have been compiled for the targets that they state.
+        self.compiled = False
+        for run in self.results.runs.values():
+            self._resolve(run)
+
+    def narrow(self, names: Collection[str]) -> None:
+        """Forget all but these runs, their kernels, and the problems of their files."""
+        results = self.results
+        results.runs = {name: run for name, run in results.runs.items() if name in names}
+        used = {name for run in results.runs.values() for name in run.kernels}
+        results.kernels = {name: each for name, each in results.kernels.items() if name in used}
+        for name in self.inputs.keys() - names:
+            del self.inputs[name]
+        kept: list[Run | Kernel] = [*results.runs.values(), *results.kernels.values()]
+        files = {path for item in kept for path in (item.location.path, item.source.path)}
+        results.diagnostics = [
+            found for found in results.diagnostics if found.location.path in files
+        ]
+
+    def kernels_of(self, run: Run) -> list[Kernel]:
+        return [self.results.kernels[name] for name in run.kernels]
+
+    def can_run(self, run: Run, gpu: str) -> bool:
+        return all(target_for(kernel.targets, gpu) for kernel in self.kernels_of(run))
+
+    def missing_for(self, run: Run) -> str:
+        """What to do so that this machine can compile the run's kernels; empty if it can."""
+        return next(filter(None, map(self.results.compiler.missing, self.kernels_of(run))), "")
+
+    def is_settled(self, run: Run, gpu: str) -> bool:
+        """Whether the run has a current record for this GPU that is not a failure."""
+        return any(
+            (record.device.arch, record.inputs) == (gpu, self.inputs[run.name])
+            and record.state != "failed"
+            for record in self.records.load(run.name)[0]
+        )
+
+    def warn(self, location: Location, kind: str, message: str) -> None:
+        self.results.diagnostics.append(Diagnostic(location, kind, message))
+
+    def _by_name(self, items: Iterable[Named], noun: str) -> dict[str, Named]:
+        named: dict[str, Named] = {}
+        for item in items:
+            first = named.setdefault(item.name, item)
+            # A file that two pages include holds one kernel, not two.
+            if first.location != item.location:
+                taken = f'the {noun} name "{item.name}" is taken at {first.location}'
+                self.warn(item.location, "name", f"{taken}; give this one another :name:")
+        return named
+
+    def _resolve(self, run: Run) -> None:
+        known = self.results.kernels
+        try:
+            for name in run.kernels:
+                if name not in known:
+                    raise InputError(f'no kernel is named "{name}"{suggest(name, known)}')
+            inputs = self.scanner.inputs(run, self.kernels_of(run))
+            if all(record.inputs.run != inputs.run for record in self.records.load(run.name)[0]):
+                parse_python(run.source)  # Code that has been executed has no syntax error.
+            self.inputs[run.name] = inputs
+        except InputError as error:
+            self.results.diagnostics.append(error.diagnostic("run", run.location))
+            self.results.statuses[run.name] = Status("failed", "It cannot be run.", str(error))

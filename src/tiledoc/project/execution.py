@@ -1,0 +1,62 @@
+"""Makes jobs of a project's runs, and executes them on this machine's GPUs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from tiledoc.model.arch import target_for
+from tiledoc.model.job import Job
+from tiledoc.model.record import Record
+from tiledoc.model.run import Run
+from tiledoc.model.unit import Unit
+from tiledoc.project.compilation import compile_kernels, first_failure, is_ready
+from tiledoc.project.contents import Project
+
+if TYPE_CHECKING:
+    from tiledoc.execute.devices import Gpu
+
+
+def make_jobs(project: Project, runs: Iterable[Run], gpu: str) -> list[Job]:
+    """A job for each of these runs that the GPU can take and this machine can compile."""
+    chosen = [run for run in runs if run.name in project.inputs and project.can_run(run, gpu)]
+    kernels = {kernel.name: kernel for run in chosen for kernel in project.kernels_of(run)}
+    units = [Unit(k, target_for(k.targets, gpu) or gpu, typed=True) for k in kernels.values()]
+    answers = dict(zip(kernels, compile_kernels(project, units), strict=True))
+    jobs = []
+    for run in (run for run in chosen if is_ready(project, run)):
+        own = filter(None, map(answers.get, run.kernels))
+        binaries = tuple(answer.binary for answer in own if answer.binary)
+        files = {name: path.read_bytes() for name, path in project.scanner.files(run).items()}
+        failure = first_failure(run, project.results.compiled) or first_failure(run, answers)
+        jobs.append(Job(run, project.inputs[run.name], gpu, binaries, files, failure))
+    return jobs
+
+
+def execute(
+    project: Project,
+    runs: Collection[Run],
+    gpus: Sequence[Gpu],
+    *,
+    settled: bool = True,
+    update: bool = False,
+    instruments: Sequence[str] = (),
+) -> Iterator[tuple[Job, Record]]:
+    """Execute runs on each architecture that suits them, and save each record as it comes.
+
+    With ``settled`` false, the runs that have a current record already are left out.
+    """
+    from tiledoc.execute.devices import by_arch
+
+    for arch, alike in by_arch(gpus).items():
+        due = [run for run in runs if run.name in project.inputs and project.can_run(run, arch)]
+        due = [run for run in due if settled or not project.is_settled(run, arch)]
+        if due := [run for run in due if not project.missing_for(run)]:
+            from tiledoc.execute.executor import Executor
+
+            # Its workers load CuPy while the binaries for this GPU compile.
+            with Executor(alike) as executor:
+                jobs = [job.asking_for(instruments) for job in make_jobs(project, due, arch)]
+                for job, record in executor.run(jobs, project.progress) if jobs else ():
+                    project.records.save(job.run.name, record, update=update)
+                    yield job, record
