@@ -15,7 +15,7 @@ from support.dataflow import (
     results_of,
 )
 
-from tiledoc.diagram.dataflow.mnemonics import matches, named_in
+from tiledoc.diagram.kinds.dataflow.mnemonics import matches, named_in
 from tiledoc.listings.finder import Finder
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.record import Argument, Device, Inputs, Launch, Record

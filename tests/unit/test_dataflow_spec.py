@@ -10,13 +10,13 @@ import yaml
 from support.dataflow import CROWDED, SPEC, changed, data_of, draw, line_of, problems
 from support.project import REPOSITORY
 
-from tiledoc.diagram import document
-from tiledoc.diagram.dataflow.graph import Graph
-from tiledoc.diagram.dataflow.layout import lay_out
-from tiledoc.diagram.dataflow.shapes import parse_shape
-from tiledoc.diagram.dataflow.spec import Dataflow
+from tiledoc.diagram import yaml_reader as document
 from tiledoc.diagram.figure import Diagram, read_spec
 from tiledoc.diagram.kinds import NoProject
+from tiledoc.diagram.kinds.dataflow.graph import Graph
+from tiledoc.diagram.kinds.dataflow.shapes import parse_shape
+from tiledoc.diagram.kinds.dataflow.spec import Dataflow
+from tiledoc.diagram.kinds.dataflow.wiring import lay_out
 from tiledoc.diagram.render import render
 from tiledoc.diagram.schema import json_schema
 from tiledoc.model.diagnostics import InputError

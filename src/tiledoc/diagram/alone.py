@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tiledoc import languages
-from tiledoc.diagram import document
+from tiledoc.diagram import yaml_reader as document
 from tiledoc.diagram.figure import Diagram, Figure, read_spec
 from tiledoc.diagram.kinds import NoProject
 from tiledoc.diagram.render import render

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from tiledoc.diagram.formula import describe_index
-from tiledoc.diagram.geometry import frame_height
 from tiledoc.diagram.kinds import Drawing, NoProject
+from tiledoc.diagram.sizing import frame_height
 from tiledoc.diagram.spec import AnyCase, Name, Spec, Whole
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.project.results import Status, choose_records

@@ -14,7 +14,7 @@ import jinja2
 from markupsafe import Markup, escape
 from pydantic import ValidationError
 
-from tiledoc.diagram import document
+from tiledoc.diagram import yaml_reader as document
 from tiledoc.diagram.figure import TEMPLATES, WIDTHS, Diagram, Figure
 from tiledoc.diagram.kinds import KINDS, SIZE_GOAL, Drawing, kind
 from tiledoc.diagram.spec import Spec, explain, lower

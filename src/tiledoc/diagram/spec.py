@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from tiledoc.diagram.document import Mapping, locate
+from tiledoc.diagram.yaml_reader import Mapping, locate
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.source import check_name
 

@@ -111,7 +111,7 @@ class DiagramDirective(Directive):
 
 def _title(source: Source) -> str:
     """Sphinx takes a figure's caption while it reads, long before the spec is validated."""
-    from tiledoc.diagram.document import load
+    from tiledoc.diagram.yaml_reader import load
 
     try:
         title = load(source).get("title")
@@ -124,7 +124,7 @@ def _draw(app: Sphinx, results: Results) -> None:
     found = _drawn[app.env] = {}
     embeds = list(store.collected(app.env, Embed))
     if embeds:
-        from tiledoc.diagram.cache import Figures
+        from tiledoc.diagram.reuse import Figures
 
         folders = dict.fromkeys([*app.config.templates_path, "_templates"])
         overrides = [Path(app.confdir, folder, "tiledoc") for folder in folders]

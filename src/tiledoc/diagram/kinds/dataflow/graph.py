@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, count, pairwise
 
-from tiledoc.diagram.dataflow.spec import (
+from tiledoc.diagram.kinds.dataflow.spec import (
     Action,
     Dataflow,
     Loop,

@@ -9,7 +9,7 @@ from typing import Any
 from pygments.token import Comment, Keyword, Number, String, is_token_subtype
 
 from tiledoc import languages
-from tiledoc.diagram.dataflow.claims import Verdict
+from tiledoc.diagram.kinds.dataflow.claims import Verdict
 from tiledoc.listings.lexers import lexer_named
 from tiledoc.model.kernel import Kernel
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tiledoc.diagram import formula, strides
-from tiledoc.diagram.banks.spec import Access, BanksSpec, Layout
+from tiledoc.diagram.kinds.banks.spec import Access, BanksSpec, Layout
 from tiledoc.diagram.provenance import located
 from tiledoc.model.diagnostics import InputError
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tiledoc.diagram.chart import plot
-from tiledoc.diagram.chart.readings import Reading, Readings, Unit, read
-from tiledoc.diagram.chart.spec import ChartSpec
-from tiledoc.diagram.geometry import COLOURS
 from tiledoc.diagram.kinds import Drawing
+from tiledoc.diagram.kinds.chart import plot
+from tiledoc.diagram.kinds.chart.readings import Reading, Readings, Unit, read
+from tiledoc.diagram.kinds.chart.spec import ChartSpec
 from tiledoc.diagram.provenance import Provenance, joined
+from tiledoc.diagram.sizing import COLOURS
 from tiledoc.model.units import three_digits
 
 if TYPE_CHECKING:

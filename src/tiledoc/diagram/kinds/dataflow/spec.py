@@ -17,10 +17,10 @@ from pydantic import (
 )
 
 from tiledoc import languages
-from tiledoc.diagram.dataflow.mnemonics import parse_claim
-from tiledoc.diagram.dataflow.shapes import parse_shape
-from tiledoc.diagram.document import Mapping
+from tiledoc.diagram.kinds.dataflow.mnemonics import parse_claim
+from tiledoc.diagram.kinds.dataflow.shapes import parse_shape
 from tiledoc.diagram.spec import AnyCase, Color, Model, Name, Some, Spec, Whole, invalid, lower
+from tiledoc.diagram.yaml_reader import Mapping
 from tiledoc.model.diagnostics import InputError, suggest
 
 MAX_STEPS = 200

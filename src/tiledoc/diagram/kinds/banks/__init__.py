@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from tiledoc.diagram.banks import model
-from tiledoc.diagram.banks.spec import BanksSpec
-from tiledoc.diagram.geometry import COLOURS, pack
 from tiledoc.diagram.kinds import Drawing
+from tiledoc.diagram.kinds.banks import conflicts as model
+from tiledoc.diagram.kinds.banks.spec import BanksSpec
 from tiledoc.diagram.provenance import Provenance, joined, located
+from tiledoc.diagram.sizing import COLOURS, pack
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results

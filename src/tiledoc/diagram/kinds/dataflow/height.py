@@ -6,11 +6,11 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from tiledoc.diagram.dataflow import wording
-from tiledoc.diagram.dataflow.graph import Graph, Node, Value, Work
-from tiledoc.diagram.dataflow.layout import Band
-from tiledoc.diagram.dataflow.spec import SPACES, Dataflow, Loop, Memory
-from tiledoc.diagram.geometry import frame_height, inner_width
+from tiledoc.diagram.kinds.dataflow import wording
+from tiledoc.diagram.kinds.dataflow.graph import Graph, Node, Value, Work
+from tiledoc.diagram.kinds.dataflow.spec import SPACES, Dataflow, Loop, Memory
+from tiledoc.diagram.kinds.dataflow.wiring import Band
+from tiledoc.diagram.sizing import frame_height, inner_width
 
 #: A glyph's mean width in ems.
 _SANS, _BOLD, _MONO = 0.47, 0.52, 0.602

@@ -7,15 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from tiledoc import languages
-from tiledoc.diagram.dataflow import wording
-from tiledoc.diagram.dataflow.claims import verify
-from tiledoc.diagram.dataflow.excerpts import excerpts
-from tiledoc.diagram.dataflow.graph import Graph, Value
-from tiledoc.diagram.dataflow.height import estimate
-from tiledoc.diagram.dataflow.launches import arguments_of, compare
-from tiledoc.diagram.dataflow.layout import lay_out
-from tiledoc.diagram.dataflow.spec import SPACES, Dataflow, Operand
 from tiledoc.diagram.kinds import Drawing, NoProject
+from tiledoc.diagram.kinds.dataflow import wording
+from tiledoc.diagram.kinds.dataflow.claims import verify
+from tiledoc.diagram.kinds.dataflow.graph import Graph, Value
+from tiledoc.diagram.kinds.dataflow.height import estimate
+from tiledoc.diagram.kinds.dataflow.launches import arguments_of, compare
+from tiledoc.diagram.kinds.dataflow.snippets import excerpts
+from tiledoc.diagram.kinds.dataflow.spec import SPACES, Dataflow, Operand
+from tiledoc.diagram.kinds.dataflow.wiring import lay_out
 from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.kernel import Kernel
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tiledoc import languages
-from tiledoc.diagram.dataflow.claims import Verdict
-from tiledoc.diagram.dataflow.graph import Graph, Value, Work
-from tiledoc.diagram.dataflow.launches import Comparison
-from tiledoc.diagram.dataflow.spec import SPACES, Action, Dataflow, Loop, Memory, Operand
+from tiledoc.diagram.kinds.dataflow.claims import Verdict
+from tiledoc.diagram.kinds.dataflow.graph import Graph, Value, Work
+from tiledoc.diagram.kinds.dataflow.launches import Comparison
+from tiledoc.diagram.kinds.dataflow.spec import SPACES, Action, Dataflow, Loop, Memory, Operand
 
 
 def tag(spec: Dataflow) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from tiledoc.diagram.dataflow.mnemonics import matches, named_in
-from tiledoc.diagram.dataflow.spec import Action, Dataflow
+from tiledoc.diagram.kinds.dataflow.mnemonics import matches, named_in
+from tiledoc.diagram.kinds.dataflow.spec import Action, Dataflow
 from tiledoc.instructions.ptx_text import Instruction, instructions, kernel_lines
 from tiledoc.listings.finder import Finder
 from tiledoc.model.binary import Binary

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from tiledoc.diagram.geometry import COLOURS, inner_width, lines, round_step
 from tiledoc.diagram.kinds import Drawing
+from tiledoc.diagram.kinds.timeline import stamps
 from tiledoc.diagram.provenance import MeasuredSpec, Provenance, located
+from tiledoc.diagram.sizing import COLOURS, inner_width, lines, round_step
 from tiledoc.diagram.spec import Model, Name, Some, invalid
-from tiledoc.diagram.timeline import stamps
 from tiledoc.model.diagnostics import InputError, Location, suggest
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tiledoc.diagram.geometry import inner_width, pack, rows_of
 from tiledoc.diagram.kinds import Drawing
-from tiledoc.diagram.layout.picture import Picture
-from tiledoc.diagram.layout.spec import LayoutSpec
-from tiledoc.diagram.layout.values import fill
+from tiledoc.diagram.kinds.layout.elements import fill
+from tiledoc.diagram.kinds.layout.grid import Picture
+from tiledoc.diagram.kinds.layout.spec import LayoutSpec
 from tiledoc.diagram.provenance import Provenance, joined
+from tiledoc.diagram.sizing import inner_width, pack, rows_of
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results

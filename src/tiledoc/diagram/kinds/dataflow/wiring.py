@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tiledoc.diagram.dataflow.graph import Graph, Layer, Node, Value, Work
+from tiledoc.diagram.kinds.dataflow.graph import Graph, Layer, Node, Value, Work
 
 #: The width of a column that only lets a wire pass, and the most that all such may take.
 _LANE, _LANES = 6, 36

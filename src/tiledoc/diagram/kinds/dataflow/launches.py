@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from tiledoc.diagram.dataflow.claims import is_chosen
-from tiledoc.diagram.dataflow.shapes import numpy_name
-from tiledoc.diagram.dataflow.spec import Dataflow, Operand
+from tiledoc.diagram.kinds.dataflow.claims import is_chosen
+from tiledoc.diagram.kinds.dataflow.shapes import numpy_name
+from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Operand
 from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.record import Argument, Launch
 

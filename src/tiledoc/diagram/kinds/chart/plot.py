@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from tiledoc.diagram.geometry import round_step
+from tiledoc.diagram.sizing import round_step
 
 #: The plot's height in chart.css, and widths that it can have above and below its breakpoint.
 HEIGHT = 280

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from tiledoc.diagram.geometry import COLOURS, rows_of
-from tiledoc.diagram.layout.values import Filled
+from tiledoc.diagram.kinds.layout.elements import Filled
+from tiledoc.diagram.sizing import COLOURS, rows_of
 from tiledoc.model.diagnostics import InputError
 
 MAX_ROWS, WINDOW = 32, 16

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from tiledoc.diagram.chart.spec import Ceiling, ChartSpec, Entry, Point
+from tiledoc.diagram.kinds.chart.spec import Ceiling, ChartSpec, Entry, Point
 from tiledoc.diagram.provenance import Provenance, joined
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.units import three_digits

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tiledoc.diagram import strides
-from tiledoc.diagram.layout.spec import Tile
+from tiledoc.diagram.kinds.layout.spec import Tile
 from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.model.diagnostics import InputError, Location, suggest
 
