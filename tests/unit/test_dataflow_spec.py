@@ -10,7 +10,7 @@ import yaml
 from support.dataflow import CROWDED, SPEC, changed, data_of, draw, line_of, problems
 from support.project import REPOSITORY
 
-from tiledoc.diagram import yaml_reader as document
+from tiledoc.diagram import yaml_reader
 from tiledoc.diagram.figure import Diagram, read_spec
 from tiledoc.diagram.kinds import NoProject
 from tiledoc.diagram.kinds.dataflow.graph import Graph
@@ -27,7 +27,7 @@ HEAD = "kind: dataflow\ntitle: T\nkernel: k\nflow:\n"
 
 
 def graph_of(text):
-    return Graph(Dataflow.model_validate(document.load(Source.clean(text, "/spec.yaml"))))
+    return Graph(Dataflow.model_validate(yaml_reader.load(Source.clean(text, "/spec.yaml"))))
 
 
 def names(values):
@@ -71,7 +71,7 @@ def test_a_mistake_is_reported_at_its_own_line(old, new, message):
 
 def test_a_pasted_no_break_space_separates_as_a_space_does():
     def load(text):
-        return document.load(Source.clean(text, "/spec.yaml"))
+        return yaml_reader.load(Source.clean(text, "/spec.yaml"))
 
     gaps = list(re.finditer(r"(?m)(?:^|(?<=[:,-])) +", SPEC))
     assert gaps

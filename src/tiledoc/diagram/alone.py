@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tiledoc import languages
-from tiledoc.diagram import yaml_reader as document
+from tiledoc.diagram import yaml_reader
 from tiledoc.diagram.figure import Diagram, Figure, read_spec
 from tiledoc.diagram.kinds import NoProject
 from tiledoc.diagram.render import render
@@ -23,7 +23,7 @@ from tiledoc.project.contents import Project, Settings
 def render_alone(spec: Path, sources: Sequence[Path], arch: str | None, overrides: Path) -> Figure:
     """``sources`` hold the kernels that the spec names. Without them, nothing is verified."""
     diagram = Diagram(spec.stem, read_spec(spec))
-    names = listed(document.load(diagram.source).get("kernel") or []) if sources else []
+    names = listed(yaml_reader.load(diagram.source).get("kernel") or []) if sources else []
     if len(sources) > len(names):
         raise InputError(f"--kernel is given {len(sources)} times, but the spec names {len(names)}")
     kernels = [_kernel(str(n), path, arch) for n, path in zip(names, sources, strict=False)]

@@ -9,7 +9,6 @@ from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.source import Source, read_text
 
 MAX_SPEC_BYTES = 256 << 10
-TEMPLATES = Path(__file__).parent / "templates"
 HOST_SCRIPT = Path(__file__).with_name("embed.js")
 #: Marks a file as ours.
 GENERATOR = '<meta name="generator" content="tiledoc">'

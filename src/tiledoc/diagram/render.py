@@ -14,9 +14,9 @@ import jinja2
 from markupsafe import Markup, escape
 from pydantic import ValidationError
 
-from tiledoc.diagram import yaml_reader as document
-from tiledoc.diagram.figure import TEMPLATES, WIDTHS, Diagram, Figure
-from tiledoc.diagram.kinds import KINDS, SIZE_GOAL, Drawing, kind
+from tiledoc.diagram import yaml_reader
+from tiledoc.diagram.figure import WIDTHS, Diagram, Figure
+from tiledoc.diagram.kinds import KINDS, SIZE_GOAL, TEMPLATES, Drawing, kind
 from tiledoc.diagram.spec import Spec, explain, lower
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.source import read_text
@@ -29,7 +29,7 @@ def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -
     """Templates in the ``overrides`` folders take the place of the built-in ones."""
     figure = Figure()
     try:
-        root = document.load(diagram.source)
+        root = yaml_reader.load(diagram.source)
         name = _kind_name(root)
         try:
             spec = kind(name).SPEC.model_validate(root)
@@ -50,12 +50,12 @@ def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -
         return figure._replace(diagnostics=(error.diagnostic("diagram", diagram.source.at(1)),))
 
 
-def _kind_name(root: document.Mapping) -> str:
+def _kind_name(root: yaml_reader.Mapping) -> str:
     name = lower(root.get("kind"))
     if name not in KINDS:
         found = f'not "{name}"{suggest(str(name), KINDS)}' if name else "but it is missing"
         message = f"kind: expected one of {', '.join(KINDS)}, {found}"
-        raise InputError(message, document.locate(root, ["kind"]))
+        raise InputError(message, yaml_reader.locate(root, ["kind"]))
     return str(name)
 
 
@@ -83,7 +83,7 @@ class _Loader(jinja2.BaseLoader):
         self.overrides = overrides
 
     def find(self, name: str) -> Path:
-        folders = [TEMPLATES] if name.startswith("!") else [*self.overrides, TEMPLATES]
+        folders = TEMPLATES if name.startswith("!") else [*self.overrides, *TEMPLATES]
         for folder in folders:
             if (path := folder / name.removeprefix("!")).is_file():
                 return path

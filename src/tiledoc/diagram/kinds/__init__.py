@@ -1,12 +1,15 @@
-"""The kinds of diagram, and what each must provide.
+"""The registry of figure kinds, and what each kind must provide.
 
-A kind is the module or package ``tiledoc.diagram.<kind>``, with the template ``<kind>.html``.
+Every folder beside this file is a kind, and its name is the ``kind:`` of a spec. Its
+``__init__.py`` provides what `Kind` lists, and its ``templates/`` holds ``<kind>.html`` with the
+style sheet and script that this uses. Nothing else has to be edited to add one.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
 from tiledoc.project.results import Results
@@ -15,7 +18,10 @@ if TYPE_CHECKING:
     from tiledoc.diagram.spec import Spec
     from tiledoc.model.diagnostics import Diagnostic
 
-KINDS = ("dataflow", "layout", "banks", "timeline", "chart")
+_HERE = Path(__file__).parent
+KINDS = tuple(sorted(path.parent.name for path in _HERE.glob("*/__init__.py")))
+#: The built-in templates: those that all kinds share, and then each kind's own.
+TEMPLATES = (_HERE.parent / "templates", *(_HERE / name / "templates" for name in KINDS))
 SIZE_GOAL = 40_000
 
 
@@ -51,4 +57,4 @@ class Kind(Protocol):
 
 
 def kind(name: str) -> Kind:
-    return cast("Kind", import_module(f"tiledoc.diagram.{name}"))
+    return cast("Kind", import_module(f"{__name__}.{name}"))

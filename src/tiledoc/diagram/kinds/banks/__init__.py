@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
-from tiledoc.diagram.kinds.banks import conflicts as model
+from tiledoc.diagram.kinds.banks import conflicts
 from tiledoc.diagram.kinds.banks.spec import BanksSpec
 from tiledoc.diagram.provenance import Provenance, joined, located
 from tiledoc.diagram.sizing import COLOURS, pack
@@ -21,7 +21,7 @@ CHUNK = 16
 class Case(NamedTuple):
     """One access in one layout."""
 
-    cost: model.Cost
+    cost: conflicts.Cost
     #: Zero if it was not measured.
     cycles: float
 
@@ -61,7 +61,7 @@ def draw(spec: BanksSpec, results: Results) -> Drawing:
     provenance.computed += ["the passes"]
     evidence = provenance.statement(f": {', and '.join(measured)}")
 
-    lines = max(max(layout.offsets) for layout in layouts) // model.LINE + 1
+    lines = max(max(layout.offsets) for layout in layouts) // conflicts.LINE + 1
     context = {
         "layouts": layouts,
         "timed": timed,
@@ -94,7 +94,7 @@ def draw(spec: BanksSpec, results: Results) -> Drawing:
 
 
 def _place(spec: BanksSpec, provenance: Provenance) -> list[Placed]:
-    reads = [model.reads(spec, access) for access in spec.accesses]
+    reads = [conflicts.reads(spec, access) for access in spec.accesses]
     shape = len(spec.layouts), len(reads)
     cycles = spec.cycles and provenance.array(spec.run, spec.cycles, spec.at("cycles"), shape)
     placed = []
@@ -107,16 +107,16 @@ def _place(spec: BanksSpec, provenance: Provenance) -> list[Placed]:
         offsets = provenance.settle(
             f"the byte offset of {layout.name}",
             measured,
-            model.offsets(spec, layout),
+            conflicts.offsets(spec, layout),
             at=spec.at("layouts", index, "formula", "swizzle", "pad"),
-            axes=model.AXES,
+            axes=conflicts.AXES,
             columns=spec.shape[1],
         )
         if offsets:
             with located(at, layout.name):
-                model.check_offsets(spec, offsets)
+                conflicts.check_offsets(spec, offsets)
             cases = [
-                Case(model.cost(spec, offsets, access), cycles[index][column] if cycles else 0)
+                Case(conflicts.cost(spec, offsets, access), cycles[index][column] if cycles else 0)
                 for column, access in enumerate(reads)
             ]
             placed.append(Placed(layout.name, offsets, measured is not None, cases))
@@ -125,13 +125,13 @@ def _place(spec: BanksSpec, provenance: Provenance) -> list[Placed]:
 
 def _cells(spec: BanksSpec, layout: Placed, lines: int) -> list[tuple[str, str]]:
     """The class and text of each word of memory as the figure opens; banks.js redraws them."""
-    cells = [("", "")] * (lines * model.BANKS)
+    cells = [("", "")] * (lines * conflicts.BANKS)
     read = {word: "clash" if clash else "read" for word, _, clash in layout.cases[0].cost.words}
     for index, offset in reversed(list(enumerate(layout.offsets))):
         row, column = divmod(index, spec.shape[1])
         paint = f"k{column * spec.element_bytes // CHUNK % COLOURS}"
         for word in range(
-            offset // model.WORD, (offset + spec.element_bytes - 1) // model.WORD + 1
+            offset // conflicts.WORD, (offset + spec.element_bytes - 1) // conflicts.WORD + 1
         ):
             cells[word] = f"{paint} {read.get(word, '')}".strip(), str(row)
     return cells
