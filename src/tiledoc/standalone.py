@@ -95,11 +95,10 @@ class Example:
         lines = [record.stdout.rstrip()]
         for check in record.checks:
             verdict = "passed" if check.passed else "FAILED"
-            lines.append(f"{check.label}: {verdict}, largest error {check.max_error:.2g}")
+            lines.append(f"{check.label}: {verdict}, {units.largest_error([check])}")
         for bench in record.benches:
-            rates = [units.tflops(bench.flops, bench.seconds)] if bench.flops else []
-            rates += [units.bandwidth(bench.bytes, bench.seconds)] if bench.bytes else []
-            lines.append(f"{bench.label}: {', '.join([units.duration(bench.seconds), *rates])}")
+            figures = [units.duration(bench.seconds), *units.rates(bench), bench.pace]
+            lines.append(f"{bench.label}: {', '.join(filter(None, figures))}")
         if failure := record.failure:
             source = next((k.source for k in self._kernels if k.name == failure.kernel), run.source)
             place = source.at(failure.line) if failure.line else run.location

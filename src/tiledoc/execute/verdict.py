@@ -10,6 +10,7 @@ from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.worker.state import SCRIPT
 from tiledoc.model.job import Job
 from tiledoc.model.record import Device, Failure, Record
+from tiledoc.model.text import printable
 from tiledoc.processes.supervisor import Outcome
 
 
@@ -33,10 +34,12 @@ def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
     stated = (tool for binary in job.binaries for tool in binary.toolchain.split(", "))
     record.toolchain |= {name: number for name, _, number in (t.partition(" ") for t in stated)}
     record.toolchain["tiledoc"] = __version__
-    record.inputs, record.device, record.stdout = job.inputs, Device(gpu.name, gpu.arch), stdout
+    record.inputs, record.device = job.inputs, Device(gpu.name, gpu.arch)
+    record.stdout = printable(stdout)
     record.state = "passed" if record.checks else "unchecked"
     expect, failure = job.run.expect, record.failure
     if failure:
+        failure.message = printable(failure.message)
         met = expect and expect.met_by(failure.kind, failure.message)
         record.state = "expected" if met else "failed"
         if expect and not met:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import math
 import struct
 import zlib
 from dataclasses import dataclass, field
@@ -13,6 +14,10 @@ from tiledoc.model.run import FailureKind
 FORMAT = 1
 #: The fields of a record that instruments fill in.
 SECTIONS = ("sanitized",)
+#: A GPU under full load lowers its clock after about this long, to stay within its power limit.
+SUSTAINED_SECONDS = 0.05
+#: Stands among the sanitizer's tools when they watched TMA's tensor copies too.
+TENSOR_OPS = "tensor-ops"
 #: `struct` codes of the types in which emitted arrays are stored.
 STORED_TYPES = {
     "int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I",
@@ -69,6 +74,8 @@ class Check:
     atol: float
     #: The largest finite absolute difference.
     max_error: float
+    #: The largest share of its own tolerance that any element's error takes. Format 1 lacks it.
+    share: float | None = None
 
 
 @dataclass
@@ -83,6 +90,15 @@ class Bench:
     bytes: float | None = None
     #: The label of the bench that was timed in alternation with this one.
     baseline: str | None = None
+    #: How long the GPU had worked without a rest when a typical sample ended. Format 1 lacks it.
+    load_seconds: float | None = None
+
+    @property
+    def pace(self) -> Literal["burst", "sustained", ""]:
+        """Empty where the record does not tell. One long call is a sustained load by itself."""
+        if max(self.seconds, self.load_seconds or 0) >= SUSTAINED_SECONDS:
+            return "sustained"
+        return "" if self.load_seconds is None else "burst"
 
 
 @dataclass
@@ -96,6 +112,15 @@ class Emitted:
     def values(self) -> list[float]:
         raw = zlib.decompress(base64.b64decode(self.data))
         return [value for (value,) in struct.iter_unpack("<" + STORED_TYPES[self.dtype], raw)]
+
+    @property
+    def intact(self) -> bool:
+        """Whether the data unpacks to as many values as the shape has."""
+        try:
+            size = math.prod(self.shape) * struct.calcsize(STORED_TYPES[self.dtype])
+            return len(zlib.decompress(base64.b64decode(self.data))) == size
+        except (KeyError, ValueError, zlib.error):
+            return False
 
 
 @dataclass
@@ -141,7 +166,10 @@ class Record:
     @property
     def consistent(self) -> bool:
         """Whether the state follows from the contents, as it does in every record we write."""
-        if any(bench.seconds <= 0 or len(bench.spread) != 2 for bench in self.benches):
+        times = [(bench.seconds, *bench.spread) for bench in self.benches]
+        if not all(len(each) == 3 and all(0 < t < math.inf for t in each) for each in times):
+            return False
+        if not all(array.intact for array in self.emitted.values()):
             return False
         if self.state in ("failed", "expected"):
             return self.failure is not None

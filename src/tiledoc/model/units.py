@@ -1,6 +1,14 @@
-"""Measurements as a reader wants them: three digits and a unit."""
+"""Measurements as a reader wants them: three digits and a unit.
+
+Prose, panels, charts and downloads all round through this module, so one value reads the same.
+"""
 
 from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from tiledoc.model.record import Bench, Check
 
 
 def three_digits(value: float) -> str:
@@ -20,3 +28,33 @@ def tflops(flops: float, seconds: float) -> str:
 
 def bandwidth(size: float, seconds: float) -> str:
     return f"{three_digits(size / seconds / 1e9)} GB/s"
+
+
+def rates(bench: Bench) -> list[str]:
+    """A bench's speed, in each unit for which it states its work."""
+    stated = ((tflops, bench.flops), (bandwidth, bench.bytes))
+    return [unit(work, bench.seconds) for unit, work in stated if work]
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.2f}×" if 0.1 <= ratio < 10 else f"{three_digits(ratio)}×"
+
+
+def error(difference: float) -> str:
+    return f"{difference:.2g}"
+
+
+def tolerance_used(checks: Sequence[Check]) -> str:
+    """How close checks came to failing. Empty if one did fail, or if there was no error at all."""
+    inexact = [check for check in checks if check.max_error]
+    if not inexact or not all(check.passed for check in checks):
+        return ""
+    if any(check.share is None for check in inexact):
+        return "within the tolerance"
+    percent = math.ceil(round(100 * max(check.share or 0 for check in inexact), 6))
+    return f"at most {max(percent, 1)}% of the tolerance"
+
+
+def largest_error(checks: Sequence[Check]) -> str:
+    worst = f"largest error {error(max(check.max_error for check in checks))}"
+    return ", ".join(filter(None, [worst, tolerance_used(checks)]))

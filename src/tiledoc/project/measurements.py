@@ -32,6 +32,8 @@ class Reading(NamedTuple):
     text: str
     #: The GPU that it was measured on.
     device: str
+    #: For a timing: ``burst`` or ``sustained``, where the record tells.
+    pace: str = ""
 
 
 def parse(text: str) -> tuple[Term, ...]:
@@ -72,11 +74,13 @@ def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | N
             "give each its architecture, as in RUN@sm_90"
         )
     values = [_value(term, record) for term, record in zip(terms, records, strict=True)]
+    paces = list(dict.fromkeys(map(_pace, terms, records)))
+    pace = " over ".join(paces) if all(paces) else ""
     if len(terms) == 1:
-        return Reading(values[0][1], devices[0])
+        return Reading(values[0][1], devices[0], pace)
     if not values[1][0]:
         raise InputError("cannot divide by a recorded value of 0")
-    return Reading(_times(values[0][0] / values[1][0]), " and ".join(devices))
+    return Reading(units.times(values[0][0] / values[1][0]), " and ".join(devices), pace)
 
 
 def _status(term: Term, statuses: Mapping[str, Status]) -> Status:
@@ -91,10 +95,6 @@ def _status(term: Term, statuses: Mapping[str, Status]) -> Status:
         raise InputError(f"run {term.run} has no current record for {term.arch}, only for {have}")
     why = "fails on purpose" if status.state == "expected" else "was not run"
     raise InputError(f"run {term.run} {why}, so it has no measurement to quote")
-
-
-def _times(ratio: float) -> str:
-    return f"{ratio:.2f}×" if 0.1 <= ratio < 10 else f"{units.three_digits(ratio)}×"
 
 
 def _pick(term: Term, what: str, named: Mapping[str, T]) -> T:
@@ -120,7 +120,7 @@ def _value(term: Term, record: Record) -> tuple[float, str]:
         ranked = sorted(record.checks, key=lambda check: check.max_error)
         errors = {check.label: check.max_error for check in ranked}
         error = max(errors.values()) if errors and not term.label else _pick(term, "check", errors)
-        return error, f"{error:.2g}"
+        return error, units.error(error)
     if term.quantity == "emitted":
         values = _pick(term, "emitted array", record.emitted).values()
         if len(values) != 1:
@@ -128,6 +128,12 @@ def _value(term: Term, record: Record) -> tuple[float, str]:
         (value,) = values
         return value, f"{value:,}" if isinstance(value, int) else units.three_digits(value)
     return _timing(term, record)
+
+
+def _pace(term: Term, record: Record) -> str:
+    if term.quantity not in ("flops", "bytes", "time", "ratio"):
+        return ""
+    return _pick(term, "bench", {bench.label: bench for bench in record.benches}).pace
 
 
 def _timing(term: Term, record: Record) -> tuple[float, str]:
@@ -141,6 +147,6 @@ def _timing(term: Term, record: Record) -> tuple[float, str]:
         return bench.bytes / bench.seconds, units.bandwidth(bench.bytes, bench.seconds)
     if term.quantity == "ratio" and bench.baseline in benches:
         ratio = benches[bench.baseline].seconds / bench.seconds
-        return ratio, _times(ratio)
+        return ratio, units.times(ratio)
     needed = "baseline" if term.quantity == "ratio" else term.quantity
     raise InputError(f'bench "{bench.label}" has no {term.quantity}; pass {needed}= to bench')

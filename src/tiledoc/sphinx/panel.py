@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 from docutils import nodes
 
 from tiledoc.model import units
-from tiledoc.model.record import Bench, Check, Record
+from tiledoc.model.arch import capability
+from tiledoc.model.record import SUSTAINED_SECONDS, TENSOR_OPS, Bench, Check, Record
+from tiledoc.model.run import Run
+from tiledoc.model.text import printable
 from tiledoc.project.results import Results, Status
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.pages import templates
-from tiledoc.sphinx.store import results
+from tiledoc.sphinx.store import collected, results
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -27,29 +30,48 @@ _LABELS = {
     "not-run": "Not run",
 }
 
+_PACES = {
+    "burst": f"The GPU had worked for less than {1000 * SUSTAINED_SECONDS:.0f} ms without a rest",
+    "sustained": f"The GPU had worked for {1000 * SUSTAINED_SECONDS:.0f} ms or more without a rest",
+}
+
 
 class run_panel(nodes.General, nodes.Element):
     """Stands for a panel until results exist."""
 
 
 def _bench_row(bench: Bench, record: Record) -> dict[str, str]:
-    rates = [units.tflops(bench.flops, bench.seconds)] if bench.flops else []
-    rates += [units.bandwidth(bench.bytes, bench.seconds)] if bench.bytes else []
-    baseline = next((other for other in record.benches if other.label == bench.baseline), None)
+    rival = next((other for other in record.benches if other.label == bench.baseline), None)
     return {
         "label": bench.label,
         "time": units.duration(bench.seconds),
         "spread": f"±{50 * (bench.spread[1] - bench.spread[0]) / bench.seconds:.1f}%",
-        "rate": ", ".join(rates),
-        "ratio": f"{baseline.seconds / bench.seconds:.2f}× {baseline.label}" if baseline else "",
+        "rate": ", ".join(units.rates(bench)),
+        "pace": bench.pace,
+        "ratio": f"{units.times(rival.seconds / bench.seconds)} {rival.label}" if rival else "",
     }
 
 
 def _summary(record: Record) -> str:
     if record.failure or not record.checks:
         return ""
-    count, worst = len(record.checks), max(check.max_error for check in record.checks)
-    return f"{count} check{'s' * (count != 1)}, largest error {worst:.2g}"
+    count = len(record.checks)
+    return f"{count} check{'' if count == 1 else 's'}, {units.largest_error(record.checks)}"
+
+
+def _error(check: Check) -> str:
+    used = units.tolerance_used([check])
+    return ", ".join(filter(None, [f"error {units.error(check.max_error)}", used]))
+
+
+def _sanitizer(record: Record) -> dict[str, object]:
+    """What the sanitizer covered. TMA came with sm_90, and needs an option of its own."""
+    covered = TENSOR_OPS in record.sanitized
+    return {
+        "tools": [tool for tool in record.sanitized if tool != TENSOR_OPS],
+        "with_tma": covered,
+        "without_tma": not covered and capability(record.device.arch) >= 90,
+    }
 
 
 def _tolerance(check: Check) -> str:
@@ -60,7 +82,10 @@ def _tolerance(check: Check) -> str:
 _HELPERS = {
     "labels": _LABELS,
     "bench_row": _bench_row,
+    "paces": _PACES,
     "summary": _summary,
+    "error": _error,
+    "sanitizer": _sanitizer,
     "tolerance": _tolerance,
 }
 
@@ -73,7 +98,7 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         if run.location != node["location"]:
             status = Status("failed", f'Another run is already named "{run.name}".')
         template = templates().get_template("panel.html" if as_html else "panel.txt")
-        text = template.render(_HELPERS, run=run, status=status).strip()
+        text = printable(template.render(_HELPERS, run=run, status=status)).strip()
         if as_html:
             node.replace_self(nodes.raw("", text, format="html"))
         else:
@@ -81,10 +106,8 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def _note_shown(app: Sphinx, known: Results) -> None:
-    from msgspec.json import encode
-
-    for name, run in known.runs.items():
-        depends(app, run.page, encode(known.statuses[name]).decode())
+    for page, run in collected(app.env, Run):
+        depends(app, page, repr(known.statuses[run.name]))
 
 
 def setup(app: Sphinx) -> None:

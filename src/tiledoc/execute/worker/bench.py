@@ -12,6 +12,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
+from tiledoc.execute.worker.pacing import Sample, summarise
 from tiledoc.execute.worker.state import state
 from tiledoc.model.record import Bench
 from tiledoc.processes import child
@@ -29,14 +30,18 @@ def _delay() -> Any:
     return cp.RawKernel(Path(__file__).with_name("delay.cu").read_text("utf-8"), "delay")
 
 
-def _sample(fn: Callable[[], object], calls: int, lead: float) -> tuple[float, float]:
-    """Seconds for one call on the GPU, and on the host.
+def _sample(
+    label: str, fn: Callable[[], object], calls: int = 1, lead: float = 0, rest: float = 0
+) -> Sample:
+    """Time some calls in a row, after ``rest`` idle seconds.
 
     The calls queue up behind a kernel that lasts ``lead`` seconds for each, so the GPU never
     waits for Python between them.
     """
+    time.sleep(rest)
     start, stop = cp.cuda.Event(), cp.cuda.Event()
-    _delay()((1,), (1,), (np.uint64(1e9 * min(lead * calls + 1e-4, _MAX_DELAY_SECONDS)),))
+    delay = min(lead * calls + 1e-4, _MAX_DELAY_SECONDS)
+    _delay()((1,), (1,), (np.uint64(1e9 * delay),))
     start.record()
     began = time.perf_counter()
     for _ in range(calls):
@@ -44,7 +49,8 @@ def _sample(fn: Callable[[], object], calls: int, lead: float) -> tuple[float, f
     queued = time.perf_counter() - began
     stop.record()
     cp.cuda.Device().synchronize()
-    return max(cp.cuda.get_elapsed_time(start, stop) / 1e3, 1e-9) / calls, queued / calls
+    busy = max(cp.cuda.get_elapsed_time(start, stop) / 1e3, 1e-9)
+    return Sample(label, calls, rest + delay, busy, queued)
 
 
 def alone() -> None:
@@ -76,15 +82,12 @@ def bench(
     alone()
     state.timing = True
     try:
-        times = _measure(sides, samples, calls, seconds, rest)
+        made = _measure(sides, samples, calls, seconds, rest)
     finally:
         state.timing = False
-    made = []
-    for name, taken in times.items():
-        low, median, high = map(float, np.percentile(taken, [25, 50, 75]))
-        amounts = [amount and float(amount) for amount in (flops, bytes)]
-        against = baseline[0] if baseline and name == label else None
-        made.append(Bench(name, median, [low, high], len(taken), amounts[0], amounts[1], against))
+    for side in made:
+        side.flops, side.bytes = (amount and float(amount) for amount in (flops, bytes))
+    made[0].baseline = baseline[0] if baseline else None
     state.record.benches += made
     return made[0]
 
@@ -93,6 +96,8 @@ def _validate(sides: dict[str, Callable[[], object]], count: int, **amounts: flo
     for name, function in sides.items():
         if not isinstance(name, str) or not callable(function):
             raise TypeError('bench takes a label and a function: bench("copy", lambda: copy(...))')
+        if not name.isprintable():
+            raise ValueError(f"the label {name!r} of a bench must be one line of printable text")
         if len(sides) < count or any(name == other.label for other in state.record.benches):
             raise ValueError(f'two benches are labelled "{name}"; give each its own label')
     for name, amount in amounts.items():
@@ -106,20 +111,17 @@ def _measure(
     calls: int | None,
     seconds: float | None,
     rest: float,
-) -> dict[str, list[float]]:
-    first = {name: [_sample(fn, 1, 0)[0]] for name, fn in sides.items()}
+) -> list[Bench]:
+    first = [_sample(name, fn) for name, fn in sides.items()]
     if state.under:
-        return first
-    leads = {name: 2 * _sample(fn, 1, 0)[1] for name, fn in sides.items()}
-    once = {name: _sample(fn, 1, leads[name])[0] for name, fn in sides.items()}
+        return [summarise(name, first) for name in sides]
+    leads = {name: 2 * _sample(name, fn).host for name, fn in sides.items()}
+    once = {name: _sample(name, fn, 1, leads[name]).seconds for name, fn in sides.items()}
     usual = min(math.ceil(_SAMPLE_SECONDS / max(once.values())), _MAX_CALLS)
     counts = {n: calls or (math.ceil(seconds / once[n]) if seconds else usual) for n in sides}
     longest = max(once[name] * counts[name] for name in sides)
     samples = samples or min(max(int(_BENCH_SECONDS / longest), _FEWEST), _MOST)
-    times: dict[str, list[float]] = {name: [] for name in sides}
     # The first round warms up. Each side goes first in every other one.
-    for turn in range(samples + 1):
-        for name in list(sides)[:: -1 if turn % 2 else 1]:
-            time.sleep(rest)
-            times[name].append(_sample(sides[name], counts[name], leads[name])[0])
-    return {name: taken[1:] for name, taken in times.items()}
+    order = (name for turn in range(samples + 1) for name in list(sides)[:: -1 if turn % 2 else 1])
+    taken = [_sample(name, sides[name], counts[name], leads[name], rest) for name in order]
+    return [summarise(name, taken, warm_up=len(sides)) for name in sides]

@@ -17,6 +17,7 @@ from tiledoc.execute.worker.comparison import compare, describe, picture
 from tiledoc.execute.worker.dtypes import Array, is_float, is_integer, to_host
 from tiledoc.execute.worker.state import MAX_LISTED, current_line, fail, state
 from tiledoc.model.record import Check, Failure
+from tiledoc.model.text import printable
 
 _MAX_LABEL = 60
 
@@ -40,7 +41,7 @@ def check(
     ours, theirs = _numbers(actual, "actual"), _numbers(expected, "expected")
     exact = is_integer(ours.dtype) and is_integer(theirs.dtype)
     entry = Check(
-        label=str(label or _first_argument(sys._getframe(1)))[:_MAX_LABEL],
+        label=printable(str(label or _first_argument(sys._getframe(1))))[:_MAX_LABEL],
         line=current_line(),
         passed=False,
         shape=list(ours.shape),
@@ -58,7 +59,7 @@ def check(
         if not ours.size:
             raise CheckError(f"{entry.label} is empty, so there is nothing to check")
         found = compare(ours, theirs, float(rtol), allowed, equal_nan, state.fill)
-        entry.max_error = found.max_error
+        entry.max_error, entry.share = found.max_error, found.share
         if found.wrong.any():
             difference = describe(ours, theirs, found, state.fill)
             raise CheckError(f"{entry.label}: {difference}", picture(found.wrong))
@@ -83,6 +84,7 @@ def _keep(entry: Check) -> None:
     same = (check for check in reversed(checks) if check.line == entry.line)
     if len(checks) >= MAX_LISTED and entry.passed and (last := next(same, None)):
         last.max_error = max(last.max_error, entry.max_error)
+        last.share = max(last.share or 0, entry.share or 0)
     else:
         checks.append(entry)
 

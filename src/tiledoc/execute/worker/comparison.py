@@ -17,6 +17,8 @@ class Comparison(NamedTuple):
     wrong: Array
     #: The largest finite difference, among all elements.
     max_error: float
+    #: The largest finite quotient of a difference and what its element is allowed.
+    share: float
     #: The flat index of the wrong element that differs most.
     worst: int
 
@@ -27,23 +29,28 @@ def compare(
     """The arrays have one shape, to which ``atol`` broadcasts."""
     flat = [np.broadcast_to(array, actual.shape).reshape(-1) for array in (actual, expected, atol)]
     wrong = np.empty(actual.size, bool)
-    max_error, worst, worst_error = 0.0, 0, -1.0
+    max_error, share, worst, worst_error = 0.0, 0.0, 0, -1.0
     for start in range(0, actual.size, _CHUNK):
         ours, theirs, allowed = (array[start : start + _CHUNK] for array in flat)
         with np.errstate(all="ignore"):
-            bad, error = _differences(ours, theirs, rtol, allowed, equal_nan, fill)
+            bad, error, used = _differences(ours, theirs, rtol, allowed, equal_nan, fill)
         wrong[start : start + _CHUNK] = bad
-        max_error = max(max_error, float(error.max(where=np.isfinite(error), initial=0)))
+        max_error, share = max(max_error, _largest(error)), max(share, _largest(used))
         if bad.any():
             ranked = np.where(bad, np.where(np.isnan(error), np.inf, error), -1)
             if ranked.max() > worst_error:
                 worst, worst_error = start + int(ranked.argmax()), float(ranked.max())
-    return Comparison(wrong.reshape(actual.shape), max_error, worst)
+    return Comparison(wrong.reshape(actual.shape), max_error, share, worst)
+
+
+def _largest(values: Array) -> float:
+    return float(values.max(where=values <= np.finfo(np.float64).max, initial=0))
 
 
 def _differences(
     actual: Array, expected: Array, rtol: float, atol: Array, equal_nan: bool, fill: int
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, Array]:
+    """Which elements are wrong, their errors, and each error as a share of its tolerance."""
     dtypes = (actual.dtype, expected.dtype)
     wide: Any = np.float64
     if any(dtype.kind == "c" for dtype in dtypes):
@@ -51,16 +58,16 @@ def _differences(
     elif any(is_integer(dtype) and dtype.itemsize == 8 for dtype in dtypes):
         wide = np.longdouble
     ours, theirs = actual.astype(wide), expected.astype(wide)
-    error = np.abs(ours - theirs)
+    error, allowed = np.abs(ours - theirs), atol + rtol * np.abs(theirs)
     if all(map(is_integer, dtypes)):
         right = actual == expected
     else:
-        right = (ours == theirs) | (np.isfinite(error) & (error <= atol + rtol * np.abs(theirs)))
+        right = (ours == theirs) | (np.isfinite(error) & (error <= allowed))
         if equal_nan:
             right |= np.isnan(ours) & np.isnan(theirs) & ~holds_fill(actual, fill)
     if actual.dtype.kind == "b":
         right &= ~holds_fill(actual, fill)
-    return ~right, error
+    return ~right, error, error / allowed
 
 
 def describe(actual: Array, expected: Array, found: Comparison, fill: int) -> str:

@@ -19,7 +19,7 @@ MAX_VALUES = 1 << 20
 def emit(name: str, array: Any) -> None:
     """Keep an array in the record, for a diagram to draw."""
     emitted = state.record.emitted
-    if not isinstance(name, str) or not name:
+    if not isinstance(name, str) or not name or not name.isprintable():
         raise TypeError("emit takes a name, then an array")
     if name in emitted:
         raise ValueError(f'"{name}" was emitted already; give each array its own name')

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import linecache
 import os
 import re
+import sys
 import traceback
 from collections.abc import Mapping
 from typing import Any
@@ -35,7 +37,11 @@ def run_script(job: Job, names: Mapping[str, Any]) -> Record:
         for guard in state.guards:
             guard()
     except BaseException as error:
-        fail(_failure(error, names))
+        failure = _failure(error, names)
+        fail(failure)
+        if failure.kind == "fault":
+            # The context is lost, so CuPy would print a traceback for each object that it frees.
+            sys.stderr = io.StringIO()
     if job.shared:
         scope.clear()
     return state.record

@@ -9,6 +9,7 @@ from types import FrameType
 
 from tiledoc.model.job import FILLS
 from tiledoc.model.record import Failure, Record
+from tiledoc.model.text import printable
 
 #: The file name under which a run's code is compiled.
 SCRIPT = "<run>"
@@ -35,6 +36,11 @@ state = State()
 def sanitizing() -> bool:
     """Whether compute-sanitizer is watching, which makes kernels many times slower."""
     return state.under == "sanitizer"
+
+
+def record_version(name: str, version: object) -> None:
+    """List a library among the record's toolchain, such as the one that a baseline comes from."""
+    state.record.toolchain[printable(str(name))] = printable(str(version))
 
 
 def current_line() -> int:

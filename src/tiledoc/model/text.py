@@ -1,0 +1,16 @@
+"""Makes what a run printed safe to show on a page, in a report or in a log."""
+
+from __future__ import annotations
+
+import re
+
+#: A terminal's escape sequences: colours and cursor movements, then titles and links.
+_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\([0-~])")
+#: XML or LaTeX cannot hold these, and half of a surrogate pair cannot even be saved as UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """The text without escape sequences, with LF line endings, and with ``\\x07`` for a bell."""
+    text = re.sub(r"\r\n?", "\n", _ESCAPE.sub("", text))
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
