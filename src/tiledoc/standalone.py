@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 from base64 import b64decode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -41,12 +41,17 @@ class Example:
         folders: Sequence[str] = (),
         options: Sequence[str] = (),
         instantiate: Sequence[str] = (),
+        settings: Mapping[str, str] | None = None,
     ) -> None:
         """``folders`` are searched for includes and imports; the kernel stands in the first."""
         text, place = _from_script(source)
         kernel = Kernel(name, language, text, tuple(arch), place, tuple(map(Path, folders)))
         self._kernels.append(
-            kernel._replace(options=tuple(options), instantiate=tuple(instantiate))
+            kernel._replace(
+                options=tuple(options),
+                instantiate=tuple(instantiate),
+                settings=tuple(sorted((settings or {}).items())),
+            )
         )
 
     def run(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -49,6 +49,10 @@ class Language(ABC):
     uses_headers: ClassVar[bool] = False
     #: What ``:show:`` can list. Any but `PTX` and `SASS` is one of the binary's ``stages``.
     listings: ClassVar[tuple[Listing, ...]] = (PTX, SASS)
+    #: Options that it adds to the ``kernel`` directive. Each function takes what was written and
+    #: returns it in one spelling, or raises `InputError`. `Kernel.setting` gives the result, which
+    #: is part of the kernel's digest unless it is empty.
+    options: ClassVar[Mapping[str, Callable[[str], str]]] = {}
 
     #: The packages without which it cannot compile, each by the start of its name.
     requires: ClassVar[tuple[str, ...]] = ()

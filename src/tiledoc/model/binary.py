@@ -60,6 +60,8 @@ class Binary(NamedTuple):
     stages: tuple[Stage, ...] = ()
     #: Whatever else the language's loader needs, such as the launch plans of a TIRx kernel.
     host: Any = None
+    #: Whether code other than tiledoc's launches it. Its runs then get a process of their own.
+    launches_itself: bool = False
     #: The function that gives a run its names, as ``module:function``. `Compiler` fills it in.
     loader: str = ""
 

@@ -10,6 +10,13 @@ from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import Source, digest
 
 
+class Library(NamedTuple):
+    """Other people's headers, from ``tiledoc_libraries``. They are not inputs of a record."""
+
+    name: str
+    folders: tuple[Path, ...]
+
+
 class Kernel(NamedTuple):
     name: str
     #: Its name in `tiledoc.languages`.
@@ -26,6 +33,13 @@ class Kernel(NamedTuple):
     show: tuple[str, ...] = ()
     #: Set by ``:expect: compile-error``, to text that the error must contain.
     expected_error: str | None = None
+    #: The options that its language adds to the directive, such as ``compiler``, sorted by name.
+    settings: tuple[tuple[str, str], ...] = ()
+    libraries: tuple[Library, ...] = ()
+
+    def setting(self, name: str) -> str:
+        """The value of one of its language's options; empty if it was not given."""
+        return dict(self.settings).get(name, "")
 
     @property
     def digest(self) -> str:
@@ -36,6 +50,7 @@ class Kernel(NamedTuple):
             " ".join(sorted(self.targets)),
             "\n".join(self.options),
             "\n".join(self.instantiate),
+            *(f"{name}={value}" for name, value in self.settings),
         )
 
 

@@ -47,6 +47,7 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
                 folders=relative(*kernel.folders) if scanner.includes(kernel) else (),
                 options=kernel.options,
                 instantiate=kernel.instantiate,
+                settings=dict(kernel.settings),
             )
         )
     for path in sorted(files):
@@ -89,7 +90,7 @@ def _call(method: str, source: str, **options: object) -> str:
 
 
 def _value(value: object) -> str:
-    """Strings, numbers and lists of them read the same in JSON and in Python."""
+    """Strings, numbers, and lists and dicts of them read the same in JSON and in Python."""
     return json.dumps(value, ensure_ascii=False)
 
 

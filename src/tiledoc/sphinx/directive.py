@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -53,6 +53,10 @@ class Directive(SphinxDirective):
     final_argument_whitespace = True
     #: Each option's parser, which raises `InputError` or `ValueError`.
     options_known: ClassVar[dict[str, Callable[[str], Any]]] = {}
+
+    def parsers(self) -> Mapping[str, Callable[[str], Any]]:
+        """`options_known`, and any options that depend on the directive's argument."""
+        return self.options_known
 
     def build(self) -> list[Node]:
         raise NotImplementedError
@@ -107,13 +111,14 @@ class Directive(SphinxDirective):
 
     def _parse_options(self) -> None:
         given, self.options = self.options, {}
+        parsers = self.parsers()
         for written, value in given.items():
             name = written.lower()
             try:
-                if name not in self.options_known:
-                    known = f"; the options are {', '.join(self.options_known) or 'none'}"
-                    raise InputError(f"is unknown{suggest(name, self.options_known) or known}")
-                self.options[name] = self.options_known[name](value)
+                if name not in parsers:
+                    known = f"; the options are {', '.join(parsers) or 'none'}"
+                    raise InputError(f"is unknown{suggest(name, parsers) or known}")
+                self.options[name] = parsers[name](value)
             except (InputError, ValueError) as error:
                 self.problem(f":{written}: of {self.name}: {error}", self.option_at(written))
 

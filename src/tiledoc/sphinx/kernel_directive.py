@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from docutils import nodes
@@ -58,8 +59,14 @@ class KernelDirective(CodeDirective):
         **dict.fromkeys(("caption", "emphasize-lines"), text),
     }
 
+    def parsers(self) -> Mapping[str, Callable[[str], Any]]:
+        with suppress(InputError):  # `build` reports it.
+            return {**self.options_known, **self._language().options}
+        return self.options_known
+
     def build(self) -> list[nodes.Node]:
         language = self._language()
+        settings = sorted((name, self.options.get(name)) for name in language.options)
         folders = self.folders("tiledoc_kernel_path")
         source = self._compiled_part(self.source(folders))
         stated = self.options.get("arch") or language.stated_targets(source)
@@ -76,6 +83,7 @@ class KernelDirective(CodeDirective):
             instantiate=self.options.get("instantiate", ()),
             show=self._listings(language),
             expected_error=self.options.get("expect"),
+            settings=tuple((name, value) for name, value in settings if value),
         )
         collect(self.env, kernel)
         container = nodes.container(
