@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tiledoc.sphinx.headers import documents, domain, project, writing
+from tiledoc.sphinx.headers import configuration, domain, outlines, writing
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
 
 def setup(app: Sphinx) -> None:
-    for part in (project, documents, domain, writing):
+    for part in (configuration, outlines, domain, writing):
         part.setup(app)

@@ -14,7 +14,7 @@ from sphinx.util.nodes import make_refnode
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.sphinx.directive import Directive, flag
 from tiledoc.sphinx.domain import register, register_role
-from tiledoc.sphinx.headers.project import docname_of, reference_of
+from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 from tiledoc.sphinx.store import collect
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from tiledoc.model.source import digest
 from tiledoc.sphinx import build, store
 from tiledoc.sphinx.code import kernel_code
 from tiledoc.sphinx.excerpts import Excerpt
-from tiledoc.sphinx.headers.documents import header_section
+from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 from tiledoc.sphinx.headers.domain import Question, in_other_sites, placed_symbol
-from tiledoc.sphinx.headers.project import docname_of, reference_of
+from tiledoc.sphinx.headers.outlines import header_section
 from tiledoc.sphinx.instructions import entries_digest, instruction_url
 from tiledoc.sphinx.pages import add_files_where_used
 

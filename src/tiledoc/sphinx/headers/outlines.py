@@ -13,7 +13,7 @@ from sphinx.parsers import Parser
 from tiledoc.model.diagnostics import Diagnostic, Location
 from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import private_api, store
-from tiledoc.sphinx.headers.project import docname_of, load, reference_of
+from tiledoc.sphinx.headers.configuration import docname_of, load, reference_of
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
