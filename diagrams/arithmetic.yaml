@@ -1,6 +1,6 @@
 kind: dataflow
 title: A softmax that never leaves the registers
-kernel: [arithmetic-softmax-tirx, arithmetic-softmax]
+kernel: [arithmetic-softmax, arithmetic-softmax-tirx]
 scope: One warp for each row
 threads: 32
 equation: Y = exp(X - top) / total
@@ -15,23 +15,27 @@ flow:
   - memory: registers
     holds:
       - {name: x, shape: 4, type: float32, per: lane}
-  - step: Find the row's maximum, `top`
+  - step: Find the row's maximum
+    makes: top
     by: Each lane, then the warp
     note: Five shuffles leave it in every lane.
     lines: {tirx: [max.f32, warp_max], cuda: [float top, "top = fmaxf(top"]}
     ptx: [max.f32, shfl.sync.bfly]
   - step: Subtract it and exponentiate
+    from: [x, top]
     by: Each lane
     lines: {tirx: [fma.rn.f32, ex2.approx], cuda: "e : x)"}
     ptx: [fma.rn.f32, ex2.approx]
-  - step: Find the row's sum, `total`
-    by: Each lane, then the warp
-    lines: {tirx: warp_sum, cuda: [float total, total +=]}
-    ptx: [add.f32, shfl.sync.bfly]
   - memory: registers
     holds:
       - {name: x, shape: 4, type: float32, per: lane, note: Now the exponentials, color: d}
+  - step: Find the row's sum
+    makes: total
+    by: Each lane, then the warp
+    lines: {tirx: warp_sum, cuda: [float total, total +=]}
+    ptx: [add.f32, shfl.sync.bfly]
   - step: Scale, round, pack and store
+    from: [x, total]
     note: Two float16 results share a word.
     lines:
       tirx: {text: tile.ewise, through: y.view(2)}

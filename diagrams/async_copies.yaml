@@ -1,6 +1,6 @@
 kind: dataflow
 title: A tile reaches shared memory without passing through registers
-kernel: [async-tile-tirx, async-tile]
+kernel: [async-tile, async-tile-tirx]
 scope: One CTA
 threads: 128
 equation: Sums = X.sum(axis=0)
@@ -15,14 +15,18 @@ flow:
     lines: {cuda: "for (int row = t / 32", tirx: T.cuda.tile.apply}
     ptx: cp.async.cg.shared.global
   - step: Commit them as a group
+    from: none
+    to: none
     by: Each thread, for its own copies
     lines: commit_group
     ptx: cp.async.commit_group
   - fence: Wait for the group
+    guards: tile
     by: Each thread, for its own copies
     lines: wait_group
     ptx: cp.async.wait_group
   - barrier: CTA barrier
+    guards: tile
     by: All 128 threads
     note: Now each may read what the others copied.
     lines: {cuda: __syncthreads(), tirx: cta_sync()}

@@ -1,6 +1,6 @@
 kind: dataflow
 title: A Blackwell multiply accumulates in tensor memory
-kernel: [blackwell-tile-tirx, blackwell-tile]
+kernel: [blackwell-tile, blackwell-tile-tirx]
 scope: One CTA
 threads: 128
 equation: Out = A @ B.T
@@ -26,6 +26,7 @@ flow:
       - {name: a, shape: 128x64, type: float16, note: "copy of A, swizzled"}
       - {name: b, shape: 64x64, type: float16, note: "copy of B, swizzled"}
   - fence: Proxy fence, then a CTA barrier
+    guards: [a, b]
     by: All 128 threads
     note: The tensor cores may now read `a` and `b`.
     lines: {cuda: [fence_proxy_async, publishes], tirx: [fence.proxy, publishes]}
@@ -42,6 +43,7 @@ flow:
     holds:
       - {name: d, shape: 128x64, type: float32, note: one row a lane}
   - barrier: Wait for the multiplies
+    guards: [d, a, b]
     by: Thread 0 commits to `done`. All 128 threads wait, then fence.
     lines:
       cuda: {text: tcgen05_commit, through: fence_after_sync}

@@ -1,6 +1,6 @@
 kind: dataflow
 title: A transpose turns each tile in shared memory
-kernel: [movement-transpose-tirx, movement-transpose]
+kernel: [movement-transpose, movement-transpose-tirx]
 scope: One block for each 32 × 32 tile
 threads: 256
 equation: Y = X.T
@@ -20,6 +20,7 @@ flow:
     holds:
       - {name: tile, shape: 32x33, type: float32, note: One column is padding}
   - barrier: CTA barrier
+    guards: tile
     by: All 256 threads
     note: Every row is written before any column is read.
     lines: {tirx: cta_sync(), cuda: __syncthreads()}

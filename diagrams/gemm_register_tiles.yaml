@@ -20,6 +20,7 @@ flow:
           - {name: a, shape: 16x128, type: float32}
           - {name: b, shape: 16x128, type: float32}
       - barrier: The slices are complete
+        guards: [a, b]
         lines: The slices are complete
         ptx: bar.sync
       - loop: For each k
@@ -39,6 +40,7 @@ flow:
             holds:
               - {name: sums, shape: 8x8, type: float32, per: thread}
       - barrier: The slices may be overwritten
+        guards: [a, b]
         lines: The slices may be overwritten
         ptx: bar.sync
   - step: Round and store

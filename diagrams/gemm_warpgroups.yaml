@@ -21,6 +21,7 @@ flow:
           - {name: a, shape: 128x64, type: bfloat16, per: stage}
           - {name: b, shape: 256x64, type: bfloat16, per: stage}
       - barrier: The stage's bytes have arrived
+        guards: [a, b]
         lines: "kStages].wait("
         ptx: mbarrier.try_wait.parity
       - step: Multiply, and wait for the result
@@ -31,6 +32,7 @@ flow:
         holds:
           - {name: sums, shape: 128, type: float32, per: thread}
       - barrier: The stage may be refilled
+        guards: [a, b]
         lines: Both warpgroups have read
         ptx: bar.sync
   - step: Round and store

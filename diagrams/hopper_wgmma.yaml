@@ -19,11 +19,13 @@ flow:
       - {name: a, shape: 64x64, type: float16}
       - {name: b, shape: 64x64, type: float16}
   - fence: Proxy fence, then a CTA barrier
+    guards: [a, b]
     by: All 128 threads
     note: The tensor cores may now read `a` and `b`.
     lines: {text: fence_proxy_async, through: __syncthreads()}
     ptx: [fence.proxy.async, bar.sync]
   - fence: Register fence
+    guards: d
     by: All four warps
     note: The zeros in `d` come before the first multiply.
     lines: {text: "float d[32]", through: wgmma_fence}
@@ -36,6 +38,7 @@ flow:
         lines: "for (int k = 0"
         ptx: wgmma.mma_async.m64n64k16.f32.f16.f16
   - fence: Commit, and wait for the group
+    guards: [d, a, b]
     by: All four warps
     note: Until then `d` may not be touched, nor `a` and `b` overwritten.
     lines: {text: wgmma_commit, through: wgmma_wait}

@@ -1,6 +1,6 @@
 kind: dataflow
 title: Load, compute, store
-kernel: [patterns-affine-tirx, patterns-affine]
+kernel: [patterns-affine, patterns-affine-tirx]
 scope: One block for each tile
 threads: 64
 equation: Y = a * X + 1

@@ -26,6 +26,7 @@ flow:
           - {name: a_tile, shape: 16x16, type: float32}
           - {name: b_tile, shape: 16x17, type: float32, note: One column is padding}
       - barrier: Both tiles are written
+        guards: [a_tile, b_tile]
         by: All 256 threads
         lines: {text: bar.sync, after: "[b_put]"}
         ptx: bar.sync
@@ -38,6 +39,7 @@ flow:
         holds:
           - {name: sum, shape: 1, type: float32, per: thread}
       - barrier: Both tiles are read
+        guards: [a_tile, b_tile]
         by: All 256 threads
         note: Only now may the next slice overwrite them.
         lines: {text: bar.sync, after: "[a_get+60]"}

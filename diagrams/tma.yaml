@@ -1,6 +1,6 @@
 kind: dataflow
 title: TMA loads a box, and stores it back
-kernel: [tma-square-tirx, tma-square]
+kernel: [tma-square, tma-square-tirx]
 scope: One CTA a box
 threads: 128
 equation: Y = X * X
@@ -26,6 +26,7 @@ flow:
       tirx: {text: arrive.expect_tx, through: "T.ptx[LOAD]"}
     ptx: [mbarrier.arrive.expect_tx, "cp.async.bulk.tensor.2d.mbarrier::complete_tx::bytes"]
   - barrier: Wait for phase 0 of `full`
+    guards: tile
     by: All 128 threads
     lines: {cuda: full.wait, tirx: mbarrier_wait}
     ptx: mbarrier.try_wait.parity
@@ -41,6 +42,7 @@ flow:
     holds:
       - {name: tile, shape: 32x32, type: float32, note: squared, color: d}
   - fence: Proxy fence, then a CTA barrier
+    guards: tile
     by: All 128 threads
     note: TMA may now read what they wrote.
     lines:
@@ -59,7 +61,8 @@ flow:
       - {name: Y, shape: 100x72, type: float32, note: through a tensor map}
 
 release:
-  - step: Wait until the store has read the tile
+  - fence: Wait until the store has read the tile
+    guards: tile
     by: Thread 0
     note: Only then may the CTA exit.
     lines: {cuda: bulk_wait_read, tirx: wait_group.read}

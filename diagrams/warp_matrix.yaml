@@ -1,6 +1,6 @@
 kind: dataflow
 title: One warp multiplies two tiles
-kernel: [warp-mma-tirx, warp-mma]
+kernel: [warp-mma, warp-mma-tirx]
 scope: One warp
 threads: 32
 equation: Out = A @ B.T
@@ -24,6 +24,7 @@ flow:
       - {name: a, shape: 16x16, type: float16, note: Copy of A}
       - {name: b, shape: 8x16, type: float16, note: Copy of B}
   - barrier: CTA barrier
+    guards: [a, b]
     by: All 32 lanes
     note: Every store lands before any lane loads.
     lines: {tirx: cta_sync(), cuda: __syncthreads()}

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 from support.dataflow import CROWDED, SPEC, changed, draw, kernel, results_of
 from support.embedding import shows, visit
 
@@ -66,6 +67,19 @@ def test_stepping_by_mouse_and_keyboard(browser, drawn):
         assert page.locator(".step:visible").count() == 7
         faded = "[...document.querySelectorAll('u')].some(u => getComputedStyle(u).opacity < 1)"
         page.wait_for_function(f"!{faded}")
+
+
+def test_stepping_on_a_phone_keeps_the_step_in_view(browser, drawn, tmp_path):
+    host = tmp_path / "host.html"
+    frame = f'<iframe src="{drawn["warp"][1].as_uri()}" width="340" height="1400"></iframe>'
+    host.write_text(f'<div style="height:300px"></div>{frame}')
+    with visit(browser, host.as_uri(), 360) as page:
+        page.set_viewport_size({"width": 360, "height": 560})
+        inside = page.frame_locator("iframe")
+        for _ in range(7):
+            inside.get_by_label("Next step").dispatch_event("click")
+            expect(inside.locator("[aria-current]")).to_be_in_viewport(ratio=1)
+            expect(inside.get_by_label("Forward")).to_be_in_viewport(ratio=1)
 
 
 def test_touch_and_the_choice_of_language(browser, drawn):

@@ -61,6 +61,7 @@ flow:
   - memory: shared
     holds: [{name: a, shape: 16x16}, {name: b, shape: 8x16}]
   - barrier: CTA barrier
+    guards: [a, b]
     by: All 32 lanes
     lines: __syncthreads()
     ptx: bar.sync

@@ -90,7 +90,9 @@ def test_a_true_spec_says_what_was_verified(results):
     assert problems(figure) == []
     assert figure.evidence == (
         "Verified: 7 instructions in the steps’ own lines (CUDA C++, sm_80); "
-        "shapes, types and threads against a launch on Test GPU."
+        "the thread count and the shape and type of `A`, `B` and `Out`, against a launch on "
+        "Test GPU. Only stated: the shape and type of `a`, `b`, `ar`, `br` and `dr`; "
+        "what the steps read, write and guard."
     )
     assert len(figure.html.encode()) < 40_000
 
@@ -181,7 +183,7 @@ def test_tirx_steps_are_held_to_their_own_lines(compile_):
 def test_with_no_compiler_nothing_is_called_verified(compile_):
     figure = draw(SPEC, compile_(kernel(), compiled=False))
     assert problems(figure) == []
-    assert figure.evidence.startswith("Instructions not verified")
+    assert figure.evidence.startswith("This diagram is not verified. Instructions not verified")
     assert 'data-standing="unverified">' in figure.html
     assert data_of(figure)["kernels"][0]["steps"][2] == [[line_of(KERNEL, "__sync")], 0]
 
@@ -218,7 +220,71 @@ def test_symbols_bind_across_operands_and_any_one_launch_will_do(results):
 
 def test_a_failed_run_verifies_nothing(results):
     figure = draw(SPEC, with_launches(results, TILE, state="failed"))
-    assert figure.evidence.endswith("Shapes, types and threads not verified: no recorded launch.")
+    assert "Only stated: the thread count; the shape and type of `A`, `B`," in figure.evidence
+
+
+def shared(operand):
+    return changed(SPEC, ("{name: a, shape: 16x16}", operand), ("guards: [a, b]", "guards: b"))
+
+
+@pytest.mark.parametrize(
+    ("operand", "message"),
+    [
+        ("nosuch, shape: 3x3, type: int8", "no such name, and its shared arrays take 256, 512"),
+        ("a, shape: 3x3, type: int8", "or 9 bytes, but kernel warp declares it with 512"),
+        ("a, shape: 16x16, type: f32", "or 1,024 bytes, but kernel warp declares it with 512"),
+        ("A tile, shape: 64x64, type: f16", "has 768 bytes of shared memory"),
+    ],
+)
+def test_a_shared_operand_must_fit_the_binary(results, operand, message):
+    [(line, found)] = problems(draw(shared(f"{{name: {operand}}}"), results))
+    assert (line, message in found) == (line_of(SPEC, "{name: a,"), True)
+
+
+@pytest.mark.parametrize(
+    ("operand", "confirmed"),
+    [
+        ("a, shape: 16x16, type: half", True),
+        ("a, shape: 8x16, type: half, per: stage", False),
+        ("a, shape: 16x15, type: half", False),
+        ("a, shape: M x K, type: half", False),
+        ("left, shape: 16x16, type: half", False),
+    ],
+)
+def test_only_a_whole_named_array_has_its_size_confirmed(results, operand, confirmed):
+    figure = draw(shared(f"{{name: {operand}}}"), results)
+    assert (problems(figure), "the bytes of" in figure.evidence) == ([], confirmed)
+
+
+def test_dynamic_shared_memory_is_held_against_the_launch(compile_):
+    text = changed(
+        KERNEL,
+        ("__shared__ __align__(16) short a[256],", "extern __shared__ short a[]; __shared__ short"),
+    )
+    spec, results = shared("{name: a, shape: 16x16, type: half}"), compile_(kernel(text))
+    assert not problems(draw(spec, results))
+    with_launches(results, TILE)
+    assert "has 256 bytes of shared memory" in problems(draw(spec, results))[0][1]
+    results.statuses["demo"].current[0].launches[0].shared = 512
+    assert not problems(draw(spec, results))
+
+
+def test_a_tirx_signature_is_checked_with_no_launch(compile_):
+    results = compile_(kernel(TIRX, "tirx"))
+    spec = flow(
+        head="  - {memory: global, holds: [{name: X, shape: 32, type: f32}, {name: Z, shape: 2}]}"
+    )
+    spec += "\nthreads: 32"
+    assert draw(spec, results).evidence == (
+        "Verified: the thread count and the shape and type of `X`, against the kernel’s signature. "
+        "Only stated: the shape of `Z`."
+    )
+    for old, new, message in (
+        ("shape: 32", "shape: 64", "X is 64 here, but reverse takes 32"),
+        ("f32", "f16", "X is f16 here, but reverse takes float32"),
+        ("threads: 32", "threads: 64", "launches reverse with 32 threads"),
+    ):
+        assert message in problems(draw(changed(spec, (old, new)), results))[0][1]
 
 
 def test_long_code_is_cut_to_keep_the_file_small(compile_):

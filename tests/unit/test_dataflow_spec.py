@@ -50,6 +50,10 @@ def names(values):
         ("lines: {marker: store}", "lines: {through: x}", 'either "text" or "marker"'),
         ("ptx: bar.sync", "ptx: bar.sync 0, 32", "one instruction without operands"),
         ("{step: Store,", "{step: Store, from: dq,", 'no operand "dq"'),
+        ("guards: [a, b]", "guards: [a, tile]", 'guards: no operand "tile"'),
+        ("{step: Store,", "{step: Store, guards: a,", 'unknown key "guards"'),
+        ("{step: Store,", "{step: Store, to: top,", 'goes under "makes"'),
+        ("{step: Store,", "{step: Store, makes: dr,", 'name it with "to"'),
         ("by: All 32 lanes", "by: Lane: 0", "not valid YAML"),
         ("    by: All 32 lanes", "\tby: All 32 lanes", "indented with a tab"),
         ("ptx: bar.sync", "by: Nobody", '"by" is already given on line'),
@@ -141,10 +145,43 @@ def test_aliases_and_merges_within_the_limits_work():
 def test_steps_pair_merge_and_pass_barriers():
     graph = graph_of(SPEC)
     assert [(names(work.reads), names(work.writes)) for work in graph.works] == [
-        ("A", "a"), ("B", "b"), ("a b", ""), ("a", "ar"), ("b", "br"), ("ar br", "dr"),
+        ("A", "a"), ("B", "b"), ("", ""), ("a", "ar"), ("b", "br"), ("ar br", "dr"),
         ("dr", "Out"),
     ]  # fmt: skip
     assert "".join(value.color for value in graph.values) == "ababab" + "dd"
+
+
+def effects(rows):
+    row = "  - {memory: registers, holds: {name: %s}}\n"
+    text = HEAD + row % "x" + "".join(f"  - {{{step}}}\n" for step in rows) + row % "y"
+    return [work.effects() for work in graph_of(text).works]
+
+
+@pytest.mark.parametrize(
+    ("keys", "claimed"),
+    [
+        ("", {}),
+        (", guards: none", {}),
+        (", guards: [y, x]", {"guards": ["y", "x"]}),
+        (", from: x", {"guards": ["x"]}),
+    ],
+)
+def test_a_barrier_guards_only_what_it_names(keys, claimed):
+    assert effects(["step: S", f"barrier: B{keys}"])[1] == claimed
+    assert effects([f"parallel: [{{step: S}}, {{fence: F{keys}}}]"])[1] == claimed
+
+
+def test_steps_in_a_chain_claim_only_what_they_touch():
+    reads, writes = {"reads": ["x"]}, {"writes": ["y"]}
+    assert effects(["step: S", "step: T", "step: U"]) == [reads, {}, writes]
+    for none in ("none", "None", "[]"):
+        idle = f"step: T, from: {none}, to: {none}"
+        assert effects(["step: S", idle]) == [reads | writes, {}]
+        assert effects([f"step: S, to: {none}"]) == [reads]
+    assert effects(["step: S, makes: top", "step: T"]) == [
+        reads | {"writes": ["top"]},
+        {"reads": ["top"]} | writes,
+    ]
 
 
 def test_splits_and_named_operands_reach_across_rows_and_loops():
@@ -171,6 +208,7 @@ def random_rows(rng, names, depth=0):
             yield {"memory": "shared", "holds": [{"name": n} for n in rng.sample(names, width)]}
         elif kind == "s":
             ends = [{k: rng.choice(names) for k in ("from", "to") if rng.random() < 0.3}] * width
+            ends[0] = rng.choice([ends[0], {"makes": "top"}, {"from": "none", "to": "none"}])
             yield {"parallel": [{"step": "S", **end} for end in ends]}
         elif kind == "b":
             yield {"barrier": "B"}

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from tiledoc.diagram.formula import describe_index
 from tiledoc.diagram.kinds import Drawing, NoProject
+from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.sizing import frame_height
 from tiledoc.diagram.spec import AnyCase, Name, Spec, Whole
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
@@ -69,11 +70,6 @@ def located(location: Location, key: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{key}: {error}", location) from None
-
-
-def joined(words: Iterable[str]) -> str:
-    *rest, last = dict.fromkeys(words)
-    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 class Provenance:

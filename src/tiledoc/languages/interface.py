@@ -12,7 +12,9 @@ from tiledoc.model.packages import how_to_install, versions
 
 if TYPE_CHECKING:
     from tiledoc.languages.syntax import Syntax
+    from tiledoc.model.binary import Binary
     from tiledoc.model.kernel import Kernel
+    from tiledoc.model.record import Launch
     from tiledoc.model.source import Source
     from tiledoc.project.inputs import Scanner
 
@@ -96,6 +98,13 @@ class Language(ABC):
     def stated_targets(self, source: Source) -> tuple[str, ...]:
         """The targets that the code itself asks for, which apply where there is no ``:arch:``."""
         return ()
+
+    def declared_launches(self, binary: Binary) -> list[Launch]:
+        """The launches that the code itself spells out, with 0 for each size that it leaves open.
+
+        A dataflow diagram is held against these where no launch was recorded.
+        """
+        return []
 
     def self_contained(self, kernel: Kernel, root: Path) -> Kernel:
         """For a download: the same kernel, with every folder that it searches in ``folders``."""

@@ -24,6 +24,8 @@ KINDS = tuple(sorted(path.parent.name for path in _HERE.glob("*/__init__.py")))
 TEMPLATES = (_HERE.parent / "templates", *(_HERE / name / "templates" for name in KINDS))
 SIZE_GOAL = 40_000
 
+Standing = Literal["verified", "unverified", "contradicted"]
+
 
 class Drawing(NamedTuple):
     """What a kind makes of one spec."""
@@ -35,7 +37,7 @@ class Drawing(NamedTuple):
     #: The last line: what was verified or measured, or that nothing was.
     evidence: str
     #: Chooses the mark before it: a tick, a circle or an exclamation mark.
-    standing: Literal["verified", "unverified", "contradicted"]
+    standing: Standing
     #: Estimates the frame's whole height from its width, so that a page can reserve the space.
     height: Callable[[int], float]
     diagnostics: Sequence[Diagnostic] = ()

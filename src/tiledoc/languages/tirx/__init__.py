@@ -11,7 +11,9 @@ from tiledoc.languages.interface import PTX, SASS, Language, Listing
 from tiledoc.languages.syntax import Indents
 
 if TYPE_CHECKING:
+    from tiledoc.model.binary import Binary
     from tiledoc.model.kernel import Kernel
+    from tiledoc.model.record import Launch
     from tiledoc.project.inputs import Scanner
 
 
@@ -39,6 +41,11 @@ class Tirx(Language):
 
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.tirx.loading:functions"
+
+    def declared_launches(self, binary: Binary) -> list[Launch]:
+        from tiledoc.languages.tirx.plan import declared_launches
+
+        return [one for plan in binary.host or () for one in declared_launches(binary.kernel, plan)]
 
 
 LANGUAGE = Tirx()

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
+from tiledoc.model import record
 from tiledoc.model.binary import Problem
 
 
@@ -85,6 +86,19 @@ class Lowered(NamedTuple):
     options: tuple[str, ...] = ()
     #: For each line of ``cuda``, the kernel's line that it came from; 0 where there is none.
     origins: tuple[int, ...] = ()
+
+
+def declared_launches(kernel: str, plan: Plan) -> list[record.Launch]:
+    """What is known of a function's launches before any call. A size that is not known is 0."""
+
+    def sizes(expressions: tuple[Expression, ...]) -> list[int]:
+        return [size if isinstance(size, int) else 0 for size in expressions]
+
+    tensors = [record.Argument(p.name, p.dtype, sizes(p.shape)) for p in plan.parameters if p.shape]
+    return [
+        record.Launch(kernel, plan.name, sizes(launch.grid), sizes(launch.block), 0, None, tensors)
+        for launch in plan.launches
+    ]
 
 
 def _divide(a: float, b: float) -> float:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.banks import conflicts
 from tiledoc.diagram.kinds.banks.spec import BanksSpec
-from tiledoc.diagram.provenance import Provenance, joined, located
+from tiledoc.diagram.phrases import joined
+from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, pack
 
 if TYPE_CHECKING:

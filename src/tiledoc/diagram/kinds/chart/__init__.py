@@ -8,7 +8,8 @@ from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.chart import plot
 from tiledoc.diagram.kinds.chart.readings import Reading, Readings, Unit, read
 from tiledoc.diagram.kinds.chart.spec import ChartSpec
-from tiledoc.diagram.provenance import Provenance, joined
+from tiledoc.diagram.phrases import joined
+from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import COLOURS
 from tiledoc.model.units import three_digits
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds.chart.spec import Ceiling, ChartSpec, Entry, Point
-from tiledoc.diagram.provenance import Provenance, joined
+from tiledoc.diagram.phrases import joined
+from tiledoc.diagram.provenance import Provenance
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.units import three_digits
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from tiledoc import languages
 from tiledoc.diagram.kinds import Drawing, NoProject
-from tiledoc.diagram.kinds.dataflow import wording
+from tiledoc.diagram.kinds.dataflow import shared_memory, wording
 from tiledoc.diagram.kinds.dataflow.claims import verify
+from tiledoc.diagram.kinds.dataflow.evidence import Findings, summarise
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Value
 from tiledoc.diagram.kinds.dataflow.height import estimate
 from tiledoc.diagram.kinds.dataflow.launches import arguments_of, compare
-from tiledoc.diagram.kinds.dataflow.snippets import excerpts
+from tiledoc.diagram.kinds.dataflow.snippets import snippets
 from tiledoc.diagram.kinds.dataflow.spec import SPACES, Dataflow, Operand
 from tiledoc.diagram.kinds.dataflow.wiring import lay_out
 from tiledoc.model.diagnostics import Diagnostic, suggest
@@ -29,22 +30,19 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
     graph = Graph(spec)
     kernels, problems = _kernels(spec, results)
     steps = [work.action for work in graph.works]
-    verdicts = [verify(spec, steps, kernel, results.binary(kernel.name)) for kernel in kernels]
-    operands = arguments_of([v.operand for v in graph.values if v.memory.memory == "global"])
-    comparisons = [compare(spec, operands, kernel.name, results) for kernel in kernels]
-    problems += [problem for verdict in verdicts for problem in verdict.problems]
-    problems += [problem for outcome in comparisons for problem in outcome.problems]
-
-    standing: Literal["verified", "unverified", "contradicted"] = "contradicted"
-    evidence = (
-        "This diagram is not verified: it disagrees with its kernel. See the build’s warnings."
-    )
-    if not problems:
-        evidence, held = wording.evidence(spec, verdicts, comparisons, operands)
-        standing = "verified" if held else "unverified"
+    arguments = arguments_of(graph.operands_in("global"))
+    findings = []
+    for kernel in kernels:
+        verdict = verify(spec, steps, kernel, results.binary(kernel.name))
+        launch = compare(spec, arguments, kernel, results)
+        sizes = shared_memory.check(spec, graph.operands_in("shared"), verdict, launch.shared)
+        findings.append(Findings(verdict, launch, sizes))
+        problems += [*verdict.problems, *launch.problems, *sizes.problems]
+    verdicts = [found.verdict for found in findings]
+    evidence, standing = summarise(spec, graph, findings, contradicted=bool(problems))
 
     bands = lay_out(graph)
-    code = ({"kernels": kernels} for kernels in excerpts(verdicts))
+    code = ({"kernels": kernels} for kernels in snippets(verdicts))
     context = {
         "graph": graph,
         "bands": bands,
@@ -52,7 +50,8 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
         "spaces": SPACES,
         "wording": wording,
         "tile": _tile,
-        "lit": [[[v.index for v in side] for side in (w.reads, w.writes)] for w in graph.works],
+        "lit": [[v.index for v in (*w.reads, *w.writes, *w.guards)] for w in graph.works],
+        "effects": [wording.effects(work) for work in graph.works],
         **next(code),
     }
     height = partial(estimate, spec, graph, bands, evidence)

@@ -9,6 +9,7 @@ from itertools import accumulate, count, pairwise
 from tiledoc.diagram.kinds.dataflow.spec import (
     Action,
     Dataflow,
+    Gate,
     Loop,
     Memory,
     Operand,
@@ -39,16 +40,34 @@ class Value(Node):
 @dataclass(eq=False, kw_only=True)
 class Work(Node):
     action: Action
-    #: The operands that it lights up, also those at the far end of a chain of steps.
     reads: list[Value] = field(default_factory=list)
     writes: list[Value] = field(default_factory=list)
+    guards: list[Value] = field(default_factory=list)
+    #: The results of earlier steps that it reads. Those have names, but no place in a memory row.
+    takes: list[str] = field(default_factory=list)
+    #: Whether the spec says what it reads, and what it writes. If not, its neighbours decide.
+    names_inputs: bool = False
+    names_outputs: bool = False
+
+    @property
+    def makes(self) -> list[str]:
+        return self.action.makes if isinstance(self.action, Step) else []
+
+    def effects(self) -> dict[str, list[str]]:
+        """The names of what it reads, writes and guards, for each verb that applies."""
+        found = {
+            "reads": [*_names(self.reads), *self.takes],
+            "writes": [*_names(self.writes), *self.makes],
+            "guards": _names(self.guards),
+        }
+        return {verb: names for verb, names in found.items() if names}
 
 
 @dataclass(eq=False)
 class Layer:
     """One row of the picture."""
 
-    #: memory, steps, gate (a barrier or a fence), or the open or close of a loop.
+    #: memory, steps, gate (it moves no data), or the open or close of a loop.
     kind: str
     row: Row
     values: list[Value] = field(default_factory=list)
@@ -56,7 +75,7 @@ class Layer:
 
     @property
     def nodes(self) -> Sequence[Node]:
-        """What wires end at. They pass behind a gate."""
+        """The nodes at which wires can end. A gate has none, so wires pass behind it."""
         return self.works if self.kind == "steps" else self.values
 
 
@@ -74,12 +93,18 @@ class Graph:
         self._resolve_names()
         for upper, lower in pairwise(self.stages):
             _join(upper, lower)
-        self._light()
+        self._follow_wires()
         self._paint()
 
+    def operands_in(self, memory: str) -> list[Operand]:
+        return [value.operand for value in self.values if value.memory.memory == memory]
+
     def _work(self, action: Action) -> Work:
-        self.works.append(Work(len(self.works), action=action))
-        return self.works[-1]
+        work = Work(len(self.works), action=action)
+        work.names_inputs = action.reads is not None
+        work.names_outputs = action.writes is not None or bool(work.makes)
+        self.works.append(work)
+        return work
 
     def _flatten(self, rows: Sequence[Row]) -> Iterator[Layer]:
         for row in rows:
@@ -94,68 +119,114 @@ class Graph:
                 yield Layer("close", row)
             else:
                 actions = row.parallel if isinstance(row, Parallel) else [row]
-                kind = "steps" if any(isinstance(action, Step) for action in actions) else "gate"
+                kind = "steps" if any(map(_moves_data, actions)) else "gate"
                 yield Layer(kind, row, works=[self._work(action) for action in actions])
 
     def _resolve_names(self) -> None:
-        """A name that lies on the wrong side, as an accumulator may, is lit but gets no wire."""
         passed = 0
-        for layer in (None, *self.layers):
-            above, below = self.values[:passed][::-1], self.values[passed:]
-            for work in layer.works if layer else self.setup:
-                work.reads = self._named(work.action, "from", work.action.reads, above + below)
-                work.writes = self._named(work.action, "to", work.action.writes, below + above)
-                if layer and layer.kind == "steps":
-                    for value in work.reads:
-                        if value.index < passed:
-                            _link(value, work)
-                    for value in work.writes:
-                        if value.index >= passed:
-                            _link(work, value)
-            passed += len(layer.values) if layer else 0
+        for work in self.setup:
+            self._resolve(work, passed, wired=False)
+        for layer in self.layers:
+            for work in layer.works:
+                self._resolve(work, passed, wired=layer.kind == "steps")
+            passed += len(layer.values)
         for work in self.release:
-            work.reads = self._named(work.action, "from", work.action.reads, self.values[::-1])
-            work.writes = self._named(work.action, "to", work.action.writes, self.values[::-1])
+            self._resolve(work, passed, wired=False)
 
-    def _named(self, action: Action, key: str, names: list[str], order: list[Value]) -> list[Value]:
+    def _resolve(self, work: Work, passed: int, *, wired: bool) -> None:
+        """Finds the operands that a step names. ``passed`` counts those that lie above it.
+
+        One that lies on the wrong side, as an accumulator may, lights up but gets no wire.
+        """
+        action = work.action
+        above, below = self.values[:passed][::-1], self.values[passed:]
+        makers = {name: w for w in self.works[: work.index] for name in w.makes}
+        work.takes = [name for name in action.reads or () if name in makers]
+        work.reads = self._named(action, "from", action.reads, above + below, list(makers))
+        work.writes = self._named(action, "to", action.writes, below + above)
+        if wired:
+            for value in work.reads:
+                if value.index < passed:
+                    _link(value, work)
+            for value in work.writes:
+                if value.index >= passed:
+                    _link(work, value)
+            earlier = [w for s in self.stages if work not in s.works for w in s.works]
+            for name in work.takes:
+                if makers[name] in earlier:
+                    _link(makers[name], work)
+        if isinstance(action, Gate):
+            # Before there was "guards", a barrier named its operands with "from".
+            guarded = self._named(action, "guards", action.guards, above + below)
+            work.guards, work.reads = list(dict.fromkeys(guarded + work.reads)), []
+        for index, name in enumerate(work.makes):
+            if name in _names(self.values):
+                problem = f'makes: "{name}" is an operand of a memory row; name it with "to"'
+                raise InputError(problem, action.at("makes", index))
+
+    def _named(
+        self,
+        action: Action,
+        key: str,
+        names: list[str] | None,
+        order: list[Value],
+        results: Sequence[str] = (),
+    ) -> list[Value]:
+        """The first operand of each name in ``order``. Names among ``results`` are skipped."""
         found = []
-        for index, name in enumerate(names):
-            value = next((value for value in order if value.operand.name == name), None)
-            if not value:
-                known = list(dict.fromkeys(value.operand.name for value in self.values))
+        for index, name in enumerate(names or ()):
+            if value := next((value for value in order if value.operand.name == name), None):
+                found.append(value)
+            elif name not in results and not _says_none(names):
+                known = list(dict.fromkeys([*_names(self.values), *results]))
                 advice = suggest(name, known) or f"; the operands are {', '.join(known[:12])}"
+                if key == "to" and isinstance(action, Step):
+                    advice += ' (a result with no memory row goes under "makes")'
                 raise InputError(f'{key}: no operand "{name}"{advice}', action.at(key, index))
-            found.append(value)
         return list(dict.fromkeys(found))
 
-    def _light(self) -> None:
-        def ends(nodes: Sequence[Node], side: str) -> list[Value]:
-            return [v for n in nodes for v in ([n] if isinstance(n, Value) else getattr(n, side))]
-
+    def _follow_wires(self) -> None:
+        """A step that names nothing reads and writes what it is wired to, and nothing further."""
         for work in self.works:
-            work.reads = list(dict.fromkeys(work.reads or ends(work.sources, "reads")))
-        for work in reversed(self.works):
-            work.writes = list(dict.fromkeys(work.writes or ends(work.targets, "writes")))
-        # A gate guards what was last written: the operands above it, or those on their way down.
-        guarded: list[Value] = []
-        for layer in self.layers:
-            if layer.kind == "gate":
-                for work in layer.works:
-                    work.reads = work.reads or ([] if work.writes else guarded)
-            elif layer.nodes:
-                guarded = layer.values or [value for work in layer.works for value in work.writes]
+            if not isinstance(work.action, Step):
+                continue
+            if not work.names_inputs:
+                work.reads = [node for node in work.sources if isinstance(node, Value)]
+                work.takes = [n for w in work.sources if isinstance(w, Work) for n in w.makes]
+            if not work.names_outputs:
+                work.writes = [node for node in work.targets if isinstance(node, Value)]
 
     def _paint(self) -> None:
         fresh = ("abc"[i] if i < 3 else "neutral" for i in count())
         by_name: dict[str, str] = {}
+        # The operands at the head of the chain of steps that leads to each step.
+        carried: dict[Node, list[Node]] = {}
         for layer in self.stages:
             for work in layer.works:
                 work.color = _blend(work.sources)
+                heads = (head for node in work.sources for head in carried.get(node, [node]))
+                carried[work] = list(dict.fromkeys(work.reads if work.names_inputs else heads))
             for value in layer.values:
                 name = value.operand.name
                 given = value.operand.color or by_name.get(name)
-                value.color = given or (_inherited(value) if value.sources else next(fresh))
+                value.color = given or (
+                    _inherited(value, carried) if value.sources else next(fresh)
+                )
                 by_name[name] = value.color
+
+
+def _names(values: Sequence[Value]) -> list[str]:
+    return [value.operand.name for value in values]
+
+
+def _says_none(names: list[str] | None) -> bool:
+    return names is not None and [name.lower() for name in names] in ([], ["none"])
+
+
+def _moves_data(action: Action) -> bool:
+    if not isinstance(action, Step):
+        return False
+    return bool(action.makes) or not (_says_none(action.reads) and _says_none(action.writes))
 
 
 def _link(source: Node, target: Node) -> None:
@@ -165,21 +236,20 @@ def _link(source: Node, target: Node) -> None:
 
 
 def _join(upper: Layer, lower: Layer) -> None:
-    """The wires that no ``from`` or ``to`` spells out."""
+    """Adds the wires that no ``from`` or ``to`` spells out."""
     if upper.values and lower.values:
         for first in upper.values:
             for second in lower.values:
                 if first.operand.name == second.operand.name:
                     _link(first, second)
         return
-    sources = [n for n in upper.nodes if not (isinstance(n, Work) and n.action.writes)]
-    targets = [n for n in lower.nodes if not (isinstance(n, Work) and n.action.reads)]
+    sources = [n for n in upper.nodes if not (isinstance(n, Work) and n.names_outputs)]
+    targets = [n for n in lower.nodes if not (isinstance(n, Work) and n.names_inputs)]
     if upper.works and lower.works:
-        # Between steps, one side's silence is enough.
-        sources, targets = (
-            list(upper.nodes if targets else sources),
-            list(lower.nodes if sources else targets),
-        )
+        # Two steps are joined if either names nothing on that side, unless the other says "none".
+        givers: list[Node] = [w for w in upper.works if w.makes or not _says_none(w.action.writes)]
+        takers: list[Node] = [w for w in lower.works if not _says_none(w.action.reads)]
+        sources, targets = givers if targets else sources, takers if sources else targets
     if not sources or not targets:
         return
     above, below = len(upper.nodes), len(lower.nodes)
@@ -201,11 +271,11 @@ def _blend(sources: Sequence[Node]) -> str:
     return "d" if len(colors) > 1 else next(iter(colors), "neutral")
 
 
-def _inherited(value: Value) -> str:
+def _inherited(value: Value, carried: dict[Node, list[Node]]) -> str:
     """A step with as many outputs as inputs moves each across unchanged."""
     if len(value.sources) == 1 and isinstance(work := value.sources[0], Work):
-        if len(work.reads) == len(work.writes) > 1 and value in work.writes:
-            return work.reads[work.writes.index(value)].color
+        if len(carried[work]) == len(work.writes) > 1 and value in work.writes:
+            return carried[work][work.writes.index(value)].color
         if work.color == "neutral" and not work.sources:
             return "d"
     return _blend(value.sources)

@@ -1,4 +1,7 @@
-"""Holds a spec's global operands and thread count against a kernel's recorded launches."""
+"""Holds a spec's global operands and thread count against a kernel's launches.
+
+Those are the recorded launches or, where there is none, the ones that the code itself declares.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +9,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from tiledoc import languages
 from tiledoc.diagram.kinds.dataflow.claims import is_chosen
 from tiledoc.diagram.kinds.dataflow.shapes import numpy_name
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Operand
 from tiledoc.model.diagnostics import Diagnostic, suggest
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Argument, Launch
 
 if TYPE_CHECKING:
@@ -17,38 +22,66 @@ if TYPE_CHECKING:
 
 
 class Comparison(NamedTuple):
-    """The outcome for the launch that agrees best. With no launch, there is no ``device``."""
+    """The outcome for the launch that agrees best."""
 
-    device: str = ""
+    #: What the spec was held against, such as ``a launch on NVIDIA H100``. Empty if nothing.
+    against: str = ""
+    operands: Sequence[Operand] = ()
+    threads: bool = False
     problems: Sequence[Diagnostic] = ()
+    #: The most dynamic shared memory that any launch asks for, if that is known.
+    shared: int | None = None
 
 
 def arguments_of(operands: Sequence[Operand]) -> list[Operand]:
-    """Those operands in global memory that stand for a whole argument."""
+    """The operands in global memory that stand for a whole argument."""
     return [o for o in operands if [name.lower() for name in o.argument] != ["none"]]
 
 
 def compare(
-    spec: Dataflow, operands: Sequence[Operand], kernel: str, results: Results
+    spec: Dataflow, operands: Sequence[Operand], kernel: Kernel, results: Results
 ) -> Comparison:
-    outcomes = [
-        Comparison(record.device.name, list(_differences(spec, operands, launch, name)))
+    recorded = [
+        (f"run {name}", record.device.name, launch)
         for name, run in results.runs.items()
-        if kernel in run.kernels and name in results.statuses
+        if kernel.name in run.kernels and name in results.statuses
         for record in results.statuses[name].trusted
         for launch in record.launches
-        if launch.kernel == kernel and is_chosen(spec, launch.entry)
+        if launch.kernel == kernel.name and is_chosen(spec, launch.entry)
     ]
+    outcomes = [
+        Comparison(
+            f"a launch on {device}",
+            operands,
+            threads=True,
+            problems=list(_differences(spec, operands, launch, f"{run} launches", f"{run} passes")),
+            shared=max(other.shared for *_, other in recorded),
+        )
+        for run, device, launch in recorded
+    ]
+    if not outcomes and (binary := results.binary(kernel.name)):
+        declared = languages.get(kernel.language).declared_launches(binary)
+        outcomes = [_declared(spec, operands, d) for d in declared if is_chosen(spec, d.entry)]
     return min(outcomes, key=lambda outcome: len(outcome.problems), default=Comparison())
 
 
+def _declared(spec: Dataflow, operands: Sequence[Operand], launch: Launch) -> Comparison:
+    """A signature may leave an operand out, or a size open. Neither contradicts the spec."""
+    named = [(o, argument) for o in operands if (argument := _argument(o, launch))]
+    present = [operand for operand, _ in named]
+    problems = _differences(spec, present, launch, "the code launches", f"{launch.entry} takes")
+    settled = [operand for operand, argument in named if all(argument.shape or ())]
+    return Comparison("the kernel’s signature", settled, all(launch.block), list(problems))
+
+
 def _differences(
-    spec: Dataflow, operands: Sequence[Operand], launch: Launch, run: str
+    spec: Dataflow, operands: Sequence[Operand], launch: Launch, launches: str, passes: str
 ) -> Iterator[Diagnostic]:
+    """``launches`` and ``passes`` begin the clauses that say what was found instead."""
     threads = math.prod(launch.block)
     for key, stated in spec.stated_threads().items():
-        if stated != threads:
-            found = f"run {run} launches {launch.entry} with {threads} threads in a block"
+        if threads and stated != threads:
+            found = f"{launches} {launch.entry} with {threads} threads in a block"
             yield spec.problem(f"{key} says {stated}, but {found}", key)
     symbols: dict[str, int] = {}
     for operand in operands:
@@ -65,13 +98,11 @@ def _differences(
             continue
         if operand.shape and not _fits(operand.shape, argument.shape or [], symbols):
             known = "".join(f", with {s} = {symbols[s]}" for s in operand.shape if s in symbols)
-            passed = " × ".join(map(str, argument.shape or ())) or "a single element"
+            passed = " × ".join(str(n or "any") for n in argument.shape or ()) or "a single element"
             stated_shape = f"{operand.name} is {' × '.join(operand.shape)} here{known}"
-            yield operand.problem(f"{stated_shape}, but run {run} passes {passed}", "shape")
+            yield operand.problem(f"{stated_shape}, but {passes} {passed}", "shape")
         if operand.type and numpy_name(operand.type) != argument.dtype:
-            problem = (
-                f"{operand.name} is {operand.type} here, but run {run} passes {argument.dtype}"
-            )
+            problem = f"{operand.name} is {operand.type} here, but {passes} {argument.dtype}"
             yield operand.problem(problem, "type")
 
 
@@ -85,11 +116,12 @@ def _argument(operand: Operand, launch: Launch) -> Argument | None:
 
 
 def _fits(shape: Sequence[str], actual: Sequence[int], symbols: dict[str, int]) -> bool:
-    """A symbol takes its size where it first occurs."""
+    """A symbol takes its size where it first occurs. An actual size of 0 is open, and fits any."""
     bound = dict(symbols)
     fits = len(shape) == len(actual) and all(
         (int(size) if size.isdecimal() else bound.setdefault(size, found)) == found
         for size, found in zip(shape, actual, strict=True)
+        if found
     )
     if fits:
         symbols.update(bound)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Sequence
 
 from tiledoc.diagram.spec import whole
 
@@ -21,7 +23,7 @@ _FAMILIES = {"f": "float", "fp": "float", "i": "int", "s": "int", "u": "uint"}
 
 
 def parse_shape(parts: list[str]) -> list[str]:
-    """``16x16``, ``(M, K)`` or a list, as one number or symbol for each axis."""
+    """Reads ``16x16``, ``(M, K)`` or a list as one number or symbol for each axis."""
     sizes = [
         size.strip()
         for part in parts
@@ -44,3 +46,11 @@ def numpy_name(written: str) -> str:
     if short := re.fullmatch(r"(fp|[fisu])(\d+)", name):
         return _FAMILIES[short[1]] + short[2]
     return _NAMES.get(name, name)
+
+
+def size_in_bytes(shape: Sequence[str], element: str) -> int:
+    """The size of an operand, or 0 if its shape has a symbol or its type is not a known one."""
+    bits = re.fullmatch(r"(?:b?float|u?int)(8|16|32|64)(?:_\w+)?", numpy_name(element))
+    if not (bits and shape and all(size.isdecimal() for size in shape)):
+        return 0
+    return math.prod(map(int, shape)) * int(bits[1]) // 8

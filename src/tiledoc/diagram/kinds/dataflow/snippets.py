@@ -19,10 +19,11 @@ _MAX_COLUMNS = 400
 _CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"))
 
 
-def excerpts(verdicts: Sequence[Verdict]) -> Iterator[list[dict[str, Any]]]:
-    """For each kernel: its language, each step's line numbers and how many more, and the code.
+def snippets(verdicts: Sequence[Verdict]) -> Iterator[list[dict[str, Any]]]:
+    """Yields the code to show, again and again, each time with fewer lines for a step.
 
-    Each answer shows fewer lines than the one before.
+    An answer has an entry for each kernel. That holds its language, the numbers of each step's
+    lines with a count of those left out, and the text of the lines.
     """
     code = [_highlighted(verdict.kernel) for verdict in verdicts]
     for limit in _LINE_LIMITS:
@@ -37,9 +38,9 @@ def excerpts(verdicts: Sequence[Verdict]) -> Iterator[list[dict[str, Any]]]:
 
 
 def _highlighted(kernel: Kernel) -> list[list[str]]:
-    """Each line as its pieces. A piece's first character is its class, or a space for none."""
+    """Splits each line into pieces. A piece starts with its CSS class, or with a space."""
     clipped = (
-        line[:_MAX_COLUMNS].expandtabs(4) + "…" * (len(line) > _MAX_COLUMNS)
+        (line if len(line) <= _MAX_COLUMNS else f"{line[:_MAX_COLUMNS]}…").expandtabs(4)
         for line in kernel.source.lines
     )
     lines: list[list[tuple[str, str]]] = [[]]

@@ -134,8 +134,12 @@ class Action(Model):
         Annotated[Selectors, Tag("[all]")] | Annotated[LinesByLanguage, Tag("[each]")],
         _PER_LANGUAGE,
     ] = Field(default_factory=list, description="The kernel's lines, by their text or a marker.")
-    reads: Some[Text] = Field([], alias="from", description="The operands that it reads.")
-    writes: Some[Text] = Field([], alias="to", description="The operands that it writes.")
+    reads: Some[Text] | None = Field(
+        None, alias="from", description="The operands that it reads, or none."
+    )
+    writes: Some[Text] | None = Field(
+        None, alias="to", description="The operands that it writes, or none."
+    )
 
     @property
     def kind(self) -> str:
@@ -154,13 +158,20 @@ class Action(Model):
 
 class Step(Action):
     step: Text = Field(description="An operation, by its title.")
+    makes: Some[Text] = Field([], description="Results of its own, which have no memory row.")
 
 
-class Barrier(Action):
+class Gate(Action):
+    """A barrier or a fence. It orders accesses to data, and moves none."""
+
+    guards: Some[Text] = Field([], description="The operands that it protects.")
+
+
+class Barrier(Gate):
     barrier: Text = Field(description="A barrier, by its title.")
 
 
-class Fence(Action):
+class Fence(Gate):
     fence: Text = Field(description="A fence, by its title.")
 
 
@@ -239,7 +250,7 @@ class Dataflow(Spec):
     @model_validator(mode="before")
     @classmethod
     def _within_limits(cls, data: Any) -> Any:
-        """Before the rows are validated, so that a huge spec is refused quickly."""
+        """This runs before the rows are validated, so that a huge spec is refused quickly."""
         steps = memories = 0
         for row, depth in _written_rows([data], 0):
             steps += any(key in row for key in _STEP_KEYS)
@@ -257,7 +268,7 @@ class Dataflow(Spec):
         return self.kernel
 
     def stated_threads(self) -> dict[str, int]:
-        """Each key that counts the threads: a scope such as ``One CTA · 128 threads`` does too."""
+        """The thread count by each key that gives one. A scope like ``128 threads`` counts."""
         stated = {"threads": self.threads} if self.threads else {}
         if counted := re.search(r"\b(\d{1,6}) (?:threads?|lanes)$", self.scope):
             stated["scope"] = int(counted[1])

@@ -10,7 +10,8 @@ from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.layout.elements import fill
 from tiledoc.diagram.kinds.layout.grid import Picture
 from tiledoc.diagram.kinds.layout.spec import LayoutSpec
-from tiledoc.diagram.provenance import Provenance, joined
+from tiledoc.diagram.phrases import joined
+from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import inner_width, pack, rows_of
 
 if TYPE_CHECKING:

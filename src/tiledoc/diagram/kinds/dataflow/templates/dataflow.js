@@ -8,10 +8,10 @@
   ].map((selector) => all(selector)[0]);
   const [steps, operands, wires] = [".step", ".operand", "[data-steps]"].map(all);
   /**
-   * @type {{lit: number[][][], kernels: {
+   * @type {{lit: number[][], effects: string[][], kernels: {
    *   language: string, steps: [number[], number][], code: Record<number, string[]>}[]}}
    */
-  const { lit, kernels } = JSON.parse(json.textContent ?? "");
+  const { lit, effects, kernels } = JSON.parse(json.textContent ?? "");
   let kernel = kernels[0];
   let current = -1;
 
@@ -51,11 +51,9 @@
   function show(index) {
     const focused = /** @type {HTMLElement} */ (document.activeElement);
     const step = steps[(current = index)];
-    const [reads, writes] = lit[index] ?? [[], []];
     main.classList.toggle("stepping", !!step);
     steps.forEach((other) => (other.ariaCurrent = other === step ? "step" : null));
-    operands.forEach((operand, i) =>
-      operand.classList.toggle("lit", reads.includes(i) || writes.includes(i)));
+    operands.forEach((operand, i) => operand.classList.toggle("lit", !!lit[index]?.includes(i)));
     for (const wire of wires) {
       wire.classList.toggle("lit", !!wire.dataset.steps?.split(" ").includes(`${index}`));
     }
@@ -64,16 +62,13 @@
     status.textContent = "";
     if (!step) return;
 
-    /** @param {string} verb @param {number[]} indices */
-    const naming = (verb, indices) =>
-      indices.length ? ` · ${verb} ${indices.map((i) => operands[i].querySelector("b")?.textContent).join(", ")}` : "";
-    about.textContent = `Step ${index + 1} of ${steps.length}` +
-      naming(step.closest(".gate") ? "guards" : "reads", reads) + naming("writes", writes);
+    about.textContent = [`Step ${index + 1} of ${steps.length}`, ...effects[index]].join(" · ");
     status.textContent = `${about.textContent}: ${step.firstChild?.textContent?.slice(`${index + 1}`.length)}`;
     showLines();
     step.closest(".row, .aside")?.append(source);
     // Moving the panel drops the focus.
     if (source.contains(focused)) focused.focus({ preventScroll: true });
+    step.scrollIntoView({ block: "nearest" });
   }
 
   /** Either end leads to the whole diagram, and on from there. @param {number} by */
@@ -84,9 +79,9 @@
     const left = steps[current];
     show(index);
     if (follow || index < 0) (steps[index] ?? left)?.focus({ preventScroll: true });
-    if (index >= 0) source.scrollIntoView({ block: "nearest" });
   }
 
+  languages.replaceChildren();
   for (const one of kernels.length > 1 ? kernels : []) {
     const button = languages.appendChild(document.createElement("button"));
     Object.assign(button, { className: "button", textContent: one.language });
@@ -100,11 +95,13 @@
   for (const button of all("[data-move]")) {
     button.onclick = () => {
       const index = stepAfter(Number(button.dataset.move));
-      // The buttons on top stay under the pointer; those of the panel travel with it.
+      // The panel's buttons vanish at either end, so their focus must go somewhere else.
       if (source.contains(button)) goTo(index, false);
       else show(index);
     };
   }
+  // A page that was saved at a step opens on the whole diagram.
+  if (!source.hidden) show(-1);
   addEventListener("keydown", (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
     /** @type {Record<string, number>} */
