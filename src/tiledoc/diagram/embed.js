@@ -16,29 +16,46 @@
   const frames = () =>
     /** @type {HTMLIFrameElement[]} */ ([...document.querySelectorAll(FRAMES)]);
 
-  /** Any CSS colour, by painting it. @param {string} colour */
+  /** @type {Map<string, boolean>} */
+  const lightColours = new Map();
+
+  /** Judges any CSS colour by painting it, once. @param {string} colour */
   function isLight(colour) {
-    const canvas = new OffscreenCanvas(1, 1).getContext("2d");
-    if (!canvas) return false;
-    canvas.fillStyle = colour;
-    canvas.fillRect(0, 0, 1, 1);
-    const [red, green, blue] = canvas.getImageData(0, 0, 1, 1).data;
-    return 0.3 * red + 0.59 * green + 0.11 * blue > 140;
+    const canvas = !lightColours.has(colour) && new OffscreenCanvas(1, 1).getContext("2d");
+    if (canvas) {
+      canvas.fillStyle = colour;
+      canvas.fillRect(0, 0, 1, 1);
+      const [red, green, blue] = canvas.getImageData(0, 0, 1, 1).data;
+      lightColours.set(colour, 0.3 * red + 0.59 * green + 0.11 * blue > 140);
+    }
+    return lightColours.get(colour);
   }
 
-  /** What the page declares, or else what its text shows. @param {HTMLIFrameElement} frame */
-  function themeAround(frame) {
-    for (const element of [document.body, document.documentElement]) {
-      for (const mark of MARKS) {
-        const value = element?.getAttribute(mark);
-        if (value === "light" || value === "dark") return value;
-        // PyData leaves data-mode empty until its own script has asked the system.
-        if (value === "auto" || (value === "" && mark === "data-mode")) {
-          return system.matches ? "dark" : "light";
-        }
+  /** The theme that an element's text is coloured for. @param {Element} element */
+  const shown = (element) => (isLight(getComputedStyle(element).color) ? "dark" : "light");
+
+  /** The theme that an element's own attributes name, if any. @param {Element} element */
+  function declared(element) {
+    for (const mark of MARKS) {
+      const value = element.getAttribute(mark);
+      if (value === "light" || value === "dark") return value;
+      // PyData leaves data-mode empty until its own script has asked the system.
+      if (value === "auto" || (value === "" && mark === "data-mode")) {
+        return system.matches ? "dark" : "light";
       }
     }
-    return isLight(getComputedStyle(frame.parentElement ?? frame).color) ? "dark" : "light";
+    return "";
+  }
+
+  /** What the nearest ancestor declares, or else what the text shows. @param {Element} frame */
+  function themeAround(frame) {
+    const seen = shown(frame.parentElement ?? frame);
+    for (let around = frame.parentElement; around; around = around.parentElement) {
+      // Where the text changes shade on the way up, a wrapper has switched the theme by a class.
+      if (shown(around) !== seen) break;
+      if (declared(around)) return declared(around);
+    }
+    return seen;
   }
 
   /** @param {HTMLIFrameElement} frame @param {boolean} always Also if it was told before. */
@@ -66,18 +83,19 @@
     frame.style.height = `${Math.ceil(height) + (style.boxSizing === "border-box" ? extra : 0)}px`;
   }
 
-  /** HTML that shows a frame on any other site. @param {HTMLIFrameElement} frame */
+  /**
+   * Markup that shows a frame on any other site. It is both HTML and JSX, so it has no style
+   * attribute. React runs a script that it renders only if that script is async.
+   * @param {HTMLIFrameElement} frame
+   */
   function embedCode(frame) {
-    // Elements of a template load nothing.
-    const inert = document.createElement("template").content.ownerDocument;
-    const copy = inert.createElement("iframe");
-    copy.setAttribute("data-tiledoc", "");
-    copy.setAttribute("src", frame.src);
-    copy.setAttribute("title", frame.title);
-    copy.setAttribute("style", `width:100%;height:${frame.offsetHeight}px;border:0`);
-    const script = inert.createElement("script");
-    script.setAttribute("src", new URL("embed.js", frame.src).href);
-    return `${script.outerHTML}\n${copy.outerHTML}`;
+    /** @param {string} text */
+    const quoted = (text) => `"${text.replace(/[&"<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)}"`;
+    return (
+      `<script async src=${quoted(new URL("embed.js", frame.src).href)}></script>\n` +
+      `<iframe data-tiledoc src=${quoted(frame.src)} title=${quoted(frame.title)} ` +
+      `width="100%" height="${frame.offsetHeight}" frameBorder="0"></iframe>`
+    );
   }
 
   /** @param {MouseEvent} event */
@@ -94,8 +112,8 @@
       // Pages served over plain HTTP have no clipboard.
       const area = document.createElement("textarea");
       Object.assign(area, { value: code, rows: 4, readOnly: true, ariaLabel: "Embed code" });
-      button.nextElementSibling?.remove();
-      button.after(area);
+      button.parentElement?.querySelector("textarea")?.remove();
+      button.parentElement?.append(area);
       area.select();
     }
   }
@@ -109,10 +127,13 @@
   }, true);
   // No theme fires an event when it changes.
   new MutationObserver((changes) => {
+    const all = frames();
     /** @param {MutationRecord} change */
     const matters = ({ type, target }) =>
-      type === "childList" || target === document.body || target === document.documentElement ||
-      target instanceof HTMLLinkElement || (target instanceof HTMLIFrameElement && !told.has(target));
+      target instanceof HTMLIFrameElement
+        ? !told.has(target)
+        : type === "childList" || target instanceof HTMLLinkElement ||
+          all.some((frame) => target.contains(frame));
     if (changes.some(matters)) update();
   }).observe(document, { subtree: true, childList: true, attributes: true });
   system.addEventListener("change", update);
