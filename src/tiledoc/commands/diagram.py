@@ -1,4 +1,4 @@
-"""``tiledoc diagram``: renders a spec with no Sphinx project, or tests diagrams in a browser."""
+"""``tiledoc diagram``: renders a spec with no Sphinx project, makes pictures, or tests diagrams."""
 
 from __future__ import annotations
 
@@ -10,15 +10,27 @@ from tempfile import TemporaryDirectory
 from tiledoc.commands.output import report
 from tiledoc.diagram.figure import HOST_SCRIPT
 from tiledoc.model.diagnostics import InputError
+from tiledoc.model.source import read_text
 from tiledoc.project.files import write_atomically
 
-HELP = "render a diagram's spec to one HTML file, or test diagrams in a browser"
+HELP = "render a diagram's spec to HTML, PNG or SVG, or test diagrams in a browser"
 _SPEC_ENDINGS = (".yaml", ".yml")
+_PAGE_ENDINGS = (".html", ".htm")
+_PICTURE_ENDINGS = (".png", ".svg")
+_WIDTHS = range(300, 2001)
+_DEFAULT_WIDTH = 760
+_MAX_PAGE_BYTES = 16 << 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     task = parser.add_mutually_exclusive_group(required=True)
-    task.add_argument("spec", nargs="?", type=Path, metavar="SPEC", help="the spec to render")
+    task.add_argument(
+        "spec",
+        nargs="?",
+        type=Path,
+        metavar="SPEC",
+        help="the spec to render; for a picture, also a diagram's HTML file",
+    )
     task.add_argument(
         "--test",
         nargs="+",
@@ -29,7 +41,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     task.add_argument("--schema", action="store_true", help="write the JSON Schema of specs")
     task.add_argument("--host-script", action="store_true", help="write embed.js")
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="the default is standard output"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="a name that ends in .png, or in .svg for a chart, makes a picture; "
+        "the default is HTML on standard output",
+    )
+    parser.add_argument(
+        "--theme",
+        type=str.lower,
+        choices=("light", "dark"),
+        help="a picture's colours; the default is light",
+    )
+    parser.add_argument(
+        "--width",
+        type=int,
+        metavar="PIXELS",
+        help=f"a picture's width; the default is {_DEFAULT_WIDTH}",
     )
     parser.add_argument(
         "--kernel",
@@ -56,6 +85,10 @@ def run(args: argparse.Namespace) -> int:
         return _test(args)
     if args.output and args.output.resolve() in (p.resolve() for p in _inputs(args)):
         raise InputError(f"-o would overwrite {args.output}; choose another file")
+    if args.spec and args.output and args.output.suffix.lower() in _PICTURE_ENDINGS:
+        return _picture(args)
+    if args.theme or args.width is not None or (args.spec and _is_page(args.spec)):
+        raise InputError("to make a picture, give -o a name that ends in .png or .svg")
     status = 0
     if args.schema:
         from tiledoc.diagram.schema import json_schema
@@ -83,6 +116,28 @@ def _render(spec: Path, args: argparse.Namespace) -> tuple[str, int]:
     figure = render_alone(spec, args.kernel, args.arch, args.templates / "tiledoc")
     report(figure.diagnostics)
     return figure.html, int(bool(figure.diagnostics)) if figure.html else 2
+
+
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in _PAGE_ENDINGS
+
+
+def _picture(args: argparse.Namespace) -> int:
+    from tiledoc.diagram.inspection import chromium
+    from tiledoc.diagram.picture import picture
+
+    width = _DEFAULT_WIDTH if args.width is None else args.width
+    if width not in _WIDTHS:
+        raise InputError(f"--width is from {_WIDTHS[0]} to {_WIDTHS[-1]} pixels, not {width}")
+    if _is_page(args.spec):
+        html, status = read_text(args.spec, _MAX_PAGE_BYTES), 0
+    else:
+        html, status = _render(args.spec, args)
+    if html or not status:
+        with chromium() as browser:
+            data = picture(browser, html, args.output.suffix.lower(), args.theme or "light", width)
+        write_atomically(args.output, data)
+    return status
 
 
 def _test(args: argparse.Namespace) -> int:
