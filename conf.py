@@ -21,6 +21,7 @@ html_copy_source = False
 copybutton_exclude = ".linenos, .gp, .go"
 
 tiledoc_gpus = ["sm_90"]
+tiledoc_first_language = "cuda"
 tiledoc_headers = ["kernels"]
 tiledoc_include_roots = ["kernels"]
 tiledoc_headers_root = "reference/headers"

@@ -166,7 +166,7 @@ def test_every_entry_of_the_site_has_its_fields():
     entries = reference_pages().split(".. instruction:: ")[1:]
     assert entries
     for entry in entries:
-        assert all(f"\n:{field}:" in entry for field in ("Parameters", "TIRx", "Guide")), entry
+        assert all(f"\n:{field}:" in entry for field in ("Parameters", "TIRx")), entry
 
 
 def test_tirx_knows_every_spelling_of_the_site():

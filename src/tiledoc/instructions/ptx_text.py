@@ -54,6 +54,11 @@ def mask_comments(text: str) -> str:
     return _COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else re.sub(r"[^\n]", " ", m[0]), text)
 
 
+def mnemonics(ptx: str) -> set[str]:
+    """The distinct mnemonics, for callers that need neither operands nor source lines."""
+    return {match["mnemonic"] for match in _STATEMENT.finditer(mask_comments(ptx))} - {None}
+
+
 def instructions(ptx: str) -> list[Instruction]:
     text = mask_comments(ptx)
     files = dict(_FILE.findall(text))

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 _PARTS = (
     "store", "domain", "build", "assets", "code", "kernel_directive", "run_directive", "panel",
-    "figures", "gallery", "listings", "instructions", "downloads", "values", "excerpts", "headers",
+    "diagram_directive", "gallery", "listings", "instructions", "downloads", "values",
+    "excerpts", "headers", "outline", "search", "tabs", "highlighting",
 )  # fmt: skip
 
 
@@ -23,7 +24,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
         import_module(f"{__name__}.{part}").setup(app)
     return {
         "version": __version__,
-        "env_version": 2,
+        "env_version": 3,
         "parallel_read_safe": True,
         "parallel_write_safe": True,
     }

@@ -50,15 +50,20 @@ def _write(app: Sphinx, name: str, data: bytes) -> None:
         write_atomically(path, data)
 
 
-def publish(app: Sphinx, diagrams: Mapping[str, str]) -> None:
+def publish_folder(app: Sphinx, folder: str, diagrams: Mapping[str, str]) -> None:
     """Write each diagram's HTML, and remove ours from earlier builds that are gone or broken."""
     files = {f"{name}.html": html for name, html in diagrams.items() if html}
-    for path in Path(app.outdir, FOLDER).glob("*.html"):
+    for path in Path(app.outdir, FOLDER, folder).glob("*.html"):
         if path.name not in files and GENERATOR.encode() in path.read_bytes():
             path.unlink()
     for name, html in files.items():
-        _write(app, name, html.encode())
-    if files:
+        _write(app, f"{folder}/{name}", html.encode())
+
+
+def publish(app: Sphinx, diagrams: Mapping[str, str]) -> None:
+    """Write the diagrams, and the script with which other sites embed them."""
+    publish_folder(app, ".", diagrams)
+    if any(diagrams.values()):
         _write(app, HOST_SCRIPT.name, HOST_SCRIPT.read_bytes())
 
 

@@ -24,6 +24,12 @@ def url_of(app: Sphinx, docname: str, path: str) -> str:
     return relative_uri(app.builder.get_target_uri(docname), path)
 
 
+def link(app: Sphinx, docname: str, page: str, anchor: str) -> str:
+    """The link from one HTML page to an anchor on another."""
+    # A single-page site gives each document a fragment of its own.
+    return f"{app.builder.get_relative_uri(docname, page).partition('#')[0]}#{anchor}"
+
+
 def note(text: str) -> nodes.paragraph:
     return nodes.paragraph(text=text, classes=["tiledoc-note"])
 

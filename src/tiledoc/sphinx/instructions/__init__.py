@@ -1,10 +1,8 @@
-"""The instruction reference: its entries, the ``ptx`` role, and highlighting for PTX and SASS."""
+"""The instruction reference: its entries, their uses, and the ``ptx`` role."""
 
 from __future__ import annotations
 
-from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 from tiledoc.sphinx.domain import register, register_role
 from tiledoc.sphinx.instructions.domain import (
@@ -22,6 +20,7 @@ from tiledoc.sphinx.instructions.links import (
     note_linking_pages,
 )
 from tiledoc.sphinx.instructions.targets import check_forms, fill_tables
+from tiledoc.sphinx.instructions.usage import add_lists, find_uses
 from tiledoc.sphinx.pages import add_files_where_used
 
 if TYPE_CHECKING:
@@ -30,20 +29,15 @@ if TYPE_CHECKING:
 __all__ = ["entries_digest", "instruction_url", "link_mnemonics", "setup"]
 
 
-def _lexer(name: str, **options: Any) -> Any:
-    """Sphinx calls this as it would a lexer class, so only a page that has PTX pays the import."""
-    return getattr(import_module("tiledoc.listings.lexers"), name)(**options)
-
-
 def setup(app: Sphinx) -> None:
-    app.add_lexer("ptx", cast(Any, partial(_lexer, "PtxLexer")))
-    app.add_lexer("nvsass", cast(Any, partial(_lexer, "SassLexer")))
     app.add_domain(PtxDomain)
     register(app, "instruction", InstructionDirective)
     register_role(app, "ptx", PtxRole())
     app.connect("tiledoc-results", index_entries, priority=100)  # before those who link to them
     app.connect("tiledoc-results", check_forms)
     app.connect("doctree-resolved", fill_tables)
+    app.connect("tiledoc-results", find_uses)
+    app.connect("doctree-resolved", add_lists)
     app.connect("doctree-read", note_blocks)
     app.connect("tiledoc-results", note_linking_pages)
     app.connect("html-page-context", link_blocks, priority=400)

@@ -12,6 +12,7 @@ from sphinx.util.nodes import make_refnode
 
 from tiledoc.model.diagnostics import Diagnostic, Location, suggest
 from tiledoc.model.source import digest
+from tiledoc.sphinx import pages
 from tiledoc.sphinx.store import collect, collected, warn
 
 if TYPE_CHECKING:
@@ -127,6 +128,11 @@ def _domain(env: BuildEnvironment) -> PtxDomain:
     return domain
 
 
+def entries_of(env: BuildEnvironment) -> dict[str, Entry]:
+    """Each entry under each of its names, once every page is read."""
+    return _domain(env).entries
+
+
 def _other_sites(env: BuildEnvironment) -> dict[str, object]:
     names: dict[str, object] = getattr(env, "intersphinx_inventory", {}).get("ptx:instruction", {})
     return names
@@ -150,9 +156,7 @@ def index_entries(app: Sphinx, results: Results) -> None:
 def instruction_url(app: Sphinx, docname: str, mnemonic: str) -> str | None:
     """The link from an HTML page to the entry for ``mnemonic``, if there is one."""
     if entry := _domain(app.env).find(mnemonic):
-        # A single-page site gives each document a fragment of its own.
-        page = app.builder.get_relative_uri(docname, entry.docname).partition("#")[0]
-        return f"{page}#{entry.anchor}"
+        return pages.link(app, docname, entry.docname, entry.anchor)
     return None
 
 

@@ -29,6 +29,7 @@ class InstructionDirective(Directive):
         section = self.state.parent if hasattr(self.state, "parent") else None
         holder = section if isinstance(section, nodes.section) and len(section) == 1 else entry
         holder["ids"].append(anchor)
+        entry["tiledoc_entry"] = (self.env.docname, anchor)
         self.state.document.ids[anchor] = holder
         for name in names:
             collect(self.env, Entry(name, self.env.docname, anchor, summary, self.location))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tiledoc.project.results import Results
 
 _BLOCK = re.compile(r'<div class="(?!tiledoc-forms)[^"]*\bhighlight-ptx\b.*?</div>', re.DOTALL)
+_FORMS = re.compile(r'<div class="tiledoc-forms\b.*?</div>', re.DOTALL)
 #: How Pygments writes `tiledoc.listings.lexers.MNEMONIC`.
 _MNEMONIC = re.compile(r'<span class="k">([\w.:]+)</span>')
 
@@ -49,6 +50,12 @@ def note_linking_pages(app: Sphinx, results: Results) -> None:
         depends(app, page, entries)
 
 
+def _with_breaks(html: str) -> str:
+    """Lets a mnemonic that is too long for its line wrap between two modifiers."""
+    return _MNEMONIC.sub(lambda match: match[0].replace(".", "<wbr>."), html)
+
+
 def link_blocks(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     if "highlight-ptx" in context.get("body", ""):
+        context["body"] = _FORMS.sub(lambda m: _with_breaks(m[0]), context["body"])
         context["body"] = _BLOCK.sub(lambda m: link_mnemonics(app, page, m[0]), context["body"])

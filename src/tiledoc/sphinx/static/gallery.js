@@ -1,6 +1,35 @@
-// Embed code is pasted into other sites, so its addresses must be absolute. Only a browser knows
-// where a site that was built without html_baseurl has been put.
-for (const token of document.querySelectorAll(".tiledoc-embed-code .s")) {
-  if (token.previousElementSibling?.previousElementSibling?.textContent !== "src") continue;
-  token.textContent = `"${new URL(token.textContent.slice(1, -1), document.baseURI)}"`;
+// Filters a gallery's cards by kind, and by the words of their titles, pages and specs.
+for (const gallery of document.querySelectorAll(".tiledoc-gallery")) {
+  /** @param {string} selector */
+  const all = (selector) => /** @type {HTMLElement[]} */ ([...gallery.querySelectorAll(selector)]);
+  /** Spaces stand around each word, so that "tma" does not find "stmatrix". @param {string} text */
+  const spaced = (text) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim()}`;
+  const [filter, status] = all(".tiledoc-gallery-filter, .tiledoc-gallery-filter > p");
+  const input = /** @type {HTMLInputElement} */ (filter.querySelector("input"));
+  const buttons = [...filter.querySelectorAll("button")];
+  const cards = all(".tiledoc-card").map((card) => {
+    const parts = card.querySelectorAll(":scope > button, :scope > p, .tiledoc-card-bar a, code, pre");
+    return { card, text: spaced([...parts].map((part) => part.textContent).join(" ")) };
+  });
+
+  const update = () => {
+    const kind = buttons.find((button) => button.ariaPressed === "true")?.value;
+    const wanted = input.value.split(/\s+/).map(spaced);
+    for (const { card, text } of cards) {
+      const ofKind = !kind || card.dataset.kind === kind;
+      card.hidden = !ofKind || !wanted.every((word) => text.includes(word));
+    }
+    const shown = cards.filter(({ card }) => !card.hidden).length;
+    status.textContent = shown ? `Showing ${shown} of ${cards.length}` : "No diagram matches.";
+  };
+
+  input.addEventListener("input", update);
+  for (const button of buttons) {
+    button.addEventListener("click", () => {
+      for (const other of buttons) other.ariaPressed = String(other === button);
+      update();
+    });
+  }
+  filter.hidden = false;
+  update();
 }

@@ -1,0 +1,148 @@
+"""The "Used in" list under an entry: the examples whose compiled PTX has that instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
+
+from docutils import nodes
+from sphinx.util.nodes import make_refnode
+
+from tiledoc import languages
+from tiledoc.model.kernel import Kernel
+from tiledoc.sphinx import outline, pages
+from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.instructions.domain import Entry, entries_of, longest_name
+from tiledoc.sphinx.store import collected
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.environment import BuildEnvironment
+
+    from tiledoc.project.results import Results
+
+#: The rest of a longer list is folded.
+SHOWN = 4
+
+
+class Use(NamedTuple):
+    """A section whose examples use an instruction."""
+
+    page: str
+    heading: str
+    #: The anchor of its first such kernel in each language, by the language's title.
+    kernels: dict[str, str]
+
+
+class Usage(NamedTuple):
+    #: The names of the entries that each kernel compiles to, by its page and anchor.
+    compiled: dict[tuple[str, str], list[str]]
+    #: By an entry's page and anchor, the most instructive first.
+    uses: dict[tuple[str, str], list[Use]]
+    #: Whether every kernel's PTX was at hand, so that an empty list means "none".
+    complete: bool
+
+
+_usage: WeakKeyDictionary[BuildEnvironment, Usage] = WeakKeyDictionary()
+
+
+def compiled_in(env: BuildEnvironment, page: str, section: outline.Section) -> list[str]:
+    """The names of the entries that a section's kernels compile to."""
+    compiled = _usage[env].compiled
+    return sorted({name for anchor in section.ids for name in compiled.get((page, anchor), ())})
+
+
+def _mnemonics(ptx: str) -> list[str]:
+    from tiledoc.instructions.ptx_text import mnemonics
+
+    # Every kernel reads its arguments with ld.param, which makes none of them an example of ld.
+    return sorted(mnemonic for mnemonic in mnemonics(ptx) if ".param" not in mnemonic)
+
+
+def find_uses(app: Sphinx, results: Results) -> None:
+    env, entries = app.env, entries_of(app.env)
+    usage = _usage[env] = Usage({}, {}, complete=False)
+    if not entries:
+        return
+    kernels = {
+        (page, f"kernel-{kernel.name}"): kernel
+        for page, kernel in collected(env, Kernel)
+        if results.kernels.get(kernel.name) == kernel and not kernel.expected_error
+    }
+    texts = {at: b.ptx for at, k in kernels.items() if (b := results.binary(k.name))}
+    found = results.compiler.cache.remember(
+        lambda: [_mnemonics(ptx) for ptx in texts.values()], "mnemonics", *texts.values()
+    )
+    names = {mnemonic: longest_name(mnemonic, entries) for mnemonic in set().union(*found)}
+    for at, mnemonics in zip(texts, found, strict=True):
+        usage.compiled[at] = sorted({name for m in mnemonics if (name := names[m])})
+    _list_uses(env, usage, kernels)
+    usage = _usage[env] = usage._replace(complete=bool(kernels) and len(texts) == len(kernels))
+    for entry in entries.values():
+        depends(app, entry.docname, repr((usage.uses.get(_place(entry)), usage.complete)))
+
+
+def _place(entry: Entry) -> tuple[str, str]:
+    return entry.docname, entry.anchor
+
+
+def _list_uses(env: BuildEnvironment, usage: Usage, kernels: dict[tuple[str, str], Kernel]) -> None:
+    """First come the pages that discuss an instruction, and there a section named after it."""
+    entries, sections = entries_of(env), outline.sections(env)
+
+    def named(texts: Iterable[str]) -> set[tuple[str, str]]:
+        names = (longest_name(text.lower().partition(" ")[0], entries) for text in texts)
+        return {_place(entries[name]) for name in names if name}
+
+    discussed = {(page, place) for page, section in sections for place in named(section.literals)}
+    ranked: dict[tuple[str, str], list[tuple[tuple[bool, bool], Use]]] = {}
+    for page, section in sections:
+        title = env.titles[page].astext()
+        heading = f"{title} \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} {section.title}"
+        uses: dict[tuple[str, str], Use] = {}
+        for anchor in section.ids:
+            for name in usage.compiled.get((page, anchor), ()):
+                use = Use(page, heading if section.anchor else title, {})
+                language = languages.get(kernels[page, anchor].language).title
+                uses.setdefault(_place(entries[name]), use).kernels.setdefault(language, anchor)
+        in_title = named(text for text in section.literals if text in section.title)
+        for place, use in uses.items():
+            rank = (page, place) not in discussed, place not in in_title
+            ranked.setdefault(place, []).append((rank, use))
+    for place, candidates in ranked.items():
+        usage.uses[place] = [use for _, use in sorted(candidates, key=lambda pair: pair[0])]
+
+
+def _item(app: Sphinx, docname: str, use: Use) -> nodes.list_item:
+    def link(text: str, anchor: str) -> nodes.reference:
+        return make_refnode(app.builder, docname, use.page, anchor, nodes.Text(text))
+
+    (_, first), *others = use.kernels.items()
+    line = nodes.paragraph("", "", link(use.heading, first))
+    for number, (language, anchor) in enumerate(others):
+        line += [nodes.Text(" and " if number else ", also in "), link(language, anchor)]
+    return nodes.list_item("", line)
+
+
+def _list(app: Sphinx, docname: str, uses: list[Use]) -> list[nodes.Element]:
+    def bullets(chosen: list[Use]) -> nodes.bullet_list:
+        return nodes.bullet_list("", *(_item(app, docname, use) for use in chosen), bullet="*")
+
+    made: list[nodes.Element] = [nodes.paragraph(text="Used in"), bullets(uses[:SHOWN])]
+    if (rest := uses[SHOWN:]) and pages.is_website(app):
+        start = nodes.raw("", f"<details><summary>{len(rest)} more</summary>", format="html")
+        made += [start, bullets(rest), nodes.raw("", "</details>", format="html")]
+    elif rest:
+        made.append(nodes.paragraph(text=f"There are {len(rest)} more."))
+    return made
+
+
+def add_lists(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    usage = _usage[app.env]
+    for entry in list(doctree.findall(nodes.container)):
+        if place := entry.attributes.pop("tiledoc_entry", None):
+            if uses := usage.uses.get(place):
+                entry += nodes.container("", *_list(app, docname, uses), classes=["tiledoc-uses"])
+            elif usage.complete:
+                entry += pages.note("No example on this site compiles to this instruction.")

@@ -1,0 +1,103 @@
+"""The site as a reader meets it: the order of its pages, and what each section is about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from docutils import nodes
+from sphinx import addnodes
+
+from tiledoc.sphinx import store
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.environment import BuildEnvironment
+
+#: Their text is not what a section is about. A field's name, such as "Layout", is only a label.
+_UNREAD = (
+    nodes.comment, nodes.field_name, nodes.raw, nodes.substitution_definition, nodes.system_message
+)  # fmt: skip
+
+
+class Section(NamedTuple):
+    """One section of a page, without its subsections."""
+
+    #: Empty for the section that has the page's title.
+    anchor: str
+    title: str
+    prose: str
+    #: The text of its code blocks.
+    code: str
+    #: Each piece of inline code in its title and its prose.
+    literals: tuple[str, ...]
+    #: The entries that ``index`` directives mark as main ones, with ``!``.
+    keywords: tuple[str, ...]
+    #: The anchor of everything in it, in the page's order.
+    ids: tuple[str, ...]
+
+
+def reading_order(env: BuildEnvironment) -> dict[str, int]:
+    """Each page's position along the Next buttons. Pages in no toctree come last."""
+    order: dict[str, int] = {}
+    pending = [*sorted(env.found_docs, reverse=True), env.config.root_doc]
+    while pending:
+        if (page := pending.pop()) not in order:
+            order[page] = len(order)
+            pending += reversed(env.toctree_includes.get(page, []))
+    return order
+
+
+def sections(env: BuildEnvironment) -> list[tuple[str, Section]]:
+    """Each section with its page, in reading order."""
+    order = reading_order(env)
+    return sorted(store.collected(env, Section), key=lambda pair: order[pair[0]])
+
+
+def _own_elements(parent: nodes.Element) -> Iterator[nodes.Element]:
+    for child in parent.children:
+        if isinstance(child, nodes.Element) and not isinstance(child, (nodes.section, *_UNREAD)):
+            yield child
+            yield from _own_elements(child)
+
+
+def _text(node: nodes.Node) -> str:
+    """A link with no text of its own still holds a label's name, which no reader sees."""
+    if isinstance(node, nodes.Text):
+        return node.astext()
+    label = isinstance(node, addnodes.pending_xref) and node.get("reftype") in ("doc", "ref")
+    if isinstance(node, _UNREAD) or (label and not node["refexplicit"]):  # type: ignore[index]
+        return ""
+    return "".join(map(_text, node.children))
+
+
+def _summarise(section: nodes.section, anchor: str, marks: list[tuple[str, str]]) -> Section:
+    prose, code, literals, ids = [], [], [], list(section["ids"])
+    for node in _own_elements(section):
+        ids += node["ids"]
+        if isinstance(node, nodes.literal_block):
+            code.append(node.astext())
+        elif isinstance(node, nodes.literal):
+            literals.append(node.astext())
+        elif isinstance(node, nodes.TextElement) and node is not section[0]:
+            # Inline markup is read with the paragraph that holds it.
+            prose += [] if isinstance(node.parent, nodes.TextElement) else [_text(node)]
+    words = " ".join(" ".join(prose).split()), " ".join(" ".join(code).split())
+    keywords = tuple(keyword for target, keyword in marks if target in ids)
+    return Section(anchor, section[0].astext(), *words, tuple(literals), keywords, tuple(ids))
+
+
+def _collect(app: Sphinx, doctree: nodes.document) -> None:
+    # An index directive above a heading lies in the section before, but its target does not.
+    entries = (entry for index in doctree.findall(addnodes.index) for entry in index["entries"])
+    marks = [(target, value) for _, value, target, main, _ in entries if main]
+    for number, section in enumerate(doctree.findall(nodes.section)):
+        anchor = section["ids"][0] if number and section["ids"] else ""
+        summary = _summarise(section, anchor, marks)
+        # A generated page, such as a header's, gets its text only when it is written.
+        if summary.prose or summary.code or summary.ids[len(section["ids"]) :]:
+            store.collect(app.env, summary)
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("doctree-read", _collect, priority=600)

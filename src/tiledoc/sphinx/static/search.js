@@ -1,0 +1,191 @@
+// Ranks a site's sections for Sphinx's search page. The section that teaches a term comes first,
+// then its entry in the instruction reference. Whatever else Sphinx found follows ours.
+(() => {
+  /**
+   * @typedef {object} Section
+   * @property {string} page
+   * @property {string} anchor Empty for the section that has the page's title.
+   * @property {string} title
+   * @property {string} prose
+   * @property {string} code
+   * @property {string[]} literals Its inline code.
+   * @property {string[]} keywords The terms that its author marked as taught here.
+   * @property {string[]} defines The instructions whose entry it is.
+   * @property {boolean} hasKernel
+   * @property {string[]} compiled The instructions that its kernels compile to.
+   *
+   * @typedef {{sections: Section[], entries: Record<string, string[]>}} Index
+   *   The sections are in reading order. An entry is its page, its anchor and its summary.
+   * @typedef {[string, string, string, string | null, number, string, string]} Result
+   *   Sphinx's own form: page, title, anchor, description, score, file and kind.
+   * @typedef {{title: number, keywords: number, prose: number, code: number}} Counts
+   */
+  /** @type {Index} */
+  const { sections, entries } = Reflect.get(window, "TILEDOC_SECTIONS");
+  const MAX_SECTIONS = 30;
+  const MAX_FROM_ONE_PAGE = 3;
+  const MNEMONIC = /[a-z]\w*(?:(?:\.|::)\w+)*/g;
+  const pages = [...new Set(sections.map(({ page }) => page))];
+  const referencePages = new Set(Object.values(entries).map(([page]) => page));
+  const examplePages = new Set(sections.filter((s) => s.hasKernel).map(({ page }) => page));
+  /** Sphinx 8 lists these in an array, and Sphinx 9 in a set. */
+  const ignored = new Set(stopwords);
+  const stemmer = new Stemmer();
+  /** @type {Map<string, string>} */
+  const stems = new Map();
+
+  /** "Specialised" and "specialization" have one stem. @param {string} word */
+  function stem(word) {
+    if (!stems.has(word)) {
+      stems.set(word, stemmer.stemWord(word.replace(/(?<=\w{3})is(?=e[ds]?$|ing$|ations?$)/, "iz")));
+    }
+    return stems.get(word) ?? word;
+  }
+
+  /** @param {string} text */
+  const words = (text) => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map(stem);
+
+  /** The longest name of an entry that is `mnemonic` less some modifiers. @param {string} mnemonic */
+  function entryName(mnemonic) {
+    while (mnemonic && !Object.hasOwn(entries, mnemonic)) {
+      mnemonic = mnemonic.slice(0, Math.max(mnemonic.lastIndexOf("."), mnemonic.lastIndexOf("::"), 0));
+    }
+    return mnemonic;
+  }
+
+  /** @param {Section} section @param {(text: string) => number} count @returns {Counts} */
+  const counted = (section, count) => ({
+    title: count(section.title),
+    keywords: count(section.keywords.join(" ; ")),
+    prose: count(section.prose),
+    code: count(section.code),
+  });
+
+  /** How often each section has these stems in a row. @param {string[]} phrase */
+  function occurrences(phrase, unfinished = false) {
+    /** @param {string} text */
+    const count = (text) => {
+      // Stemming every section would be slow, and a stem mostly starts as its word does.
+      if (!text.toLowerCase().includes(phrase[0].slice(0, Math.max(1, phrase[0].length - 3)))) return 0;
+      /** @type {(word: string | undefined, wanted: string) => boolean | undefined} */
+      const fits = (word, wanted) => (unfinished ? word?.startsWith(wanted) : word === wanted);
+      return words(text).filter((_, at, all) => phrase.every((part, i) => fits(all[at + i], part))).length;
+    };
+    return sections.map((section) => counted(section, count));
+  }
+
+  /** How often each section names an instruction. A bare opcode stands for its family. @param {string} name */
+  function mentions(name) {
+    /** @param {string} mnemonic */
+    const fits = (mnemonic) => (name.includes(".") ? entryName(mnemonic) : mnemonic.split(".")[0]) === name;
+    /** @param {string} text */
+    const count = (text) => (text.toLowerCase().match(MNEMONIC) ?? []).filter(fits).length;
+    return sections.map((section) => ({
+      ...counted(section, count),
+      // In running text, "add" and "max" are only words.
+      prose: count(section.literals.join(" ")),
+      code: count(section.code) + section.compiled.filter(fits).length,
+    }));
+  }
+
+  /**
+   * What one term adds to each section's score. Repeats count for less and less. A site teaches
+   * a term on the first page that deals with it at length, and later pages only use it.
+   * @param {Counts[]} found
+   */
+  function weigh(found) {
+    const amounts = found.map(({ title, prose, code }) => 2 * title + prose + Math.min(code, 4) / 4);
+    const totals = new Map(pages.map((page) => [page, 0]));
+    sections.forEach(({ page }, i) => totals.set(page, (totals.get(page) ?? 0) + amounts[i]));
+    const lessons = [...totals].filter(([page]) => !referencePages.has(page));
+    const enough = Math.max(3, 0.4 * Math.max(...lessons.map(([, total]) => total)));
+    const teacher = lessons.find(([, total]) => total >= enough)?.[0];
+    return found.map(({ title, keywords }, i) => {
+      const { page, anchor } = sections[i];
+      if (!amounts[i] && !keywords) return 0;
+      const heading = title ? (anchor ? 1.5 : 2) : 0;
+      const support = 0.6 * Math.log2(1 + (totals.get(page) ?? 0)) + (page === teacher ? 2.5 : 0);
+      return (3 * amounts[i]) / (amounts[i] + 2) + heading + support + (keywords ? 10 : 0);
+    });
+  }
+
+  /** Each section's score for the words of a query. @param {string} query */
+  function textScores(query) {
+    const required = words(query.replace(/\p{L}+/gu, (word) => (ignored.has(word) ? "" : word)));
+    const terms = required.map((word) => {
+      const scores = weigh(occurrences([word]));
+      return scores.some(Boolean) ? scores : weigh(occurrences([word], true));
+    });
+    const phrase = required.length > 1 ? weigh(occurrences(words(query))) : [];
+    const matched = sections.map((_, i) => terms.filter((term) => term[i]).length);
+    // A question has words that no section has. Then the sections with most of them will do.
+    const needed = Math.max(Math.floor(terms.length / 2) + 1, ...matched);
+    return sections.map((_, i) =>
+      matched[i] < needed ? 0 : terms.reduce((sum, term) => sum + term[i], 0) / needed + (phrase[i] ?? 0));
+  }
+
+  /** The sections that match, best first. @param {string} query @param {string} instruction */
+  function rank(query, instruction) {
+    const text = textScores(query);
+    const named = instruction ? weigh(mentions(instruction)) : [];
+    return sections
+      .map((section, i) => {
+        const shown = section.compiled.includes(instruction) ? 0.5 : 0;
+        const score = instruction ? named[i] + shown + text[i] / 5 : text[i];
+        const early = 1 - (0.3 * pages.indexOf(section.page)) / pages.length;
+        return { section, score: score * early, isNamed: named[i] > 0 };
+      })
+      .filter(({ score }) => score)
+      .sort((a, b) => b.score - a.score);
+  }
+
+  /** @param {Section} section @param {string} instruction @returns {Result} */
+  function result({ page, anchor, title, defines }, instruction) {
+    const { docnames, titles, filenames } = Search._index;
+    const number = docnames.indexOf(page);
+    if (defines.length) {
+      const name = defines.includes(instruction) ? instruction : defines[0];
+      const [, id, summary] = entries[name];
+      const about = `PTX instruction. ${summary}`.trim().replace(/\.$/, "");
+      return [page, name, `#${id}`, about, 0, filenames[number], "object"];
+    }
+    const heading = anchor ? `${titles[number]} › ${title}` : title;
+    return [page, heading, anchor && `#${anchor}`, null, 0, filenames[number], anchor ? "title" : "text"];
+  }
+
+  /** @param {string} typed @param {Result[]} theirs Sphinx's results, best first. */
+  function merge(typed, theirs) {
+    const query = typed.trim().toLowerCase();
+    const instruction = entryName(query.replace(/;$/, "").replace(/\s+/g, " "));
+    const scored = rank(query, instruction);
+    const ranked = scored.map(({ section }) => section);
+    const entry = instruction
+      ? sections.find(({ defines }) => defines.includes(instruction))
+      : ranked.find(({ defines }) => defines.length);
+    const lesson = scored.find(({ section: { page }, isNamed }) =>
+      !referencePages.has(page) && (!instruction || (isNamed && examplePages.has(page))))?.section;
+    const rest = ranked
+      .filter((section) => section !== lesson && section !== entry)
+      .filter(({ page }, i, all) => all.slice(0, i).filter((s) => s.page === page).length < MAX_FROM_ONE_PAGE)
+      .slice(0, MAX_SECTIONS);
+    /** @param {(Section | undefined)[]} chosen */
+    const results = (chosen) => chosen.flatMap((section) => (section ? [result(section, instruction)] : []));
+
+    const covered = new Set(ranked.map(({ page }) => page));
+    const others = theirs.filter(([page, title, , , , , kind]) =>
+      kind === "object" ? entries[title]?.[0] !== page : !covered.has(page));
+    // These are settings, functions and types that have the very name.
+    const exact = others.filter(([, title, , , , , kind]) =>
+      kind === "object" && `::${title.toLowerCase()}`.endsWith(`::${query}`));
+    const isIdentifier = !instruction && /_|::|\w\.\w|[a-z][A-Z]/.test(typed);
+    const best = results([lesson, entry]);
+    const first = isIdentifier ? [...exact, ...best] : [...best, ...exact];
+    return [...first, ...results(rest), ...others.filter((other) => !exact.includes(other))];
+  }
+
+  // A theme with a search of its own has no such function, and is left alone.
+  if (typeof Search === "undefined" || !Search._performSearch) return;
+  const original = Search._performSearch;
+  // Sphinx shows the last result first.
+  Search._performSearch = (query, ...terms) => merge(query, original(query, ...terms).reverse()).reverse();
+})();
