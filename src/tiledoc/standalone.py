@@ -25,6 +25,7 @@ class Example:
     def __init__(self, name: str) -> None:
         self.name = name
         self._kernels: list[Kernel] = []
+        self._earlier: list[Run] = []
         self._files: dict[str, bytes] = {}
 
     def file(self, path: str, text: str = "", *, base64: str = "") -> None:
@@ -42,6 +43,7 @@ class Example:
         options: Sequence[str] = (),
         instantiate: Sequence[str] = (),
         settings: Mapping[str, str] | None = None,
+        continues: Sequence[str] = (),
     ) -> None:
         """``folders`` are searched for includes and imports; the kernel stands in the first."""
         text, place = _from_script(source)
@@ -51,8 +53,14 @@ class Example:
                 options=tuple(options),
                 instantiate=tuple(instantiate),
                 settings=tuple(sorted((settings or {}).items())),
+                continues=tuple(continues),
             )
         )
+
+    def earlier_run(self, source: str, *, name: str) -> None:
+        """A run that the example continues. It executes first, and its results are not shown."""
+        text, place = _from_script(source)
+        self._earlier.append(Run(name, (), text, place))
 
     def run(
         self,
@@ -78,6 +86,9 @@ class Example:
                 data=tuple(data),
                 expect=Expectation.parse(expect) if expect else None,
             )
+            run = run._replace(
+                earlier=tuple(r._replace(folders=run.folders) for r in self._earlier)
+            )
             self._unpack(root, [*run.folders, *(f for kernel in kernels for f in kernel.folders)])
             try:
                 record = run_once(run, kernels)
@@ -100,7 +111,8 @@ class Example:
         lines = [record.stdout.rstrip()]
         for check in record.checks:
             verdict = "passed" if check.passed else "FAILED"
-            lines.append(f"{check.label}: {verdict}, {units.largest_error([check])}")
+            figures = [verdict, units.largest_error([check])]
+            lines.append(f"{check.label}: {', '.join(filter(None, figures))}")
         for bench in record.benches:
             figures = [units.duration(bench.seconds), *units.rates(bench), bench.pace]
             lines.append(f"{bench.label}: {', '.join(filter(None, figures))}")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tiledoc import languages
+from tiledoc.compile.joined import joined, led_back
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel
@@ -37,7 +38,9 @@ class Compiler:
         return languages.get(kernel.language).missing(kernel)
 
     def supports(self, kernel: Kernel) -> bool:
-        return self._toolchain(kernel) is not None
+        # Without the blocks that it continues, a kernel would only give misleading errors.
+        whole = kernel.earlier or not kernel.continues
+        return bool(whole) and self._toolchain(kernel) is not None
 
     def compile(self, requests: Sequence[tuple[Kernel, str] | Unit]) -> list[Compiled | None]:
         """Each kernel for its target; None where this machine lacks its compiler."""
@@ -67,7 +70,9 @@ class Compiler:
                 answers[work[index]] = answer
                 if lasting:
                     self.cache.put(answer, due[work[index]])
-        return [answers.get(unit) or answers.get(unit._replace(typed=True)) for unit in units]
+        found = (answers.get(unit) or answers.get(unit._replace(typed=True)) for unit in units)
+        pairs = zip(found, units, strict=True)
+        return [answer and led_back(answer, unit.kernel) for answer, unit in pairs]
 
     def sass(self, binary: Binary) -> str:
         """The disassembly, with source lines. Empty where nvdisasm is not installed."""
@@ -82,6 +87,7 @@ class Compiler:
     def key(self, kernel: Kernel, target: str) -> str:
         """Covers all that compiling reads, and not where on its page the kernel stands."""
         parts = [self._toolchain(kernel) or "", kernel.name, kernel.digest, target]
+        parts += [str(kernel.is_continued), *(block.name for block in kernel.earlier)]
         for path in self.scanner.includes(kernel).values():
             source = self.scanner.source(path)
             parts += [source.path, str(source.first_line), source.text]
@@ -103,4 +109,4 @@ class Compiler:
     def _filled(self, unit: Unit) -> Unit:
         reached = self.scanner.includes(unit.kernel).items()
         files = tuple((name, self.scanner.source(path)) for name, path in reached)
-        return unit._replace(root=self.scanner.root, files=files)
+        return unit._replace(kernel=joined(unit.kernel), root=self.scanner.root, files=files)

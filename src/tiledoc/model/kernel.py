@@ -36,6 +36,12 @@ class Kernel(NamedTuple):
     #: The options that its language adds to the directive, such as ``compiler``, sorted by name.
     settings: tuple[tuple[str, str], ...] = ()
     libraries: tuple[Library, ...] = ()
+    #: The names given with ``:continues:``.
+    continues: tuple[str, ...] = ()
+    #: Every kernel that it builds on, in the order in which they are read. `Project` fills it in.
+    earlier: tuple[Kernel, ...] = ()
+    #: Whether another kernel builds on it, so that it may hold nothing but helpers.
+    is_continued: bool = False
 
     def setting(self, name: str) -> str:
         """The value of one of its language's options; empty if it was not given."""
@@ -51,6 +57,7 @@ class Kernel(NamedTuple):
             "\n".join(self.options),
             "\n".join(self.instantiate),
             *(f"{name}={value}" for name, value in self.settings),
+            *(block.digest for block in self.earlier),
         )
 
 

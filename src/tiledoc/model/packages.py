@@ -7,6 +7,15 @@ import sys
 from functools import cache
 from pathlib import Path
 
+#: The extra of tiledoc that provides each optional module.
+_EXTRA_FOR = {
+    "torch": "torch",
+    "triton": "triton",
+    "cutlass": "cutedsl",
+    "cuda.tile": "cutile",
+    "tvm_tirx": "tirx",
+}
+
 
 @cache
 def installed() -> dict[str, str]:
@@ -26,6 +35,15 @@ def versions(*prefixes: str) -> list[str]:
     """Each installed package whose name starts with a prefix, as ``nvidia-cuda-nvrtc 13.0.88``."""
     found = installed().items()
     return sorted(f"{name} {version}" for name, version in found if name.startswith(prefixes))
+
+
+def how_to_get(module: str) -> str:
+    """What to do about a module that cannot be imported."""
+    for name, extra in _EXTRA_FOR.items():
+        if f"{module}.".startswith(f"{name}."):
+            return f"install it with {how_to_install(extra)}"
+    package = module.partition(".")[0]
+    return f"install {package} on the machine that has the GPU, or put it in tiledoc_kernel_path"
 
 
 def how_to_install(*extras: str) -> str:

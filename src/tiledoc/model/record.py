@@ -60,6 +60,10 @@ class Launch:
     shared: int
     cluster: list[int] | None
     args: list[Argument]
+    #: The entry as the cubin knows it, where other code than tiledoc's launched it.
+    symbol: str = ""
+    #: The configuration that an autotuner chose for this launch.
+    tuned: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -76,6 +80,13 @@ class Check:
     max_error: float
     #: The largest share of its own tolerance that any element's error takes. Format 1 lacks it.
     share: float | None = None
+    #: What made it: ``check``, ``assert``, or a function such as ``torch.testing.assert_close``.
+    kind: str = "check"
+
+    @property
+    def measured(self) -> bool:
+        """Whether it has a shape, tolerances and an error. An ``assert`` has only its verdict."""
+        return bool(self.dtype)
 
 
 @dataclass

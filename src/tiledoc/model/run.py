@@ -39,7 +39,9 @@ class Expectation(NamedTuple):
         return cls(kind, " ".join(text.split()))
 
     def met_by(self, kind: str, message: str) -> bool:
-        return kind == self.kind and self.text.lower() in " ".join(message.lower().split())
+        # A failed assertion is both a failed check and a Python error.
+        kinds = (kind, "error") if message.startswith("AssertionError") else (kind,)
+        return self.kind in kinds and self.text.lower() in " ".join(message.lower().split())
 
     def __str__(self) -> str:
         return FAILURES[self.kind] + (f' that says "{self.text}"' if self.text else "")
@@ -60,7 +62,12 @@ class Run(NamedTuple):
     expect: Expectation | None = None
     #: The reason given with ``:no-sanitize:``.
     no_sanitize: str = ""
+    #: The names given with ``:continues:``.
+    continues: tuple[str, ...] = ()
+    #: Every run that it builds on, in the order in which they execute. `Project` fills it in.
+    earlier: tuple[Run, ...] = ()
 
     @property
     def digest(self) -> str:
-        return digest(self.source.canonical, *(self.expect or ()))
+        before = (block.digest for block in self.earlier)
+        return digest(self.source.canonical, *(self.expect or ()), *before)

@@ -56,5 +56,8 @@ def tolerance_used(checks: Sequence[Check]) -> str:
 
 
 def largest_error(checks: Sequence[Check]) -> str:
-    worst = f"largest error {error(max(check.max_error for check in checks))}"
+    """Empty if no check compared arrays, as an ``assert`` does not."""
+    if not (errors := [check.max_error for check in checks if check.measured]):
+        return ""
+    worst = f"largest error {error(max(errors))}"
     return ", ".join(filter(None, [worst, tolerance_used(checks)]))

@@ -8,7 +8,8 @@ import os
 import resource
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
@@ -38,6 +39,23 @@ def offer_reuse() -> None:
     """This task has left the process as it found it, so a shareable one may follow it."""
     global _reusable
     _reusable = True
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop whatever the process prints meanwhile, from Python or from C."""
+    _flush()
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    with Path(os.devnull).open("wb") as nowhere:
+        for stream in saved:
+            os.dup2(nowhere.fileno(), stream)
+    try:
+        yield
+    finally:
+        _flush()
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)
 
 
 def _flush() -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +11,7 @@ from tiledoc.model.arch import target_for
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
+from tiledoc.project.continuing import continued_kernel, continued_run
 from tiledoc.project.imports import parse_python
 from tiledoc.project.inputs import Scanner
 from tiledoc.project.record_folder import Records
@@ -49,8 +50,10 @@ class Project:
         self.inputs = self.results.inputs
         #: Whether the kernels have been compiled for the targets that they state.
         self.compiled = False
-        for run in self.results.runs.values():
-            self._resolve(run)
+        self._link_kernels()
+        written = dict(self.results.runs)
+        for run in written.values():
+            self._resolve(run, written)
 
     def narrow(self, names: Collection[str]) -> None:
         """Forget all but these runs, their kernels, and the problems of their files."""
@@ -97,15 +100,31 @@ class Project:
                 self.warn(item.location, "name", f"{taken}; give this one another :name:")
         return named
 
-    def _resolve(self, run: Run) -> None:
+    def _link_kernels(self) -> None:
+        """Give each kernel the earlier ones that it continues."""
+        known = self.results.kernels
+        written = dict(known)
+        for kernel in (kernel for kernel in written.values() if kernel.continues):
+            try:
+                known[kernel.name] = continued_kernel(kernel, written)
+            except InputError as error:
+                self.results.diagnostics.append(error.diagnostic("directive", kernel.location))
+        for name in {block.name for kernel in known.values() for block in kernel.earlier}:
+            known[name] = known[name]._replace(is_continued=True)
+
+    def _resolve(self, run: Run, written: Mapping[str, Run]) -> None:
         known = self.results.kernels
         try:
+            run = self.results.runs[run.name] = continued_run(run, written, known)
             for name in run.kernels:
                 if name not in known:
                     raise InputError(f'no kernel is named "{name}"{suggest(name, known)}')
+                if known[name].continues and not known[name].earlier:
+                    raise InputError(f"kernel {name} lacks the blocks that it continues")
             inputs = self.scanner.inputs(run, self.kernels_of(run))
             if all(record.inputs.run != inputs.run for record in self.records.load(run.name)[0]):
-                parse_python(run.source)  # Code that has been executed has no syntax error.
+                for block in (*run.earlier, run):
+                    parse_python(block.source)  # Code that has been executed has no syntax error.
             self.inputs[run.name] = inputs
         except InputError as error:
             self.results.diagnostics.append(error.diagnostic("run", run.location))

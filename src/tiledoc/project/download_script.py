@@ -36,7 +36,7 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
         return [Path(os.path.relpath(path, root)).as_posix() for path in paths]
 
     blocks = [_heading(run, kernels)]
-    for kernel in kernels:
+    for kernel in sorted(kernels, key=lambda kernel: len(kernel.earlier)):
         blocks.append(
             _call(
                 "kernel",
@@ -48,12 +48,15 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
                 options=kernel.options,
                 instantiate=kernel.instantiate,
                 settings=dict(kernel.settings),
+                continues=kernel.continues if kernel.earlier else (),
             )
         )
     for path in sorted(files):
         text = scanner.source(path).text if path not in data else None
         content = _data(path.read_bytes()) if text is None else _literal(f"{text}\n")
         blocks.append(f"example.file({_value(*relative(path))}, {content})")
+    for block in run.earlier:
+        blocks.append(_call("earlier_run", block.source.text, name=block.name))
     blocks.append(
         _call(
             "run",

@@ -25,7 +25,9 @@ def make_jobs(project: Project, runs: Iterable[Run], gpu: str) -> list[Job]:
     answers = dict(zip(kernels, compile_kernels(project, units), strict=True))
     jobs = []
     for run in (run for run in chosen if is_ready(project, run)):
-        own = filter(None, map(answers.get, run.kernels))
+        # A kernel holds all the code of those that it continues.
+        held = {block.name for kernel in project.kernels_of(run) for block in kernel.earlier}
+        own = filter(None, (answers[name] for name in run.kernels if name not in held))
         binaries = tuple(answer.binary for answer in own if answer.binary)
         files = {name: path.read_bytes() for name, path in project.scanner.files(run).items()}
         failure = first_failure(run, project.results.compiled) or first_failure(run, answers)

@@ -33,7 +33,10 @@ class Scanner:
     def includes(self, kernel: Kernel) -> dict[str, Path]:
         """The project's files that a kernel reads, by the names under which it reads them."""
         if kernel not in self._reached:
-            self._reached[kernel] = languages.get(kernel.language).reads(kernel, self)
+            reached: dict[str, Path] = {}
+            for block in (*kernel.earlier, kernel):
+                reached |= languages.get(block.language).reads(block, self)
+            self._reached[kernel] = reached
         return self._reached[kernel]
 
     def modules(self, source: Source, folders: Sequence[Path]) -> dict[str, Path]:
@@ -44,7 +47,9 @@ class Scanner:
 
     def files(self, run: Run) -> dict[str, Path]:
         """A run's project modules and data files, by the names under which it sees them."""
-        found = self.modules(run.source, run.folders)
+        found: dict[str, Path] = {}
+        for block in (*run.earlier, run):
+            self._add_modules(block.source, "", block.folders, found)
         for name in run.data:
             if Path(name).is_absolute():
                 raise InputError(f':data: takes relative paths, not "{name}"')

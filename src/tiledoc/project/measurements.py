@@ -117,7 +117,8 @@ def _value(term: Term, record: Record) -> tuple[float, str]:
         return 1, record.device.name
     if term.quantity == "error":
         # The largest error sorts last, so it stands for its label.
-        ranked = sorted(record.checks, key=lambda check: check.max_error)
+        measured = (check for check in record.checks if check.measured)
+        ranked = sorted(measured, key=lambda check: check.max_error)
         errors = {check.label: check.max_error for check in ranked}
         error = max(errors.values()) if errors and not term.label else _pick(term, "check", errors)
         return error, units.error(error)

@@ -36,25 +36,55 @@ def _expected_error(value: str) -> str:
     return expectation.text
 
 
+def names_in(words: str) -> tuple[str, ...]:
+    """Names that stand apart by blanks or commas, each once."""
+    return tuple(dict.fromkeys(map(check_name, words.replace(",", " ").split())))
+
+
 class CodeDirective(Directive):
     """A directive whose body is code. The page keeps that code even if the rest is wrong."""
+
+    options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
+        "name": check_name,
+        "continues": lambda value: names_in(text(value)),
+        "hide-code": flag,
+        **dict.fromkeys(("file", "lines", "start-at", "start-after", "end-at", "end-before"), text),
+    }
 
     def fallback(self) -> list[nodes.Node]:
         code = self.body().text
         return [nodes.literal_block(code, code, language="text")] if code else []
 
+    def selected(self, whole: Source) -> Source:
+        """The part of the code that the options select."""
+        lines, option = whole.lines, self.options.get
+        first, last = 1, len(lines)
+        if spec := option("lines"):
+            # These count in the file as an editor shows it, before blank lines were dropped.
+            skipped = whole.first_line - 1 if "file" in self.options else 0
+            chosen = by_number(spec, last + skipped)
+            if len(chosen) != chosen[-1] - chosen[0] + 1:
+                raise InputError(":lines: takes one range; :show-lines: can show several")
+            first, last = max(chosen[0] - skipped, 1), max(chosen[-1] - skipped, 0)
+        if start := option("start-at") or option("start-after"):
+            first = by_text(lines, start, first) + (not option("start-at"))
+        if end := option("end-at") or option("end-before"):
+            last = by_text(lines, end, first) - (not option("end-at"))
+        part = Source.clean("\n".join(lines[first - 1 : last]), *whole.at(first))
+        if not part.text:
+            raise InputError(f"the selected part of the {self.name} is empty")
+        return part
+
 
 class KernelDirective(CodeDirective):
     options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
-        "name": check_name,
+        **CodeDirective.options_known,
         "arch": parse_targets,
         "options": lambda value: tuple(shlex.split(value)),
         "instantiate": split_instances,
         "expect": _expected_error,
         "show": text,
         "linenos": flag,
-        "hide-code": flag,
-        **dict.fromkeys(("file", "lines", "start-at", "start-after", "end-at", "end-before"), text),
         **dict.fromkeys(("show-from", "show-until", "show-lines"), text),
         **dict.fromkeys(("caption", "emphasize-lines"), text),
     }
@@ -68,7 +98,7 @@ class KernelDirective(CodeDirective):
         language = self._language()
         settings = sorted((name, self.options.get(name)) for name in language.options)
         folders = self.folders("tiledoc_kernel_path")
-        source = self._compiled_part(self.source(folders))
+        source = self.selected(self.source(folders))
         stated = self.options.get("arch") or language.stated_targets(source)
         # A kernel that no run refers to needs no name of its own.
         name = self.options.get("name") or "unnamed-" + digest(*map(str, self.location))[:12]
@@ -83,6 +113,7 @@ class KernelDirective(CodeDirective):
             instantiate=self.options.get("instantiate", ()),
             show=self._listings(language),
             expected_error=self.options.get("expect"),
+            continues=self.options.get("continues", ()),
             settings=tuple((name, value) for name, value in settings if value),
         )
         collect(self.env, kernel)
@@ -107,25 +138,6 @@ class KernelDirective(CodeDirective):
             problem = f'expected {offered}, not "{word}"{suggest(word, known)}'
             self.problem(f":show: of {self.name}: {problem}", self.option_at("show"))
         return tuple(name for name in known if name in asked)
-
-    def _compiled_part(self, whole: Source) -> Source:
-        lines, option = whole.lines, self.options.get
-        first, last = 1, len(lines)
-        if spec := option("lines"):
-            # These count in the file as an editor shows it, before blank lines were dropped.
-            skipped = whole.first_line - 1 if "file" in self.options else 0
-            chosen = by_number(spec, last + skipped)
-            if len(chosen) != chosen[-1] - chosen[0] + 1:
-                raise InputError(":lines: takes one range; :show-lines: can show several")
-            first, last = max(chosen[0] - skipped, 1), max(chosen[-1] - skipped, 0)
-        if start := option("start-at") or option("start-after"):
-            first = by_text(lines, start, first) + (not option("start-at"))
-        if end := option("end-at") or option("end-before"):
-            last = by_text(lines, end, first) - (not option("end-at"))
-        part = Source.clean("\n".join(lines[first - 1 : last]), *whole.at(first))
-        if not part.text:
-            raise InputError("the selected part of the kernel is empty")
-        return part
 
     def _block(self, kernel: Kernel) -> nodes.literal_block:
         lines, option = kernel.source.lines, self.options.get

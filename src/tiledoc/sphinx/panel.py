@@ -56,7 +56,23 @@ def _summary(record: Record) -> str:
     if record.failure or not record.checks:
         return ""
     count = len(record.checks)
-    return f"{count} check{'' if count == 1 else 's'}, {units.largest_error(record.checks)}"
+    kinds = list(dict.fromkeys(check.kind for check in record.checks))
+    how = "" if kinds == ["check"] else f" by {' and '.join(kinds)}"
+    # An error must not seem to cover an assert, which measures none.
+    whole = all(check.measured for check in record.checks)
+    error = units.largest_error(record.checks) if whole else ""
+    return ", ".join(filter(None, [f"{count} check{'' if count == 1 else 's'}{how}", error]))
+
+
+def _tuned(record: Record) -> list[str]:
+    """A sentence for each configuration that an autotuner chose."""
+    sentences = (
+        f"Autotuning {launch.entry.partition('<')[0]} chose "
+        + ", ".join(f"{name}={value}" for name, value in launch.tuned.items())
+        for launch in record.launches
+        if launch.tuned
+    )
+    return list(dict.fromkeys(sentences))
 
 
 def _error(check: Check) -> str:
@@ -84,6 +100,7 @@ _HELPERS = {
     "bench_row": _bench_row,
     "paces": _PACES,
     "summary": _summary,
+    "tuned": _tuned,
     "error": _error,
     "sanitizer": _sanitizer,
     "tolerance": _tolerance,

@@ -11,11 +11,10 @@ from docutils import nodes
 
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
-from tiledoc.model.source import check_name
 from tiledoc.sphinx.code import captioned
-from tiledoc.sphinx.directive import flag, text
+from tiledoc.sphinx.directive import text
 from tiledoc.sphinx.domain import register
-from tiledoc.sphinx.kernel_directive import CodeDirective
+from tiledoc.sphinx.kernel_directive import CodeDirective, names_in
 from tiledoc.sphinx.panel import run_panel
 from tiledoc.sphinx.store import collect
 
@@ -42,25 +41,24 @@ def _file_names(value: str) -> tuple[str, ...]:
 
 class RunDirective(CodeDirective):
     options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
-        "name": check_name,
+        **CodeDirective.options_known,
         "timeout": _seconds,
         "data": _file_names,
         "expect": Expectation.parse,
-        "hide-code": flag,
-        **dict.fromkeys(("file", "caption", "no-sanitize"), text),
+        **dict.fromkeys(("caption", "no-sanitize"), text),
     }
 
     def build(self) -> list[nodes.Node]:
         if re.search(r"\n.*[=(]", self.argument):
             raise InputError("leave a blank line between a run's first line and its code")
-        kernels = tuple(dict.fromkeys(map(check_name, self.argument.replace(",", " ").split())))
+        kernels = names_in(self.argument)
         if not kernels and "name" not in self.options:
             raise InputError("kernel-run needs the names of its kernels or, with none, a :name:")
         folders = self.folders("tiledoc_kernel_path")
         run = Run(
             name=self.options.get("name") or kernels[0],
             kernels=kernels,
-            source=self.source(folders),
+            source=self.selected(self.source(folders)),
             location=self.location,
             page=self.env.docname,
             folders=folders,
@@ -68,6 +66,7 @@ class RunDirective(CodeDirective):
             data=self.options.get("data", ()),
             expect=self.options.get("expect"),
             no_sanitize=" ".join(self.options.get("no-sanitize", "").split()),
+            continues=self.options.get("continues", ()),
         )
         collect(self.env, run)
         container = nodes.container(

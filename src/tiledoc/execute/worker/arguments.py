@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -12,10 +13,20 @@ from typing import Any
 import numpy as np
 
 from tiledoc.execute.errors import LaunchError
+from tiledoc.execute.worker import pytorch
 from tiledoc.execute.worker.cpp_types import Numbers, numbers_of, pointee_of
+from tiledoc.execute.worker.dlpack import adopt, library_of
 from tiledoc.execute.worker.dtypes import is_float, is_integer
 from tiledoc.model.binary import Entry, Param
 from tiledoc.model.record import Argument
+
+#: How advice that is written for CuPy's arrays reads for a tensor.
+_IN_PYTORCH = (
+    (r"cp\.asarray\(\.\.\.\)", ".cuda()"),
+    (r"cp\.ascontiguousarray\(\.\.\.\)", ".contiguous()"),
+    (r'\.astype\("(\w+)"\)', r".to(torch.\1)"),
+    (r"\.copy\(\)", ".clone()"),
+)
 
 
 @dataclass
@@ -40,7 +51,7 @@ class _RefusedError(Exception):
 
 def raw(value: Any) -> Raw:
     """Pass a device array's address, an integer address or host bytes, with no check of type."""
-    return Raw(value)
+    return Raw(adopt(value))
 
 
 def on_device(value: Any) -> bool:
@@ -60,9 +71,11 @@ def pack(entry: Entry, args: Sequence[Any]) -> list[bytes]:
     packed = []
     for number, (param, value) in enumerate(zip(entry.params, args, strict=True), 1):
         try:
-            packed.append(_pack(param, value))
+            packed.append(_pack(param, adopt(value)))
         except _RefusedError as refusal:
             found, advice = refusal.args
+            for ours, theirs in _IN_PYTORCH if library_of(value) == "torch" else ():
+                advice = re.sub(ours, theirs, advice)
             raise LaunchError(
                 f"argument {number}{f' ({param.name})' * bool(param.name)} of {entry.name} is "
                 f"{found}, but the kernel takes {_type(param)}; {advice}"
@@ -72,7 +85,9 @@ def pack(entry: Entry, args: Sequence[Any]) -> list[bytes]:
 
 def describe(name: str, value: Any) -> Argument:
     """For the record. A tensor map stands for its array."""
-    inner = value.value if isinstance(value, Raw) else getattr(value, "array", value)
+    if pytorch.is_tensor(value):  # This is quicker than a view, and waits for no stream.
+        return Argument(name, pytorch.dtype_name(value.dtype), list(value.shape))
+    inner = value.value if isinstance(value, Raw) else adopt(getattr(value, "array", value))
     if on_device(inner):
         return Argument(name, inner.dtype.name, list(inner.shape))
     return Argument(name, type(value).__name__)

@@ -11,6 +11,7 @@ import cupy as cp
 import numpy as np
 
 from tiledoc.execute.errors import CheckError
+from tiledoc.execute.worker import pytorch
 from tiledoc.execute.worker.driver import call
 from tiledoc.execute.worker.dtypes import fill_bits, holds_fill, is_float
 from tiledoc.execute.worker.state import current_line, state
@@ -41,6 +42,8 @@ def _shape(shape: int | Sequence[int]) -> tuple[int, ...]:
 
 def randn(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
     """Standard normal values on the device. The sequence repeats on every execution."""
+    if pytorch.is_dtype(dtype):
+        return pytorch.as_tensor(randn(shape, pytorch.dtype_name(dtype)), dtype)
     element = np.dtype(dtype)
     if not is_float(element):
         raise TypeError(
@@ -55,7 +58,12 @@ def randn(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
 
 
 def output(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
-    """A device array in which `check` detects unwritten elements, and writes just outside."""
+    """A device array in which `check` detects unwritten elements, and writes just outside.
+
+    Like `randn`, it gives a PyTorch tensor if ``dtype`` is one of PyTorch's.
+    """
+    if pytorch.is_dtype(dtype):
+        return pytorch.as_tensor(output(shape, pytorch.dtype_name(dtype)), dtype)
     sizes, element = _shape(shape), np.dtype(dtype)
     size = math.prod(sizes) * element.itemsize
     row = sizes[-1] * element.itemsize if len(sizes) > 1 else 0

@@ -14,12 +14,12 @@ import numpy as np
 
 from tiledoc.execute.errors import CheckError
 from tiledoc.execute.worker.comparison import compare, describe, picture
-from tiledoc.execute.worker.dtypes import Array, is_float, is_integer, to_host
+from tiledoc.execute.worker.dtypes import Array, is_integer, is_numeric, to_host
 from tiledoc.execute.worker.state import MAX_LISTED, current_line, fail, state
 from tiledoc.model.record import Check, Failure
 from tiledoc.model.text import printable
 
-_MAX_LABEL = 60
+MAX_LABEL = 60
 
 
 def check(
@@ -41,7 +41,7 @@ def check(
     ours, theirs = _numbers(actual, "actual"), _numbers(expected, "expected")
     exact = is_integer(ours.dtype) and is_integer(theirs.dtype)
     entry = Check(
-        label=printable(str(label or _first_argument(sys._getframe(1))))[:_MAX_LABEL],
+        label=printable(str(label or first_argument(sys._getframe(1))))[:MAX_LABEL],
         line=current_line(),
         passed=False,
         shape=list(ours.shape),
@@ -66,19 +66,19 @@ def check(
         entry.passed = True
     except CheckError as error:
         fail(Failure("failed-check", str(error), entry.line, picture=error.picture))
-        _keep(entry)
+        keep(entry)
         raise
-    _keep(entry)
+    keep(entry)
 
 
 def _numbers(value: Any, role: str) -> Array:
     array = to_host(value)
-    if not (is_integer(array.dtype) or is_float(array.dtype) or array.dtype.kind == "c"):
+    if not is_numeric(array.dtype):
         raise TypeError(f"check compares numbers, but its {role} value is {type(value).__name__}")
     return array
 
 
-def _keep(entry: Check) -> None:
+def keep(entry: Check) -> None:
     """Past the limit, a check that held only counts towards the error of its line's last."""
     checks = state.record.checks
     same = (check for check in reversed(checks) if check.line == entry.line)
@@ -89,7 +89,7 @@ def _keep(entry: Check) -> None:
         checks.append(entry)
 
 
-def _first_argument(caller: FrameType) -> str:
+def first_argument(caller: FrameType) -> str:
     """What the caller wrote as the first argument of the call that it is making."""
     place = inspect.getframeinfo(caller, context=0).positions
     lines = linecache.getlines(caller.f_code.co_filename)

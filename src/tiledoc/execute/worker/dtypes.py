@@ -8,6 +8,8 @@ import ml_dtypes  # noqa: F401 (teaches NumPy the names bfloat16, float8_e4m3fn 
 import numpy as np
 from numpy.typing import NDArray
 
+from tiledoc.execute.worker.dlpack import adopt, library_of
+
 Array = NDArray[Any]
 #: Repeated, these 16 bits are a NaN in every float type of two bytes or more. No GPU makes it.
 _NAN_BITS = 0xFFF9
@@ -21,8 +23,18 @@ def is_float(dtype: np.dtype[Any]) -> bool:
     return "float" in dtype.name
 
 
+def is_numeric(dtype: np.dtype[Any]) -> bool:
+    return is_integer(dtype) or is_float(dtype) or dtype.kind == "c"
+
+
 def to_host(value: Any) -> Array:
-    return np.asarray(value.get() if hasattr(value, "__cuda_array_interface__") else value)
+    array = adopt(value)
+    if library_of(array) != "cupy":
+        return np.asarray(array)
+    array.device.synchronize()  # Another library may still be writing, on a stream of its own.
+    if array.itemsize == 1:  # CuPy cannot gather strided 8-bit floats, but it can gather bytes.
+        return np.asarray(array.view("uint8").get().view(array.dtype))
+    return np.asarray(array.get())
 
 
 def fill_bits(dtype: np.dtype[Any], integer_fill: int) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tiledoc.execute.worker.dlpack import adopt
 from tiledoc.execute.worker.dtypes import is_float, to_host
 from tiledoc.execute.worker.state import state
 from tiledoc.model.record import STORED_TYPES, Emitted
@@ -23,6 +24,7 @@ def emit(name: str, array: Any) -> None:
         raise TypeError("emit takes a name, then an array")
     if name in emitted:
         raise ValueError(f'"{name}" was emitted already; give each array its own name')
+    array = adopt(array)
     total = int(np.size(array)) + sum(math.prod(other.shape) for other in emitted.values())
     if total > MAX_VALUES:
         raise ValueError(f'"{name}" makes {total:,} values, but a run may emit {MAX_VALUES:,}')

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import pkgutil
+import sys
+from functools import partial
 
 import cupy as cp
 import numpy as np
 
 from tiledoc import gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.execute.worker import arrays, launcher  # noqa: F401 (loaded once, for every fork)
+from tiledoc.execute.worker import arrays, launcher, names  # noqa: F401 (loaded once, for every fork)
 from tiledoc.execute.worker.memory import WipedPool
-from tiledoc.execute.worker.names import Kernels
 from tiledoc.execute.worker.script import run_script
 from tiledoc.model.job import FILLS, Job
 from tiledoc.model.record import Record
@@ -32,12 +32,13 @@ def execute(job: Job) -> Record | NoGPUError | None:
         # Inside the pool's large blocks, memcheck would not see where an array ends.
         cp.cuda.set_allocator(None)
     pool = WipedPool() if job.shared else None
-    loaded = (pkgutil.resolve_name(binary.loader)(binary) for binary in job.binaries)
-    kernels = Kernels(function for functions in loaded for function in functions)
     helpers = {name: getattr(gpu, name) for name in gpu.__all__}
-    record = run_script(job, {"cp": cp, "np": np, "kernels": kernels, **helpers, **kernels.bare()})
+    record = run_script(job, {"cp": cp, "np": np, **helpers}, partial(names.load, job))
     major, minor = divmod(cp.cuda.runtime.driverGetVersion(), 1000)
     record.toolchain |= {"CuPy": cp.__version__, "CUDA driver": f"{major}.{minor // 10}"}
+    for module, title in (("torch", "PyTorch"), ("jax", "JAX")):
+        if version := getattr(sys.modules.get(module), "__version__", None):
+            record.toolchain[title] = str(version)
     if record.failure:
         return record
     first_try = job.fill == FILLS[0] and not job.under

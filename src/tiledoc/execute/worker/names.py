@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import pkgutil
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
 from tiledoc.execute.errors import LaunchError
 from tiledoc.model.diagnostics import suggest
+from tiledoc.model.job import Job
 
 
 class Function(NamedTuple):
@@ -15,7 +17,8 @@ class Function(NamedTuple):
     name: str
     #: With its parameters' types, which tell overloads apart.
     signature: str
-    call: Callable[..., None]
+    #: What the name stands for. A kernel that is a Python module may give any object.
+    call: Any
 
 
 def _squeezed(name: str) -> str:
@@ -28,7 +31,7 @@ class Kernels:
     def __init__(self, functions: Iterable[Function]) -> None:
         self._functions = list(functions)
 
-    def __getitem__(self, key: str | tuple[str, str]) -> Callable[..., None]:
+    def __getitem__(self, key: str | tuple[str, str]) -> Any:
         kernel, name = key if isinstance(key, tuple) else (None, key)
         among = [f for f in self._functions if kernel is None or f.kernel == kernel.lower()]
         if kernel is not None and not among:
@@ -40,7 +43,7 @@ class Kernels:
             known_names = f"; the entries are {', '.join(names) or 'none'}"
             hint = "; templates need :instantiate:" if "<" in name else ""
             raise LaunchError(f'no entry function is named "{name}"{known_names}{hint}')
-        if len(found) > 1:
+        if not _agree(found):
             overloaded = len({function.kernel for function in found}) < len(found)
             ways = (
                 f'kernels["{f.kernel}", "{f.signature if overloaded else f.name}"]' for f in found
@@ -48,13 +51,41 @@ class Kernels:
             raise LaunchError(f'"{name}" is ambiguous; write {" or ".join(ways)}')
         return found[0].call
 
-    def bare(self) -> dict[str, Callable[..., None]]:
-        """Those that have Python names. An ambiguous one is an error only when it is called."""
-
-        def late(name: str, *args: Any, **kwargs: Any) -> None:
-            self[name](*args, **kwargs)
-
-        names = [function.name for function in self._functions if function.name.isidentifier()]
+    def bare(self) -> dict[str, Any]:
+        """Those that have Python names. An ambiguous one is an error only when it is used."""
+        named: dict[str, list[Function]] = {}
+        for function in self._functions:
+            named.setdefault(function.name, []).append(function)
         return {
-            name: self[name] if names.count(name) == 1 else partial(late, name) for name in names
+            name: found[0].call if _agree(found) else _Ambiguous(partial(self.__getitem__, name))
+            for name, found in named.items()
+            if name.isidentifier()
         }
+
+
+class _Ambiguous:
+    """Stands for a name that has several meanings. Any use of it raises the error that says so."""
+
+    def __init__(self, refuse: Callable[[], None]) -> None:
+        self._refuse = refuse
+
+    def _use(self, *args: Any, **kwargs: Any) -> Any:
+        self._refuse()
+
+    __call__ = __getitem__ = __getattr__ = __iter__ = __bool__ = __index__ = __float__ = _use
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __eq__ = __str__ = _use
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _use
+
+
+def _agree(found: list[Function]) -> bool:
+    """Two modules may import the same library, or define the same constant."""
+    first = found[0].call
+    constant = isinstance(first, int | float | str)
+    return all(f.call is first or (constant and repr(f.call) == repr(first)) for f in found)
+
+
+def load(job: Job) -> dict[str, Any]:
+    """The names that a job's kernels give to its run."""
+    loaded = (pkgutil.resolve_name(binary.loader)(binary) for binary in job.binaries)
+    kernels = Kernels(function for functions in loaded for function in functions)
+    return {"kernels": kernels, **kernels.bare()}

@@ -8,36 +8,46 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
-from tiledoc.execute.worker.state import SCRIPT, fail, state
+from tiledoc.execute.worker import assertions
+from tiledoc.execute.worker.state import KERNEL_FOLDER, SCRIPT, fail, state
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.job import Job
+from tiledoc.model.packages import how_to_get
 from tiledoc.model.record import Failure, Record
+from tiledoc.model.run import Run
 from tiledoc.processes import child
 
 MAX_MESSAGE = 4000
-#: The errors after which a context is lost, as CuPy and the driver spell them.
+#: The errors after which a context is lost, as CuPy, the driver and PyTorch spell them.
 _FAULT = re.compile(
-    r"(cudaError|CUDA_ERROR_)(illegal|misaligned|assert|launch_?fail|hardware|invalid_?(pc|addr))",
+    r"(cudaError|CUDA_ERROR_)(illegal|misaligned|assert|launch_?fail|hardware|invalid_?(pc|addr))"
+    r"|CUDA.*(illegal (memory|instruction)|misaligned address|device-side assert|launch failure)",
     re.IGNORECASE,
 )
 
 
-def run_script(job: Job, names: Mapping[str, Any]) -> Record:
-    state.record, state.fill, state.under = Record.blank(), job.fill, job.under
-    scope = {"__name__": "__main__", **names}
-    source = job.run.source
-    linecache.cache[SCRIPT] = (0, None, [f"{line}\n" for line in source.lines], SCRIPT)
+def run_script(
+    job: Job, helpers: Mapping[str, Any], load: Callable[[], Mapping[str, Any]] = dict
+) -> Record:
+    """``load`` gives the kernels' names. It may execute their code, and so it may fail."""
+    state.record, state.job, state.fill, state.under = Record.blank(), job, job.fill, job.under
+    scope = {"__name__": "__main__", **helpers}
     child.restart_clock()
     try:
-        exec(compile(source.text, SCRIPT, "exec", dont_inherit=True), scope)
-        for guard in state.guards:
-            guard()
+        with state.exits:
+            scope |= load()
+            for earlier in job.run.earlier:
+                _execute_again(earlier, scope)
+            _execute(job.run, SCRIPT, scope)
+            for guard in state.guards:
+                guard()
     except BaseException as error:
-        failure = _failure(error, names)
+        failure = _failure(error, scope)
         fail(failure)
         if failure.kind == "fault":
             # The context is lost, so CuPy would print a traceback for each object that it frees.
@@ -45,6 +55,23 @@ def run_script(job: Job, names: Mapping[str, Any]) -> Record:
     if job.shared:
         scope.clear()
     return state.record
+
+
+def _execute(run: Run, file: str, scope: dict[str, Any]) -> None:
+    linecache.cache[file] = (0, None, [f"{line}\n" for line in run.source.lines], file)
+    assertions.execute(run.source.text, file, scope)
+
+
+def _execute_again(run: Run, scope: dict[str, Any]) -> None:
+    """A run that is continued. What it prints, checks, times and emits is in its own record."""
+    record = state.record
+    with child.silenced():
+        try:
+            _execute(run, f"<run {run.name}>", scope)
+        finally:
+            record.checks, record.benches, record.emitted = [], [], {}
+            if record.failure:
+                record.failure.message += f" (in run {run.name}, which this run continues)"
 
 
 def _failure(error: BaseException, names: Mapping[str, Any]) -> Failure:
@@ -58,10 +85,24 @@ def _failure(error: BaseException, names: Mapping[str, Any]) -> Failure:
 
     own = isinstance(error, LaunchError | FaultError)
     message = str(error) if own else f"{type(error).__name__}: {error}".removesuffix(": ")
+    failure = Failure("error", message, line)
     if isinstance(error, NameError) and error.name:
-        message += suggest(error.name, names)
+        failure.message += suggest(error.name, names)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        failure.message += f"; {how_to_get(error.name)}"
+    if isinstance(error, FaultError) or _FAULT.search(message):
+        failure.kind = "fault"
+    elif assertions.is_refuted(error, frames):
+        failure.kind = "failed-check"
+        failure.message += "" if str(error) else f": {frames[-1].line}"
+    for explain in state.explainers:
+        explain(error, failure)
     folder = f"{os.getcwd()}/"  # noqa: PTH109
-    if inner := [frame for frame in frames if frame.filename.startswith(folder)]:
-        message += f" (at {inner[-1].filename}:{inner[-1].lineno})"
-    faulted = isinstance(error, FaultError) or _FAULT.search(message)
-    return Failure("fault" if faulted else "error", message.replace(folder, "")[:MAX_MESSAGE], line)
+    last = [frame for frame in frames if frame.filename.startswith((folder, "<run "))][-1:]
+    for frame in last:
+        if earlier := re.fullmatch("<run (.*)>", frame.filename):
+            failure.message += f" (at line {frame.lineno} of run {earlier[1]})"
+        elif not Path(frame.filename).is_relative_to(Path(folder, KERNEL_FOLDER)):
+            failure.message += f" (at {frame.filename}:{frame.lineno})"
+    failure.message = failure.message.replace(folder, "")[:MAX_MESSAGE]
+    return failure

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from types import FrameType
 
-from tiledoc.model.job import FILLS
+from tiledoc.model.job import FILLS, Job
 from tiledoc.model.record import Failure, Record
 from tiledoc.model.text import printable
 
 #: The file name under which a run's code is compiled.
 SCRIPT = "<run>"
+#: Where, in the run's own folder, kernels that are Python modules have their files.
+KERNEL_FOLDER = ".kernels"
 #: A record lists this many checks and this many launches, however long a run loops.
 MAX_LISTED = 200
 
@@ -21,6 +24,7 @@ MAX_LISTED = 200
 class State:
     #: What the run has done so far. The build's own process completes it.
     record: Record = field(default_factory=Record.blank)
+    job: Job | None = None
     fill: int = FILLS[0]
     #: The instrument that is watching this execution, if any.
     under: str = ""
@@ -28,6 +32,10 @@ class State:
     timing: bool = False
     #: Each raises if what the GPU has done so far is wrong, whatever values are compared.
     guards: list[Callable[[], None]] = field(default_factory=list)
+    #: Each moves a failure to a kernel's line, if it can tell that the exception came from there.
+    explainers: list[Callable[[BaseException, Failure], None]] = field(default_factory=list)
+    #: Closed when the run's code has ended. A loader enters here whatever watches the run.
+    exits: ExitStack = field(default_factory=ExitStack)
 
 
 state = State()

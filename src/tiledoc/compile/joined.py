@@ -1,0 +1,57 @@
+"""A kernel that continues others is compiled as one text, with their code before its own."""
+
+from __future__ import annotations
+
+from tiledoc.model.binary import Binary, Compiled, Problem
+from tiledoc.model.kernel import Kernel
+
+
+def joined(kernel: Kernel) -> Kernel:
+    """What the compiler is given. The earlier blocks bring their options and their folders."""
+    if not kernel.earlier:
+        return kernel
+    blocks = (*kernel.earlier, kernel)
+    # A block's options stay together, as some flags take the next word as their value.
+    options = dict.fromkeys(block.options for block in blocks)
+    return kernel._replace(
+        source=kernel.source._replace(text="\n".join(block.source.text for block in blocks)),
+        folders=tuple(dict.fromkeys(f for block in reversed(blocks) for f in block.folders)),
+        options=tuple(word for words in options for word in words),
+        instantiate=tuple(dict.fromkeys(name for block in blocks for name in block.instantiate)),
+    )
+
+
+def led_back(compiled: Compiled, kernel: Kernel) -> Compiled:
+    """The answer for `joined`, with each line counted in the block that it belongs to."""
+    if not kernel.earlier:
+        return compiled
+    places = [
+        (block, line)
+        for block in (*kernel.earlier, kernel)
+        for line in range(1, len(block.source.lines) + 1)
+    ]
+
+    def located(problem: Problem) -> Problem:
+        if problem.path or not problem.line:
+            return problem
+        block, line = places[min(problem.line, len(places)) - 1]
+        if block is kernel:
+            return problem._replace(line=line)
+        path, line = block.source.at(line)
+        return problem._replace(line=line, path=path)
+
+    own = (0, *(line if block is kernel else 0 for block, line in places))
+    binary = compiled.binary and with_lines(compiled.binary, own)
+    return Compiled(binary, tuple(map(located, compiled.problems)))
+
+
+def with_lines(binary: Binary, own: tuple[int, ...]) -> Binary:
+    """``own[n]`` is the kernel's line behind line ``n`` of the joined text, or 0."""
+
+    def moved(origins: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(own[line] if line < len(own) else 0 for line in origins)
+
+    return binary._replace(
+        origins=moved(binary.origins) or own[1:],
+        stages=tuple(stage._replace(origins=moved(stage.origins)) for stage in binary.stages),
+    )

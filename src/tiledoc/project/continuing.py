@@ -1,0 +1,88 @@
+"""Resolves ``:continues:``, by which a kernel or a run builds on earlier blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from tiledoc import languages
+from tiledoc.model.diagnostics import InputError, suggest
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.run import Run
+
+Block = TypeVar("Block", Kernel, Run)
+T = TypeVar("T")
+#: The most blocks that one block can build on, directly or through others.
+MAX_EARLIER = 100
+
+
+def continued_kernel(kernel: Kernel, kernels: Mapping[str, Kernel]) -> Kernel:
+    """The kernel with its ``earlier`` blocks. Raises `InputError` if it cannot have them."""
+
+    def find(name: str) -> Kernel:
+        if name not in kernels:
+            raise InputError(f':continues: no kernel is named "{name}"{suggest(name, kernels)}')
+        first, second = (languages.get(each.language) for each in (kernel, kernels[name]))
+        if first.syntax is not second.syntax:
+            raise InputError(f":continues: {first.title} cannot continue {name}, in {second.title}")
+        return kernels[name]
+
+    return kernel._replace(earlier=_earlier(kernel, find))
+
+
+def continued_run(run: Run, runs: Mapping[str, Run], kernels: Mapping[str, Kernel]) -> Run:
+    """The run with its ``earlier`` runs, and with every kernel and file that those use.
+
+    A name that no other run has may be a kernel's, which the run then uses.
+    """
+    used: list[str] = []
+
+    def find(name: str) -> Run | None:
+        if name in kernels and (name not in runs or (name == run.name and name in run.continues)):
+            used.append(name)
+            return None
+        if name not in runs:
+            known = [*runs, *kernels]
+            raise InputError(f':continues: no run is named "{name}"{suggest(name, known)}')
+        if runs[name].expect and name != run.name:
+            raise InputError(f":continues: run {name} fails on purpose, so it cannot be continued")
+        return runs[name]
+
+    found = _earlier(run, find)
+    blocks = (run, *found)
+    used = [*(name for block in blocks for name in block.kernels), *used]
+    before = [each.name for name in used if name in kernels for each in kernels[name].earlier]
+    return run._replace(
+        earlier=(*run.earlier, *found),
+        # The earlier runs execute again, so it needs their time as well as its own.
+        timeout=sum(block.timeout for block in blocks),
+        kernels=_once([*used, *before]),
+        folders=_once(folder for block in blocks for folder in block.folders),
+        data=_once(name for block in blocks for name in block.data),
+    )
+
+
+def _earlier(block: Block, find: Callable[[str], Block | None]) -> tuple[Block, ...]:
+    """Every block that it builds on, each once, and each after those that it builds on itself."""
+    done: dict[str, Block] = {}
+
+    def visit(current: Block, path: list[str]) -> None:
+        for name in current.continues:
+            found: Block | None = find(name)
+            if found is None:
+                continue
+            if found.name in path:
+                cycle = " continues ".join([*path[path.index(found.name) :], found.name])
+                raise InputError(f":continues: goes round in a circle: {cycle}")
+            if found.name not in done:
+                if len(path) + len(done) > MAX_EARLIER:
+                    raise InputError(f":continues: reaches more than {MAX_EARLIER} blocks")
+                visit(found, [*path, found.name])
+                done[found.name] = found
+
+    visit(block, [block.name])
+    return tuple(done.values())
+
+
+def _once(items: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))
