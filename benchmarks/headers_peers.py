@@ -15,6 +15,7 @@ from tiledoc.headers.parse.lexing import KEYWORDS, NAME, flatten, strip_literals
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.resolve.linker import link
 from tiledoc.headers.symbols import Symbol
+from tiledoc.project.cache import Cache
 
 CUTLASS = Path(str(distribution("nvidia-cutlass").locate_file("cutlass_library/source/include")))
 SAMPLE = (CUTLASS / "cutlass/arch", CUTLASS / "cutlass/gemm/warp")
@@ -35,7 +36,7 @@ Declarations = dict[str, Counter[tuple[str, str]]]
 
 def load(folders: tuple[Path, ...], cache: Path) -> Library:
     settings = Settings(folders, (CUTLASS,))
-    return Library(find_headers(settings)[0], settings, cache)
+    return Library(find_headers(settings)[0], settings, Cache(cache))
 
 
 def _bare(name: str) -> str:

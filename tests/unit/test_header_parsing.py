@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.comment import Comment
+from tiledoc.headers.parse.doxygen.doc import read_doc
 from tiledoc.headers.parse.macros import KNOWN, Macros
 from tiledoc.headers.parse.parser import parse
 
@@ -120,9 +121,9 @@ def test_overloads_have_distinct_anchors_that_outlive_edits():
 @pytest.mark.parametrize("mark", ["\\", "@"])
 def test_commands_in_both_spellings(mark):
     text = "@brief Adds.\n\nMore.\n@tparam T A type.\n@param[in] x One.\n@return The sum.\n@see sub"
-    doc = read_doc(text.replace("@", mark))
+    doc = read_doc(Comment(text.replace("@", mark)))
     assert doc.brief == "Adds."
-    assert doc.parameters == {"T": ("A type.", ""), "x": ("One.", "in")}
+    assert doc.parameters == {"T": ("A type.", "", True), "x": ("One.", "in", False)}
     assert [label for label, _ in doc.remarks] == ["Returns", "See also"]
 
 

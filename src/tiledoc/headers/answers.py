@@ -5,53 +5,67 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from tiledoc.headers.parse.doc import read_doc
 from tiledoc.headers.parse.parser import parse
-from tiledoc.headers.render.file_pages import as_text
-from tiledoc.headers.render.markup import Tips, brief_of, plain
+from tiledoc.headers.render.markup import Tips
 from tiledoc.headers.render.overlay import Overlay
+from tiledoc.headers.render.plain_text import plain_brief
 from tiledoc.headers.render.view import View
 from tiledoc.headers.resolve.by_name import find_header, find_symbols
 from tiledoc.headers.resolve.include_graph import reach
 from tiledoc.headers.resolve.library import Library
-from tiledoc.headers.resolve.linker import link
-from tiledoc.headers.resolve.lookup import Index
+from tiledoc.headers.resolve.linker import Linker
+from tiledoc.headers.resolve.lookup import Index, Place
 from tiledoc.headers.sections import Section, Target, file_page
+from tiledoc.headers.symbols import Symbol
+from tiledoc.model.source import digest
+
+
+def _link(library: Library, found: Symbol) -> tuple[Target | None, str]:
+    return library.target(found), plain_brief(library.doc(found)) or found.qualified
 
 
 def symbol(library: Library, written: str) -> tuple[Target | None, str]:
     """Where a role leads, and the link's title."""
-    found = find_symbols(library, written)[0]
-    return library.target(found), plain(brief_of(found, library)) or found.qualified
+    return _link(library, find_symbols(library, written)[0])
+
+
+def mention(library: Library, written: str, scope: str) -> tuple[Target | None, str] | None:
+    """The same for a role of Sphinx's C++ domain, in the comment of the declaration ``scope``."""
+    named = library.by_name.get(scope.rpartition("::")[2], ())
+    place = Place.within(next((s for s in named if s.qualified == scope), None))
+    found = library.referred(written, place, explicit=True)
+    return _link(library, found) if isinstance(found, Symbol) else None
 
 
 def file(library: Library, written: str) -> tuple[Target, str]:
     name = find_header(library, written)
-    return Target(file_page(name)), plain(read_doc(library.headers[name].comment).brief) or name
+    return Target(file_page(name)), plain_brief(library.doc(library.headers[name])) or name
 
 
 def entry(library: Library, written: str, members: bool) -> Section:
     view, found = View(library), find_symbols(library, written)
     if found[0].kind == "namespace":
-        inside = [s for block in found for s in block.members if not s.definition]
-        html = view.render("indexes", "symbols", inside, found[0].qualified)
-        return Section("", written, html, as_text(view, inside, members=False))
+        inside = [s for block in found for s in block.members if s.listed]
+        return view.section("", written, "entry.summary", inside, found[0].qualified)
     found = [s for s in found if s.body or s.kind != "class"] or found[:1]
-    html = view.render("entry", "entries", found, True, members)
-    return Section("", written, html, as_text(view, found, members))
+    return view.section("", written, "entry.entries", found, True, members)
 
 
-def kernel(library: Library, text: str, folders: tuple[Path, ...]) -> Overlay:
+def kernel(library: Library, text: str, folders: tuple[Path, ...]) -> Overlay | None:
     """The names that a kernel takes from the documented headers that it includes."""
     own = parse("", text, "", library.macros)
     files = {include: library.graph.resolve(include.written, folders) for include in own.includes}
     visible = reach(library.graph.includes, files.values())
     headers = [library.headers[name] for name in visible if name in library.headers]
     if not headers:
-        return Overlay({}, "")
-    tips = Tips(library)
-    links = link(own, Index([*headers, own], library.macros))
-    tags = {at: tips.opening(found) for at, found in links.items() if found.file}
+        return None
+    # A diff holds the tooltips of two kernels, so each has keys of its own.
+    tips = Tips(library, f"{digest(text)[:4]}-")
+    linker = Linker(own, Index([*headers, own], library.macros))
+    certain = {at: found for at, found in linker.links.items() if found.file}
+    overloaded = {at: found for at, found in linker.overloaded.items() if found[0].file}
+    tags = {at: tips.opening(found) for at, found in certain.items()}
+    tags |= {at: tips.opening_of_overloads(found) for at, found in overloaded.items()}
     for include, name in files.items():
         if name in library.headers:
             tags[include.span.start] = f"<a{Target(file_page(name)).href}>"
@@ -60,5 +74,10 @@ def kernel(library: Library, text: str, folders: tuple[Path, ...]) -> Overlay:
     for at, tag in tags.items():
         line = own.line_of(at)
         word = paths.get(at) or re.compile(r"\w+").findall(text, at, at + 500)[0]
-        placed[line, len(re.sub(r"\s", "", text[own.line_starts[line - 1] : at]))] = word, tag
-    return Overlay(placed, tips.holder())
+        if tag:
+            placed[line, len(re.sub(r"\s", "", text[own.line_starts[line - 1] : at]))] = word, tag
+    used = {library.target(s): False for found in overloaded.values() for s in found}
+    used |= {library.target(found): True for found in certain.values()}
+    uses = {target: is_certain for target, is_certain in used.items() if target}
+    uses |= {Target(file_page(h.name)): not visible[h.name] for h in headers}
+    return Overlay(placed, tips.holder(), uses)

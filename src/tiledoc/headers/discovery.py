@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tiledoc.model.diagnostics import Diagnostic, Location, suggest
+from tiledoc.model.source import MAX_SOURCE_BYTES
 
 SUFFIXES = (".h", ".hpp", ".cuh", ".cu", ".inl")
 
@@ -21,6 +23,10 @@ class Settings(NamedTuple):
     macros: tuple[tuple[str, str], ...] = ()
     #: Where a mistake in these settings is reported.
     location: Location = Location("conf.py", 1)
+    #: The user's own commands, each with the text that it stands for.
+    aliases: tuple[tuple[str, str], ...] = ()
+    #: Whether mistakes in comments are warnings.
+    check_comments: bool = False
 
     @property
     def roots(self) -> tuple[Path, ...]:
@@ -65,10 +71,12 @@ def find_headers(settings: Settings) -> tuple[dict[str, Path], list[Diagnostic]]
     return dict(sorted(headers.items())), diagnostics
 
 
-def stamp(path: str | Path) -> tuple[int, int, int] | None:
-    """Changes when the file does. None if there is no such file."""
+def fingerprint(path: str | Path) -> str | None:
+    """A digest of the file's contents. None if there is no such file."""
     try:
-        status = Path(path).stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+        if not Path(path).is_file():
+            return None
+        with Path(path).open("rb") as file:
+            return hashlib.sha256(file.read(MAX_SOURCE_BYTES + 1)).hexdigest()
+    except OSError as error:
+        return error.strerror

@@ -1,98 +1,95 @@
-"""A project's header reference, kept in a cache folder. The parser is imported only on a change."""
+"""A project's header reference, kept in the cache. The parser is imported only on a change."""
 
 from __future__ import annotations
 
-import pickle
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from tiledoc import __version__
-from tiledoc.headers.discovery import Settings, find_headers, stamp
+from tiledoc.headers.discovery import Settings, find_headers, fingerprint
 from tiledoc.headers.manifest import Manifest, Stored
-from tiledoc.headers.sections import FRONT_TITLE, INSTRUCTIONS, OUTSIDE, Page, Section, anchors_on
+from tiledoc.headers.sections import FRONT_TITLE, Page, Section
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import digest
-from tiledoc.project.files import write_atomically
+from tiledoc.project.cache import Cache
 
 if TYPE_CHECKING:
     from tiledoc.headers.resolve.library import Library
 
 _EXTRA = ("tree_sitter", "tree_sitter_cuda", "pygraphviz", "markdown_it")
-_ADVICE = 'These pages need tiledoc\'s "headers" extra. Install it and build again:'
-_INSTALL = 'pip install "tiledoc[headers]"'
+_NO_PAGES = "<p>These pages were not built, because tiledoc lacks its <em>headers</em> extra.</p>"
 
 
 class Reference:
     def __init__(
         self,
         settings: Settings,
-        cache: Path,
+        folder: Path,
         progress: Callable[[list[str]], Iterable[str]] = iter,
     ) -> None:
-        self.settings, self.cache = settings, cache
-        self.available = all(map(find_spec, _EXTRA))
-        # An editable install changes without its version doing so.
-        code = sorted(
-            path for path in Path(__file__).parent.glob("**/*.*") if path.suffix != ".pyc"
-        )
-        self._version = digest(__version__, *(str(stamp(path)) for path in code))
-        self._key = digest(self._version, repr(settings), str(self.available)).encode()
+        self.settings, self.cache, self._progress = settings, Cache(folder), progress
+        #: The modules of the ``headers`` extra that are not installed.
+        self.missing = [name for name in _EXTRA if not find_spec(name)]
         self._asked: dict[str, object] = {}
+        #: Pages that are held in memory, because the cache lost them.
+        self._held: dict[str, list[Section]] = {}
         self.files, problems = find_headers(settings)
-        self.manifest = self._current(progress)
+        self.manifest = self._current()
         self.diagnostics = problems + self.manifest.diagnostics
         self.pages = self.manifest.pages
 
-    def _current(self, progress: Callable[[list[str]], Iterable[str]]) -> Manifest:
-        if not self.available:
-            html = f'<p>{_ADVICE}</p><div class="highlight"><pre>{_INSTALL}</pre></div>'
-            front = Section("", FRONT_TITLE, html, (("", _ADVICE), (_INSTALL, "")))
-            return Manifest(indexes={"index": self._keep(Page("index", [front]))})
-        path = self.cache / "manifest.pickle"
-        manifest = Manifest()
-        if path.exists() and (data := path.read_bytes()).startswith(self._key):
-            manifest = cast(Manifest, pickle.loads(data[len(self._key) :]))
-            if manifest.no_graphs:
-                from tiledoc.headers.render.include_picture import why_unavailable
+    def _current(self) -> Manifest:
+        if self.missing:
+            front = Page("index", [Section("", FRONT_TITLE, _NO_PAGES, {})])
+            return Manifest(indexes={"index": self._hold(front)})
+        manifest: Manifest = self.cache.get("manifest", repr(self.settings)) or Manifest()
+        if manifest.no_graphs:
+            from tiledoc.headers.render.include_picture import why_unavailable
 
-                manifest = manifest if why_unavailable() else Manifest()
-            unchanged = all(stamp(file) == then for file, then in manifest.stamps.items())
-            if unchanged and manifest.files == self.files:
-                return manifest
+            manifest = manifest if why_unavailable() else Manifest()
+        unchanged = all(fingerprint(path) == then for path, then in manifest.contents.items())
+        if manifest.indexes and unchanged and manifest.files == self.files:
+            return manifest
+        return self._update(manifest, self._keep)
+
+    def _update(self, old: Manifest, keep: Callable[[Page], Stored]) -> Manifest:
         from tiledoc.headers.update import update
 
-        manifest.files = self.files
-        manifest = update(manifest, self.library, self._keep, progress)
-        self._save(manifest)
-        wanted = {page.digest for page in manifest.pages.values()}
-        for file in (self.cache / "pages").iterdir():
-            if file.name not in wanted:
-                file.unlink()
+        old.files = self.files
+        manifest = update(old, self.library, keep, self._progress)
+        self.cache.put(manifest, "manifest", repr(self.settings))
         return manifest
 
     @cached_property
     def library(self) -> Library:
         from tiledoc.headers.resolve.library import Library
 
-        return Library(self.files, self.settings, self.cache / "parsed", self._version)
+        return Library(self.files, self.settings, self.cache)
 
     def _keep(self, page: Page) -> Stored:
-        key = digest(*(part for s in page.sections for part in (*s[:3], repr(s.plain))))[:32]
-        if not (path := self.cache / "pages" / key).exists():
-            write_atomically(path, pickle.dumps(page.sections))
-        has_instructions = bool(anchors_on(INSTRUCTIONS, page.sections))
-        return Stored(key, page.outline, has_instructions, anchors_on(OUTSIDE, page.sections))
+        """Each page has one entry, so that the cache does not grow with every edit."""
+        stored = Stored.of(page)
+        self.cache.put((stored.digest, page.sections), "page", page.name)
+        return stored
 
-    def _save(self, manifest: Manifest) -> None:
-        write_atomically(self.cache / "manifest.pickle", self._key + pickle.dumps(manifest))
+    def _hold(self, page: Page) -> Stored:
+        self._held[page.name] = page.sections
+        return self._keep(page)
 
     def sections(self, page: str) -> list[Section]:
-        data = (self.cache / "pages" / self.pages[page].digest).read_bytes()
-        sections: list[Section] = pickle.loads(data)
-        return sections
+        if page not in self._held:
+            kept: tuple[str, list[Section]] | None = self.cache.get("page", page)
+            if kept and kept[0] == self.pages[page].digest:
+                return kept[1]
+            self._update(Manifest(), self._hold)
+        return self._held[page]
+
+    def scope_of(self, mark: str) -> str:
+        """The declaration whose comment holds a piece of reST."""
+        placeholder = f"\x02{mark}\x03"
+        return self.pages[self.manifest.homes[placeholder]].rst[placeholder].scope
 
     def ask(self, question: str, *arguments: object) -> Any:
         """What the function of that name in `tiledoc.headers.answers` returns, or its error."""
@@ -112,5 +109,5 @@ class Reference:
         """Keep those of this build for the next, which then need not load the library."""
         if self._asked.keys() - self.manifest.answers.keys():
             self.manifest.answers = dict(self._asked)
-            self.manifest.stamps |= self.library.graph.stamps
-            self._save(self.manifest)
+            self.manifest.contents |= self.library.graph.contents
+            self.cache.put(self.manifest, "manifest", repr(self.settings))

@@ -2,6 +2,7 @@
 
 A link in that HTML is ``href="\\0page#anchor"``, as only the builder knows a page's address.
 Pages are named from the reference's root. No header can hold a NUL, so none can forge a link.
+A placeholder stands where Sphinx has to add something, and `USES` where the guides' examples go.
 """
 
 from __future__ import annotations
@@ -11,12 +12,21 @@ from collections.abc import Callable, Iterable
 from html import escape, unescape
 from typing import NamedTuple
 
+from tiledoc.model.diagnostics import Location
+
 #: The page name that stands for the instruction reference. The anchor is a mnemonic.
 INSTRUCTIONS = "ptx:"
 #: The page of what the headers take from files that are not documented.
 OUTSIDE = "outside"
 FRONT_TITLE = "C++ headers"
+USES = re.compile(r"\0uses ([^\0]*)\0")
 _LINK = re.compile(r' href="\0([^"]*)"')
+
+
+def breakable(name: str) -> str:
+    """A name or a path as HTML that wraps at its joints. A very long word has more of them."""
+    html = re.sub(r"\w{24,}", lambda word: re.sub(r"(?<=[^_]_)", "<wbr\0>", word[0]), escape(name))
+    return re.sub(r"(::|/|\(|&lt;)(?=\w)", r"\1<wbr/>", html).replace("\0", "/")
 
 
 def file_page(name: str) -> str:
@@ -39,6 +49,28 @@ class Target(NamedTuple):
     def href(self) -> str:
         return f' href="\0{escape(self.page)}#{escape(self.anchor)}"'
 
+    @property
+    def uses(self) -> str:
+        """The place for the list of kernels that use what this leads to."""
+        return f"\0uses {self.page}#{self.anchor}\0"
+
+
+class Embedded(NamedTuple):
+    """A part of a comment that Sphinx renders: reST or a formula."""
+
+    kind: str
+    text: str
+    #: The LaTeX environment that a formula brings along.
+    environment: str
+    #: Where each line of reST was written.
+    origins: tuple[Location, ...]
+    #: The qualified name of the declaration whose comment holds it.
+    scope: str
+
+    @property
+    def is_rst(self) -> bool:
+        return self.kind.endswith("rst")
+
 
 class Section(NamedTuple):
     """The first of a page has no anchor, and its title is the page's."""
@@ -46,8 +78,10 @@ class Section(NamedTuple):
     anchor: str
     title: str
     html: str
-    #: The same for search and for builders without HTML: terms with their descriptions.
-    plain: tuple[tuple[str, str], ...] = ()
+    #: What each placeholder in the HTML stands for.
+    embedded: dict[str, Embedded]
+    #: Whether search finds the page by this section's words.
+    searched: bool = True
 
 
 class Outline(NamedTuple):
@@ -81,6 +115,9 @@ class Listed(NamedTuple):
     target: Target
     #: Sphinx's search priority.
     priority: int
+    #: Search shows the brief, and also finds the symbol by it and by its PTX instructions.
+    brief: str = ""
+    instructions: str = ""
 
 
 def anchors_on(page: str, sections: Iterable[Section]) -> frozenset[str]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.headers.comment import NO_COMMENT, Comment
+from tiledoc.model.diagnostics import Diagnostic, Location
 
 Kind = Literal[
     "namespace",
@@ -33,6 +34,13 @@ BOUND = ("parameter", "template parameter", "local")
 class Span(NamedTuple):
     start: int
     end: int
+
+
+class MemberGroup(NamedTuple):
+    """Declarations that ``\\name`` puts under one heading."""
+
+    title: str
+    comment: Comment = NO_COMMENT
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -63,7 +71,12 @@ class Symbol:
     bases: tuple[Span, ...] = ()
     default: Span | None = None
     access: str = ""
-    comment: str = ""
+    comment: Comment = NO_COMMENT
+    #: The documentation comments inside a function's body.
+    body_comment: Comment = NO_COMMENT
+    member_group: MemberGroup | None = None
+    #: It stands between ``\\cond`` and ``\\endcond``.
+    hidden: bool = False
     #: The ``#if`` condition that it stands under.
     condition: str = ""
     #: Of ``__host__``, ``__device__`` and ``__global__``.
@@ -99,6 +112,30 @@ class Symbol:
         scope = self.scope
         return f"{scope}::{self.title}" if scope else self.title
 
+    @property
+    def shortest(self) -> str:
+        """The qualified name without inline namespaces and plain enums, which code may omit."""
+        parent = self.parent
+        while parent and (parent.transparent or not parent.name):
+            parent = parent.parent
+        return f"{parent.shortest}::{self.title}" if parent else self.title
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The qualified names that find it."""
+        return tuple(dict.fromkeys((self.qualified, self.shortest)))
+
+    @property
+    def issued(self) -> tuple[str, ...]:
+        """Its PTX instructions, or for a class those of its member functions."""
+        parts = (self, *self.members) if self.kind in CLASSES else (self,)
+        return tuple(dict.fromkeys(name for part in parts for name in part.instructions))
+
+    @property
+    def listed(self) -> bool:
+        """Whether pages show it. A forward declaration is shown as its definition."""
+        return not self.definition and not self.hidden
+
     def walk(self) -> Iterator[Symbol]:
         yield self
         for member in self.members:
@@ -128,7 +165,17 @@ class Group(NamedTuple):
 
     name: str
     title: str
-    comment: str
+    comment: Comment
+
+
+class Detached(NamedTuple):
+    """A comment that names its declaration, with a command such as ``\\class`` or ``\\fn``."""
+
+    command: str
+    argument: str
+    comment: Comment
+    at: int
+    origin: Location
 
 
 @dataclass(eq=False, repr=False)
@@ -137,11 +184,12 @@ class Header:
     name: str
     text: str
     line_starts: list[int]
-    comment: str = ""
+    comment: Comment = NO_COMMENT
     includes: list[Include] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
     usings: list[Using] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
+    detached: list[Detached] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     def line_of(self, offset: int) -> int:
@@ -153,4 +201,4 @@ class Header:
 
     def documented(self) -> Iterator[Symbol]:
         """The symbols that have an entry of their own."""
-        return (s for s in self.walk() if s.kind != "namespace" and not s.definition)
+        return (s for s in self.walk() if s.kind != "namespace" and s.listed)

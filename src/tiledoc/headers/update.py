@@ -13,32 +13,47 @@ from tiledoc.headers.manifest import Manifest, Rendered, Stored
 from tiledoc.headers.render.file_pages import header_pages
 from tiledoc.headers.render.include_picture import why_unavailable
 from tiledoc.headers.render.index_pages import index_pages, outside_page
+from tiledoc.headers.render.inventory import inventory
 from tiledoc.headers.render.view import View
-from tiledoc.headers.resolve.by_name import inventory
+from tiledoc.headers.resolve.comment_problems import comment_problems
 from tiledoc.headers.resolve.library import Library
-from tiledoc.headers.sections import OUTSIDE, Page
+from tiledoc.headers.sections import OUTSIDE, Page, file_page
 from tiledoc.headers.symbols import Symbol
 from tiledoc.model.source import digest
 
 
 def _shape(library: Library) -> str:
-    parts: list[object] = [library.graph.includes, library.topics, library.macros.table]
+    parts: list[object] = [library.graph.includes, library.macros.table, library.anchors]
+    parts += ((*group[:2], group.comment.fingerprint) for group in library.topics.values())
     for header in library.parsed.values():
         usings = [(scope and scope.qualified, *rest) for scope, *rest in header.usings]
-        namespaces = sorted({s.qualified for s in header.walk() if s.kind == "namespace"})
-        parts += (header.name, header.name in library.headers, header.comment, usings, namespaces)
+        namespaces = sorted({(*s.names, s.hidden) for s in header.walk() if s.kind == "namespace"})
+        documented = header.name in library.headers
+        parts += (header.name, documented, header.comment.fingerprint, usings, namespaces)
     return digest(repr(parts))
 
 
 def _describe(symbol: Symbol, library: Library) -> str:
     """All that another header's page can show of it, or find through it."""
     if symbol.kind == "namespace":  # Nearly every page names it, and few blocks say anything.
-        return symbol.comment
+        return repr(symbol.comment.fingerprint) if symbol.comment else ""
     text = library.parsed[symbol.file].text
     code = text[symbol.extent.start : symbol.head.end]
-    return repr(
-        (symbol.file, symbol.anchor, not symbol.body, symbol.condition, code, symbol.comment)
-    )
+    # A hidden declaration is linked by its line in the listing.
+    place = symbol.file, symbol.anchor, symbol.hidden and symbol.line
+    facts = not symbol.body, symbol.condition, symbol.instructions
+    return repr((*place, *facts, code, symbol.comment.fingerprint))
+
+
+def _homes(pages: dict[str, Stored], library: Library) -> dict[str, str]:
+    """A piece of reST belongs to the page of the header that holds it, if that page shows it."""
+    own = {str(library.graph.paths[name]): file_page(name) for name in library.headers}
+    homes: dict[str, str] = {}
+    for page, stored in sorted(pages.items()):
+        for mark, embedded in stored.rst.items():
+            if mark not in homes or own.get(embedded.origins[0].path) == page:
+                homes[mark] = page
+    return homes
 
 
 def update(
@@ -65,18 +80,23 @@ def update(
         stored = {page.name: keep(page) for page in pages}
         rendered[name] = Rendered(texts[name], frozenset(library.index.asked), stored)
     indexes = {page.name: keep(page) for page in index_pages(View(library))}
+    headers = library.headers.values()
+    problems = [d for header in headers for d in header.diagnostics if d.kind != "comment"]
+    if library.settings.check_comments:
+        problems += comment_problems(library)
     manifest = replace(
         old,
-        stamps=dict(library.graph.stamps),
+        contents=dict(library.graph.contents),
         meanings=meanings,
         rendered=rendered,
         indexes=indexes,
         inventory=list(inventory(library)),
-        diagnostics=[d for header in library.headers.values() for d in header.diagnostics],
+        diagnostics=problems,
         no_graphs=why_unavailable(),
         answers={},
     )
     if library.outside:
         borrowed = {anchor for page in manifest.pages.values() for anchor in page.borrowed}
         indexes[OUTSIDE] = keep(outside_page(View(library), borrowed))
+    manifest.homes = _homes(manifest.pages, library)
     return manifest

@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> Source:
-        return cls.clean(read_text(path), str(path))
+        return cls.clean(read_text(path, errors="replace"), str(path))
 
     @property
     def lines(self) -> list[str]:
@@ -49,12 +49,15 @@ class Source(NamedTuple):
         return Location(self.path, self.first_line + line - 1)
 
 
-def read_text(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
-    """A UTF-8 file, without its byte-order mark and with LF line endings."""
+def read_text(path: Path, limit: int = MAX_SOURCE_BYTES, errors: str = "strict") -> str:
+    """A UTF-8 file, without its byte-order mark and with LF line endings.
+
+    Code is read with ``errors="replace"``, because compilers accept any byte in a comment.
+    """
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path.name} is larger than the limit of {limit // 1024} KB")
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text("utf-8-sig", errors)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -62,6 +65,9 @@ def read_text(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
         ) from None
     except OSError as error:
         raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+    if "\0" in text:
+        raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8", Location(str(path), 1))
+    return text
 
 
 def locate(name: str, folders: Sequence[Path]) -> Path | None:

@@ -15,6 +15,10 @@ from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.source import Source, find_file
 from tiledoc.sphinx.store import collect, root_of
 
+#: Text that is not written in its page, such as a header's comment, states its folders under this
+#: key of the current document.
+OWN_FOLDERS = "tiledoc_own_folders"
+
 
 def flag(value: str) -> bool:
     """An option that needs no value. MyST's YAML form spells it ``true`` or ``false``."""
@@ -30,9 +34,9 @@ def text(value: str) -> str:
 
 
 @cache
-def _folders(page: Path, root: Path, more: tuple[str, ...]) -> tuple[Path, ...]:
+def _folders(own: tuple[Path, ...], root: Path, more: tuple[str, ...]) -> tuple[Path, ...]:
     """Directives share one tuple, which every later build then unpickles once."""
-    paths = (page, *(root / folder for folder in more))
+    paths = (*own, *(root / folder for folder in more))
     return tuple(dict.fromkeys(Path(os.path.normpath(path)) for path in paths))
 
 
@@ -94,7 +98,8 @@ class Directive(SphinxDirective):
     def folders(self, setting: str) -> tuple[Path, ...]:
         """Where files are looked for: the page's folder, then those of a path setting."""
         page = Path(self.env.doc2path(self.env.docname)).parent
-        return _folders(page, root_of(self.env), tuple(self.config[setting]))
+        own = self.env.current_document.get(OWN_FOLDERS) or (page,)
+        return _folders(own, root_of(self.env), tuple(self.config[setting]))
 
     def source(self, folders: tuple[Path, ...]) -> Source:
         """The directive's code: its body, or the file that ``:file:`` names."""

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tiledoc.listings.comparing import Row
     from tiledoc.project.results import Results
 
+_SIDES = ("old", "new")
 _CLASSES = {" ": "same", "+": "added", "-": "removed", "fold": "fold"}
 
 
@@ -114,7 +115,7 @@ class ExcerptDirective(Directive):
         path = find_file(name, self.folders("tiledoc_kernel_path"))
         self.env.note_dependency(path)
         language = languages.for_file(Path(name)) or languages.DEFAULT
-        return Kernel(name, language, Source.read(path), (), self.location)
+        return Kernel(name, language, Source.read(path), (), self.location, (path.parent,))
 
 
 class DiffDirective(ExcerptDirective):
@@ -157,13 +158,23 @@ def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
         html = self.highlighter.highlight_block(kernel.source.text, lexer, force=True, nowrap=True)
         return html.split("\n")
 
-    old, new = map(coloured, node["kernels"])
+    # Each kernel's names are linked in a pass of its own, in which only its lines are numbered.
+    old, new = (
+        [f'<span data-{side}="{n}">{line}</span>' for n, line in enumerate(coloured(kernel), 1)]
+        for side, kernel in zip(_SIDES, node["kernels"], strict=True)
+    )
     rows = "".join(
         f'<span class="tiledoc-{_CLASSES[row.mark]}">{_row_text(row, old, new)}\n</span>'
         for row in node["rows"]
     )
+    html = f'<div class="highlight"><pre>{rows}</pre></div>'
+    page, events = self.builder.current_docname, self.builder.events
+    for side, kernel in zip(_SIDES, node["kernels"], strict=True):
+        html = html.replace(f"<span data-{side}=", "<span data-line=")
+        html = events.emit_firstresult("tiledoc-code-html", page, kernel, html) or html
+        html = re.sub(r'<span data-line="\d+">', "<span>", html)
     opening = self.starttag(node, "div", suffix="", CLASS="highlight-diff tiledoc-diff notranslate")
-    self.body.append(f'{opening}<div class="highlight"><pre>{rows}</pre></div></div>\n')
+    self.body.append(f"{opening}{html}</div>\n")
     raise nodes.SkipNode
 
 

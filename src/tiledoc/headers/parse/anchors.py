@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
+from tiledoc.headers.comment import joined
 from tiledoc.headers.symbols import Header, Symbol
 from tiledoc.model.source import digest
 
@@ -24,7 +26,8 @@ def _stem(symbol: Symbol) -> str:
 def assign_anchors(header: Header) -> None:
     """Also folds each forward declaration into the definition that the file has for it."""
     taken: dict[str, Symbol] = {}
-    for symbol in header.walk():
+    attempts: Counter[tuple[str, str]] = Counter()
+    for symbol in sorted(header.walk(), key=lambda s: s.hidden and s.kind != "namespace"):
         anchor = stem = _stem(symbol)
         if symbol.kind == "namespace":
             symbol.anchor = anchor
@@ -35,10 +38,10 @@ def assign_anchors(header: Header) -> None:
             _inherit(kept, folded)
             symbol.anchor, taken[stem] = stem, kept
             continue
-        attempt = 0
         while anchor in taken:
+            attempt = attempts[stem, symbol.condition]
             anchor = f"{stem}-{digest(symbol.condition, '+' * attempt)[:4]}"
-            attempt += 1
+            attempts[stem, symbol.condition] += 1
         symbol.anchor, taken[anchor] = anchor, symbol
 
 
@@ -47,14 +50,15 @@ def _same_entity(first: Symbol, second: Symbol) -> bool:
         first.kind == second.kind
         and first.kind in ("class", "specialisation", "function", "enum")
         and bool(first.body) != bool(second.body)
-        and first.condition == second.condition
+        and (first.condition, first.hidden) == (second.condition, second.hidden)
     )
 
 
 def _inherit(kept: Symbol, folded: Symbol) -> None:
     """Comments and defaults are often given on the forward declaration alone."""
-    if folded.comment not in kept.comment:
-        kept.comment = f"{folded.comment}\n\n{kept.comment}".strip()
+    if folded.comment.text not in kept.comment.text:
+        kept.comment = joined((folded.comment, kept.comment))
+    kept.member_group = kept.member_group or folded.member_group
     for mine, theirs in zip(kept.parameters, folded.parameters, strict=False):
         mine.comment = mine.comment or theirs.comment
         mine.default = mine.default or theirs.default

@@ -3,27 +3,69 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import islice, product
 
 from tiledoc.headers.parse.lexing import COMMENT, STRING
 from tiledoc.headers.symbols import Span
 from tiledoc.instructions import ptx_text as ptx
 
 ASM = re.compile(r"\b(?:asm|__asm|__asm__)\b\s*(?:volatile|__volatile__)?\s*\(")
-_PIECE = re.compile(rf"{COMMENT}|(?P<directive>#[^\n]*)|(?P<string>{STRING})|(?P<end>[:;])")
+_PIECE = re.compile(
+    rf"{COMMENT}|(?P<directive>#[ \t]*(?P<word>\w*)[^\n]*)|(?P<string>{STRING})|(?P<end>[:;])"
+)
 _OPCODE = re.compile(r"[a-z][a-z0-9]+(?:\.[\w:]+)*")
+_MOST_VARIANTS = 64
+#: The ``#if`` line of each chain around a piece, and which of its branches the piece is in.
+Branches = tuple[tuple[str, int], ...]
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[Branches, str | None]]:
+    """The strings of one statement. None marks where its template ends in those branches."""
+    branches: Branches = ()
+    for piece in _PIECE.finditer(text, start, end):
+        word = piece["word"] or ""
+        if word.startswith("if"):
+            branches += ((" ".join(piece[0].split()), 0),)
+        elif word.startswith("el"):
+            # A chain that began before the statement goes on with another statement's text.
+            test, number = branches[-1] if branches else ("", 0)
+            branches = (*branches[:-1], (test, number + 1))
+        elif word == "endif":
+            branches = branches[:-1]
+        elif piece["end"]:
+            yield branches, None
+            if not branches:
+                return
+        elif piece["fence"] is not None:
+            yield branches, piece[0].partition("(")[2].rpartition(")")[0]
+        elif piece["string"]:
+            yield branches, piece[0][1:-1].replace("\\n", "\n").replace("\\t", " ")
+        if word and branches:
+            yield branches, ""
+
+
+def _templates(text: str, start: int, end: int) -> Iterator[str]:
+    """The statement's text under each choice of ``#if`` branches."""
+    pieces = list(_pieces(text, start, end))
+    counts = {"": 1}
+    for test, number in (branch for branches, _ in pieces for branch in branches if branch[0]):
+        counts[test] = max(counts.get(test, 2), number + 1)
+    for choice in islice(product(*map(range, counts.values())), _MOST_VARIANTS):
+        chosen, template = set(zip(counts, choice, strict=True)), ""
+        for piece in (piece for branches, piece in pieces if chosen.issuperset(branches)):
+            if piece is None:
+                break
+            template += piece
+        yield template.replace("\\\n", "")
 
 
 def instructions(text: str, code: str, body: Span) -> tuple[str, ...]:
     """Each distinct mnemonic, in order. ``code`` is ``text`` without comments."""
-    found: list[str] = []
-    for statement in ASM.finditer(code, *body):
-        template = ""
-        for piece in _PIECE.finditer(text, statement.end(), body.end):
-            if piece["end"]:
-                break
-            if piece["fence"] is not None:
-                template += piece[0].partition("(")[2].rpartition(")")[0]
-            elif piece["string"]:
-                template += piece[0][1:-1].replace("\\n", "\n").replace("\\t", " ")
-        found += (i.mnemonic.rstrip(".:") for i in ptx.instructions(template.replace("\\\n", "")))
+    found = (
+        instruction.mnemonic.rstrip(".:")
+        for statement in ASM.finditer(code, *body)
+        for template in _templates(text, statement.end(), body.end)
+        for instruction in ptx.instructions(template)
+    )
     return tuple(dict.fromkeys(filter(_OPCODE.fullmatch, found)))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from tiledoc.headers.comment import joined
 from tiledoc.headers.parse import grammar
-from tiledoc.headers.parse.comments import Comments
+from tiledoc.headers.parse.attachment import Comments
 from tiledoc.headers.parse.lexing import (
     KEYWORDS,
     NAME,
@@ -63,13 +64,15 @@ class Declaration:
             raise Malformed
         return ("" if match[1] or not path else path[-1]), path
 
-    def symbols(self) -> list[Symbol]:
+    def symbols(self, commented: bool) -> list[Symbol]:
+        """A friend with no body is declared elsewhere, and counts only if it is ``commented``."""
         flat, has_body = self.flat, self.statement.body is not None
         if self.statement.shape == "unfinished" and flat.strip():
             raise Malformed
         if _SKIPPED.match(flat) and not has_body:
             return []
-        if re.search(r"\bfriend\b", flat) and not has_body:
+        is_friend = not has_body and re.search(r"\bfriend\b", flat)
+        if is_friend and not (commented and "(" in flat):
             return []
         if alias := _ALIAS.fullmatch(flat):
             # With its semicolon missing, an alias would swallow the next declaration.
@@ -83,7 +86,7 @@ class Declaration:
         if match and (has_body or match["name"]):
             return [self._type(match)]
         found = grammar.declarators(" " * self.start + self.code[self.start :])
-        if not found or self.statement.shape == "type":
+        if not is_friend and (not found or self.statement.shape == "type"):
             raise Malformed
         return [self._declared(declarator, found[0].full_name.start) for declarator in found]
 
@@ -182,9 +185,9 @@ class Declaration:
                 parameter.default = self._span(
                     *trim(self.code, item.start + len(declared) + 1, item.end)
                 )
-            parameter.comment = self.comments.leading(
-                *self._span(previous, item.start)
-            ) or self.comments.trailing(*self._span(item.start, following))
+            above = self.comments.between(*self._span(previous, item.end), False, parameter=True)
+            behind = self.comments.between(*self._span(item.start, following), True, parameter=True)
+            parameter.comment = joined((above, behind))
             found.append(parameter)
         return tuple(found)
 

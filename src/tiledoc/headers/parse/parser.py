@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 
+from tiledoc.headers.comment import Comment, joined
 from tiledoc.headers.parse import assembly
 from tiledoc.headers.parse.anchors import assign_anchors
-from tiledoc.headers.parse.comments import Comments
+from tiledoc.headers.parse.attachment import Comments
+from tiledoc.headers.parse.blocks import find_blocks
 from tiledoc.headers.parse.declarations import Declaration, Malformed
+from tiledoc.headers.parse.doxygen.aliases import Aliases
 from tiledoc.headers.parse.lexing import NAME, split_commas, strip_literals, trim
 from tiledoc.headers.parse.macros import Macros
 from tiledoc.headers.parse.preprocessor import Preprocessed
@@ -23,18 +26,25 @@ _DEFINE = re.compile(rf"#\s*define[\s\\]+({NAME})(\([^)]*\))?")
 _SHORT_MACRO = 160
 
 
-def parse(name: str, text: str, path: str, macros: Macros) -> Header:
+def parse(
+    name: str, text: str, path: str, macros: Macros, aliases: Aliases | None = None
+) -> Header:
     """``name`` is what pages call the header, and ``path`` is what warnings call it."""
-    return _Parser(name, text, path, macros).header
+    return _Parser(name, text, path, macros, aliases or Aliases({})).header
 
 
 class _Parser:
-    def __init__(self, name: str, text: str, path: str, macros: Macros) -> None:
+    def __init__(self, name: str, text: str, path: str, macros: Macros, aliases: Aliases) -> None:
         self.header = Header(name, text, [0, *(m.end() for m in re.finditer("\n", text))])
         self.macros = macros
         self.bare, comment_spans = strip_literals(text)
-        self.comments = Comments(text, self.bare, comment_spans)
         self.source = Preprocessed(self.bare)
+        disabled = self.source.disabled
+        live = [s for s in comment_spans if not any(a <= s.start < b for a, b in disabled)]
+        self.comments = Comments(
+            find_blocks(self.header, path, self.bare, live), self.bare, aliases
+        )
+        self.members: dict[Symbol, list[Symbol]] = {}
         self.problems = list(self.source.problems)
         self.seen: dict[tuple[int, str], Symbol] = {}
         #: A comment above one of these lines is not about the declaration below it.
@@ -46,17 +56,17 @@ class _Parser:
 
         self._read_variant(0)
         # Rival branches in a function's body declare nothing; the others need a pass each.
-        bodies = [
-            Span(s.head.end, s.extent.end) for s in self.seen.values() if s.kind == "function"
-        ]
-        rivals = [
-            c for c in self.source.rivals if not any(b.start < c[0].start < b.end for b in bodies)
-        ]
+        functions = (s for s in self.seen.values() if s.kind == "function")
+        edges = sorted(edge for s in functions for edge in (s.head.end, s.extent.end))
+        rivals = [c for c in self.source.rivals if bisect_right(edges, c[0].start) % 2 == 0]
         for index in range(1, max(map(len, rivals), default=0)):
             self._read_variant(index)
         self._read_macros()
+        for parent, members in self.members.items():
+            parent.members = tuple(sorted(members, key=lambda member: member.at))
 
         header = self.header
+        header.detached = self.comments.detached
         header.comment, header.groups = self.comments.file, self.comments.groups
         header.includes = self.source.includes(text)
         header.symbols.sort(key=lambda symbol: symbol.at)
@@ -64,7 +74,7 @@ class _Parser:
         by_line = {header.line_of(offset): message for offset, message in reversed(self.problems)}
         header.diagnostics = [
             Diagnostic(Location(path, n), "header", m) for n, m in sorted(by_line.items())
-        ]
+        ] + self.comments.problems()
 
     def _read_variant(self, index: int) -> None:
         code, self.opened = self.macros.expand_namespaces(self.source.variant(index))
@@ -83,7 +93,8 @@ class _Parser:
         for statement in self.splitter.split(scope, parent.name if parent else ""):
             if statement.shape == "label":
                 access = self.code[slice(*statement.head)]
-            elif statement.shape == "block" and statement.body:
+                continue
+            if statement.shape == "block" and statement.body:
                 inner = self._open_namespace(statement, parent, previous)
                 self._read_scope(statement.body, inner, access, depth + 1)
             else:
@@ -92,8 +103,6 @@ class _Parser:
                 except Malformed:
                     self._report(statement)
             previous = statement.end
-        if parent:
-            parent.members = tuple(sorted(parent.members, key=lambda member: member.at))
 
     def _report(self, statement: Statement) -> None:
         text = " ".join(self.code[slice(*statement.head)].split())
@@ -111,26 +120,36 @@ class _Parser:
             symbol.condition = self.source.condition(symbol.at)
             for parameter in symbol.parameters:
                 parameter.parent, parameter.line = symbol, self.header.line_of(parameter.at)
-            if not parent or parent.kind == "namespace":
-                symbol.groups = self.comments.groups_at(symbol.at)
+            in_namespace = not parent or parent.kind == "namespace"
+            if in_namespace:
+                symbol.groups = self.comments.topics_at(symbol.at)
+            symbol.hidden = self.comments.hiding.hides(symbol.at)
+            symbol.member_group = self.comments.member_group(symbol.at, parent.at if parent else 0)
             if parent:
-                parent.members += (symbol,)
+                symbol.hidden |= parent.hidden and not in_namespace
+                parent.hidden &= symbol.hidden
+                self.members.setdefault(parent, []).append(symbol)
             else:
                 self.header.symbols.append(symbol)
         return known
 
-    def _comment(self, previous: int, start: int, end: int) -> str:
-        """The comments above ``start`` and behind ``end``."""
+    def _above(self, previous: int, start: int) -> Comment:
         fence = self.fences[max(bisect_left(self.fences, start) - 1, 0)]
+        return self.comments.between(max(previous, fence), start, trailing=False)
+
+    def _behind(self, end: int) -> Comment:
         following = _NEXT_CODE.search(self.bare, end)
-        above = self.comments.leading(max(previous, fence), start)
-        behind = self.comments.trailing(end, following.start() if following else end)
-        return f"{above}\n\n{behind}".strip()
+        return self.comments.between(end, following.start() if following else end, trailing=True)
+
+    def _comment(self, previous: int, start: int, end: int) -> Comment:
+        """The comments above a stretch of code, within it and behind it."""
+        within = self.comments.between(start, end)
+        return joined((self._above(previous, start), within, self._behind(end)))
 
     def _open_namespace(
         self, statement: Statement, parent: Symbol | None, previous: int
     ) -> Symbol | None:
-        head = statement.head
+        head, inside = statement.head, statement.body or statement.head
         text = self.macros.mask(self.code[slice(*head)])[0]
         names = [(m[0], head.start + m.start()) for m in _NAME.finditer(text)]
         inline = any(name == "inline" for name, _ in names)
@@ -145,7 +164,7 @@ class _Parser:
                 )
         if parent and parent is not outer:
             parent.transparent = inline
-            parent.comment = self._comment(previous, head.start, head.start)
+            parent.comment = self._comment(previous, head.start, inside.start)
         return parent
 
     def _read_declaration(
@@ -157,14 +176,22 @@ class _Parser:
         if using := declaration.using():
             self.header.usings.append(Using(parent, *using))
             return
-        for symbol in declaration.symbols():
-            comment = self._comment(previous, statement.head.start, statement.end)
-            # A comment may also stand between the template prefix and the rest.
-            inside = (
-                self.comments.leading(symbol.template.end, symbol.at) if symbol.template else ""
-            )
-            symbol.comment, symbol.access = f"{comment}\n\n{inside}".strip(), access
-            self._adopt_last_comment(symbol, statement)
+        head, body = statement.head, statement.body
+        above = self._above(previous, head.start)
+        symbols = declaration.symbols(commented=bool(above))
+        # In "int a, b;" each name has the comments up to the next one.
+        starts = [head.start, *(symbol.at for symbol in symbols[1:])]
+        for symbol, start, end in zip(symbols, starts, [*starts[1:], 0], strict=False):
+            self._adopt_last_comment(symbol)
+            own = [self.comments.between(start, end or (body.start if body else statement.end))]
+            if body and statement.shape == "type":
+                own += (self._behind(body.start), self.comments.between(body.end, statement.end))
+            elif body:
+                symbol.body_comment = self.comments.between(*body)
+            if not end:
+                own.append(self._behind(statement.end))
+            shares = symbol is symbols[0] or not any(own)
+            symbol.comment, symbol.access = joined([above, *own] if shares else own), access
             if statement.shape == "type":
                 self._read_type(symbol, statement, parent, depth)
             else:
@@ -174,16 +201,17 @@ class _Parser:
                     )
                 self._add(symbol, parent)
 
-    def _adopt_last_comment(self, symbol: Symbol, statement: Statement) -> None:
+    def _adopt_last_comment(self, symbol: Symbol) -> None:
         """In a list of commented parameters, the last comment may follow the parenthesis."""
-        if symbol.kind != "function" or not symbol.parameters:
+        own = [parameter for parameter in symbol.parameters if parameter.kind == "parameter"]
+        if not own or own[-1].comment:
             return
-        last = symbol.parameters[-1]
-        if not last.comment and last.kind == "parameter":
+        last = own[-1]
+        if self.header.line_of(last.at) > self.header.line_of(symbol.at) or (
+            symbol.body and self.header.line_of(last.at) < self.header.line_of(symbol.body.start)
+        ):
             line_end = self.header.text.find("\n", last.head.end)
-            comment = self.comments.trailing(last.head.end, line_end)
-            if comment and self.header.line_of(last.at) > self.header.line_of(symbol.at):
-                last.comment, symbol.comment = comment, symbol.comment.removesuffix(comment).strip()
+            last.comment = self.comments.between(last.head.end, line_end, True, parameter=True)
 
     def _read_type(
         self, symbol: Symbol, statement: Statement, parent: Symbol | None, depth: int
@@ -239,6 +267,6 @@ class _Parser:
             symbol.comment = self._comment(
                 above + len(self.source.code[above:start].rstrip()), start, end
             )
-            symbol.overload = "()" * bool(match[2])
+            symbol.overload = "()" if match[2] else ""
             symbol.instructions = assembly.instructions(self.header.text, self.bare, symbol.extent)
             self._add(symbol, None)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from tiledoc.headers.parse.grammar import outline
-from tiledoc.headers.parse.lexing import closing, trim
+from tiledoc.headers.parse.lexing import closing, flatten, trim
 from tiledoc.headers.parse.macros import Macros
 from tiledoc.headers.symbols import Span
 
@@ -25,6 +25,10 @@ _DECLARATORS = re.compile(r"\s*;|[ \t]*[\w*&][^;{}\n]*(?:\{[^;]*\})?\s*;|\s*\w+\
 _TYPE_HEAD = re.compile(
     r"\s*(?:(?:typedef|static|const|constexpr|inline)\s+)*(?:struct|class|union|enum)\b"
     r"(?:[^(=]|decltype\s*\()*"
+)
+#: The braces that follow this are those of a requires-expression, and no body.
+_REQUIREMENTS = re.compile(
+    r"\brequires\s+(?:.*(?:&&|\|\|)\s*)?requires\s*(?:\(\s*\))?\s*\Z", re.DOTALL
 )
 _INDENT = re.compile(r"\n([ \t]*)(?!(?:public|protected|private)\b)[^\s{]")
 
@@ -114,6 +118,8 @@ class Splitter:
             text = self.macros.mask(code[head.start : head.end])[0]
             if _BLOCK.fullmatch(text.strip()):
                 return Statement("block", head, body, at)
+            if "requires" in text and _REQUIREMENTS.search(flatten(text)):
+                continue
             flat = outline(text).flat
             if _TYPE_HEAD.fullmatch(flat):
                 tail = _DECLARATORS.match(code, at, limit)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 
-from tiledoc.headers.parse.doc import read_doc
-from tiledoc.headers.render.markup import brief_of, plain
+from tiledoc.headers.render.plain_text import plain_brief
 from tiledoc.headers.render.view import View, by_kind, top_level
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.sections import FRONT_TITLE, OUTSIDE, Page, Section, file_page, namespace_page
-from tiledoc.headers.symbols import Group, Header, Symbol
+from tiledoc.headers.symbols import Header, Symbol
 
 #: A library with no more files than this lists them on its front page.
 _FEW = 40
@@ -21,28 +20,17 @@ def _sorted(symbols: Iterable[Symbol]) -> list[Symbol]:
 
 
 def _heading(view: View, title: str, sentence: str) -> Section:
-    return Section("", title, view.render("indexes", "text", sentence), (("", sentence),))
-
-
-def _briefs(view: View, symbols: Iterable[Symbol]) -> tuple[tuple[str, str], ...]:
-    return tuple((s.qualified, plain(brief_of(s, view.library))) for s in symbols)
+    return view.section("", title, "indexes.text", sentence)
 
 
 def _symbols(view: View, title: str, symbols: list[Symbol], within: str = "") -> Section:
-    html = view.render("indexes", "symbols", symbols, within)
-    return Section(title.lower(), title, html, _briefs(view, symbols))
+    return view.section(title.lower(), title, "entry.summary", symbols, within)
 
 
 def _files(
     view: View, anchor: str, title: str, headers: Sequence[Header], *more: object
 ) -> Section:
-    briefs = tuple((header.name, plain(read_doc(header.comment).brief)) for header in headers)
-    return Section(anchor, title, view.render("indexes", "files", headers, *more), briefs)
-
-
-def _topics(view: View, anchor: str, title: str, topics: Sequence[Group]) -> Section:
-    briefs = tuple((topic.title, plain(read_doc(topic.comment).brief)) for topic in topics)
-    return Section(anchor, title, view.render("indexes", "topic_list", topics), briefs)
+    return view.section(anchor, title, "indexes.files", headers, *more)
 
 
 def _file_index(view: View) -> Page:
@@ -91,10 +79,9 @@ def _class_index(view: View, classes: dict[str, list[tuple[Symbol, int]]]) -> Pa
     about = "Classes, structs and unions by namespace. Each entry lists its specialisations."
     sections = [_heading(view, "Classes", about if classes else "These headers declare no class.")]
     for scope, found in classes.items():
-        html = view.render("indexes", "classes", found, scope)
         anchor = f"in-{scope.replace('::', '.')}" if scope else "global"
-        briefs = _briefs(view, (symbol for symbol, _ in found))
-        sections.append(Section(anchor, scope or "Global namespace", html, briefs))
+        title = scope or "Global namespace"
+        sections.append(view.section(anchor, title, "indexes.classes", found, scope))
     return Page("classes", sections)
 
 
@@ -114,9 +101,7 @@ def _namespace_pages(view: View) -> Iterator[Page]:
         sections.append(section._replace(title=f"{section.title} outside any namespace"))
     yield Page("namespaces", sections)
     for name, blocks in library.namespaces.items():
-        comment = library.namespace_comment(name)
-        html = view.render("indexes", "namespace", blocks[0], comment)
-        sections = [Section("", f"namespace {name}", html, (("", plain(read_doc(comment).text)),))]
+        sections = [view.section("", f"namespace {name}", "indexes.namespace", blocks[0])]
         if inner := [block for block in firsts if block.scope == name]:
             sections.append(_symbols(view, "Namespaces", inner, name))
         own = (s for block in blocks for s in block.members if s.kind != "namespace")
@@ -131,7 +116,7 @@ def _topic_pages(view: View) -> Iterator[Page]:
         yield Page("topics", [_heading(view, "Topics", advice)])
         return
     names = tuple(f"topic/{topic.name}" for topic in topics)
-    yield Page("topics", [_topics(view, "", "Topics", topics)], appended=names)
+    yield Page("topics", [view.section("", "Topics", "indexes.topic_list", topics)], appended=names)
     headers = library.headers.values()
     grouped = [
         s
@@ -140,10 +125,9 @@ def _topic_pages(view: View) -> Iterator[Page]:
         if s.kind != "enumerator" and library.topics_of(s)
     ]
     for name, topic in zip(names, topics, strict=True):
-        html = view.render("indexes", "topic", topic)
-        sections = [Section("", topic.title, html, (("", plain(read_doc(topic.comment).text)),))]
+        sections = [view.section("", topic.title, "indexes.topic", topic)]
         if inner := [other for other in topics if topic in library.topics_of(other)]:
-            sections.append(_topics(view, "topics", "Topics", inner))
+            sections.append(view.section("topics", "Topics", "indexes.topic_list", inner))
         if files := [header for header in headers if topic in library.topics_of(header)]:
             sections.append(_files(view, "files", "Files", files))
         members = (symbol for symbol in grouped if topic in library.topics_of(symbol))
@@ -157,20 +141,28 @@ def outside_page(view: View, anchors: Container[str]) -> Page:
     for name, header in view.library.outside.items():
         targets = ((symbol, view.library.target(symbol)) for symbol in header.documented())
         used = [(s, target.anchor) for s, target in targets if target and target.anchor in anchors]
-        html = view.render("indexes", "outside", plain(read_doc(header.comment).brief), used)
-        sections.append(Section(view.library.file_target(name).anchor, name, html))
+        anchor, brief = view.library.file_target(name).anchor, plain_brief(view.library.doc(header))
+        section = view.section(anchor, name, "indexes.outside", brief, used)
+        sections.append(section._replace(searched=False))
     return Page(OUTSIDE, sections)
 
 
 def index_pages(view: View) -> Iterator[Page]:
     library, classes = view.library, _classes(view.library)
+    headers = library.headers.values()
+    has_globals = any(not s.parent for header in headers for s in top_level(header.symbols))
     counts = {
         "files": (len(library.headers), "By folder, with include graphs and source"),
-        "namespaces": (len(library.namespaces), "Functions, aliases and constants"),
+        "namespaces": (
+            len(library.namespaces) or int(has_globals),
+            "Functions, aliases and constants",
+        ),
         "classes": (sum(map(len, classes.values())), "With members and specialisations"),
         "topics": (len(library.topics), "Declarations that belong together"),
     }
-    front = [Section("", FRONT_TITLE, view.render("indexes", "front", counts))]
+    # An empty index is still written, as other pages may link to it, but nothing here leads to it.
+    counts = {page: card for page, card in counts.items() if card[0]}
+    front = [view.section("", FRONT_TITLE, "indexes.front", counts)]
     if 0 < len(library.headers) <= _FEW:
         front.append(_files(view, "all-files", "All files", list(library.headers.values())))
     yield Page("index", front, children=tuple(counts))

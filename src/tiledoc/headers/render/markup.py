@@ -12,8 +12,8 @@ from html import escape
 
 from markupsafe import Markup
 
-from tiledoc.headers.parse.doc import read_doc
 from tiledoc.headers.parse.lexing import COMMENT, KEYWORDS, NAME, NUMBER, STRING, TYPE_WORDS
+from tiledoc.headers.render.plain_text import plain_brief
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.symbols import BOUND, Header, Span, Symbol
 
@@ -26,6 +26,7 @@ _WORDS = {
 }
 _GAP = re.compile(rf"(?P<kept>{STRING})|(?:\n[ \t]*#.*|\s|\\\n|{COMMENT})+")
 _LONGEST_TIP = 400
+_OVERLOADS_SHOWN = 4
 
 
 def _pieces(header: Header, span: Span) -> Iterator[tuple[Span, str]]:
@@ -55,47 +56,49 @@ def declaration(symbol: Symbol, header: Header) -> str:
     return prefix + one_line(header, symbol.head)
 
 
-def plain(markdown: str) -> str:
-    return re.sub(r"`|\*\*|[\\@](?:ref|[pcaeb]|em)\s+", "", markdown)
-
-
-def brief_of(symbol: Symbol, library: Library) -> str:
-    if symbol.kind == "namespace":
-        return read_doc(library.namespace_comment(symbol.qualified)).brief
-    if symbol.kind in BOUND and symbol.parent and not symbol.comment:
-        stated = read_doc(symbol.parent.comment).parameters.get(symbol.name)
-        return read_doc(stated.text).brief if stated else ""
-    return read_doc(symbol.comment).brief
+def _shortened(code: str) -> str:
+    if len(code) <= _LONGEST_TIP:
+        return code
+    lines = code.split("\n")
+    most = _LONGEST_TIP // len(lines)
+    return "\n".join(line if len(line) <= most else f"{line[:most]} …" for line in lines)
 
 
 class Tips:
     """The tooltips of one piece of HTML. Each is stated once, however many links share it."""
 
-    def __init__(self, library: Library) -> None:
-        self.library = library
-        self._numbers: dict[tuple[str, str, str], int] = {}
+    def __init__(self, library: Library, prefix: str = "") -> None:
+        self.library, self._prefix = library, prefix
+        self._keys: dict[tuple[str, str, str], str] = {}
         self._tags: dict[Symbol, str] = {}
+
+    def _tag(self, symbol: Symbol, shown: list[Symbol], note: str = "") -> str:
+        if not (target := self.library.target(symbol)):
+            return ""
+        self.library.index.asked.add(symbol.name)
+        code = "\n\n".join(_shortened(declaration(s, self.library.parsed[s.file])) for s in shown)
+        where: str = symbol.kind
+        if symbol.kind not in (*BOUND, "namespace"):
+            where = " · ".join(filter(None, (note, symbol.scope, symbol.file)))
+        tip = code, "" if note else plain_brief(self.library.doc(symbol)), where
+        key = self._keys.setdefault(tip, f"{self._prefix}{len(self._keys)}")
+        return f'<a{target.href} data-tip="{key}">'
 
     def opening(self, symbol: Symbol) -> str:
         """The ``<a>`` tag that leads to a symbol, if any page shows it."""
-        if symbol not in self._tags and (target := self.library.target(symbol)):
-            self.library.index.asked.add(symbol.name)
-            code = declaration(symbol, self.library.parsed[symbol.file])
-            if len(code) > _LONGEST_TIP:
-                lines = code.split("\n")
-                most = _LONGEST_TIP // len(lines)
-                code = "\n".join(t if len(t) <= most else f"{t[:most]} …" for t in lines)
-            where: str = symbol.kind
-            if symbol.kind not in (*BOUND, "namespace"):
-                where = " · ".join(filter(None, (symbol.scope, symbol.file)))
-            tip = code, plain(brief_of(symbol, self.library)), where
-            number = self._numbers.setdefault(tip, len(self._numbers))
-            self._tags[symbol] = f'<a{target.href} data-tip="{number}">'
-        return self._tags.get(symbol, "")
+        if symbol not in self._tags:
+            self._tags[symbol] = self._tag(symbol, [symbol])
+        return self._tags[symbol]
+
+    def opening_of_overloads(self, functions: list[Symbol]) -> str:
+        """The tag that leads to the first of several overloads, and whose tooltip lists them."""
+        note = f"one of {len(functions)} overloads"
+        return self._tag(functions[0], functions[:_OVERLOADS_SHOWN], note)
 
     def holder(self) -> str:
         """The opening tag of the element that must hold the links."""
-        table = escape(json.dumps(list(self._numbers), ensure_ascii=False), quote=False)
+        tips = {key: tip for tip, key in self._keys.items()}
+        table = escape(json.dumps(tips, ensure_ascii=False), quote=False)
         table = table.replace("'", "&#39;")
         return f"<div class=\"tdh\" data-tips='{table}'>"
 

@@ -6,6 +6,8 @@ import re
 from html import escape, unescape
 from typing import NamedTuple
 
+from tiledoc.headers.sections import Target
+
 _PIECE = re.compile(r'<span class="linenos">[^<]*</span>|<span data-line="(\d+)">|<[^>]*>|([^<]+)')
 
 
@@ -14,6 +16,9 @@ class Overlay(NamedTuple):
     links: dict[tuple[int, int], tuple[str, str]]
     #: The opening tag that carries the tooltips.
     holder: str
+    #: The entries that the kernel uses and the files that it includes. The value is false for an
+    #: overload that may not be the one meant, and for a file that is included through another.
+    uses: dict[Target, bool]
 
     def apply(self, html: str) -> str:
         line = column = 0

@@ -1,149 +1,177 @@
-"""A comment's Markdown as HTML, with the names in it linked."""
+"""A comment's text as HTML, with the names in it linked."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
 from html import escape
+from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from tiledoc.headers.parse.doxygen.doc import Doc
+from tiledoc.headers.parse.doxygen.verbatim import PLACEHOLDER, REFERENCE, Verbatim
 from tiledoc.headers.parse.lexing import NAME
+from tiledoc.headers.render.dialect import tokens_of
 from tiledoc.headers.render.markup import Tips, highlight
-from tiledoc.headers.resolve.lookup import Place, choose
-from tiledoc.headers.sections import Target
-from tiledoc.headers.symbols import BOUND
+from tiledoc.headers.render.tags import Tags
+from tiledoc.headers.resolve.lookup import Place
+from tiledoc.headers.sections import Embedded, Target
+from tiledoc.headers.symbols import CLASSES
 
-_PATH = rf"(?:::)?{NAME}(?:::{NAME})*"
-_WORD = r"[^\s`]*[^\s`.,;:!?)]\)?(?<![^(]\))|[^\s`]*[^\s`.,;:!?)]"
-#: Doxygen's inline commands, and code that Markdown would take for emphasis.
-_INLINE = re.compile(
-    rf"""(?P<kept>^(?P<fence>~~~+|```+)[\s\S]*?^(?P=fence)|(?P<ticks>`+)[^`]+(?P=ticks))
-    | (?<![\w\\@])[\\@](?:ref|copydoc|copybrief)\s+
-      (?P<ref>[\w:/.#-]*\w(?:\(\))?)(?:\s+"(?P<title>[^"\n]*)")?
-    | (?<![\w\\@])[\\@](?P<style>[pcaeb]|em)\s+(?P<word>{_WORD})
-    | <(?P<tag>tt|code|b|i|em|strong)>(?P<tagged>[^<\n]+)</(?P=tag)>
-    | [\\@]f[$\[](?P<formula>[^`]+?)[\\@]f[$\]]
-    | (?P<item>^[ \t]*[\\@](?:li|arg)\b)
-    | (?<![\w/])(?P<dunder>__\w+(?:\(\))?)
-    | (?<=[\w)])(?P<times>\*)(?=[\w(])""",
-    re.VERBOSE | re.MULTILINE,
+#: What plain text links by itself: addresses, qualified names, calls and ``#member``.
+_MENTION = re.compile(
+    r"(?P<address>\bhttps?://(?:[^\s<>()\"]|\([^\s()]*\))+(?<![.,;:!?']))"
+    rf"|(?<![\w&])(?:#{NAME}(?:\(\))?|{NAME}(?:(?:(?:::|#){NAME})+(?:\(\))?|\(\)))"
 )
-_STYLES = {"p": "`", "c": "`", "tt": "`", "code": "`", "b": "**", "strong": "**"}
-_MENTION = re.compile(rf"\b{NAME}(?:(?:::{NAME})+(?:\(\))?|\(\))")
-_SEE = re.compile(rf"(?:^|(?<=,)|(?<=, ))(?:{_PATH}(?:\(\))?|[\w/]+\.\w+)(?=,|\.?$)", re.MULTILINE)
-_REFERENCE = "tiledoc-ref:"
+_SEE = re.compile(rf"(?:^|(?<=,)|(?<=, ))(?!\w+://){REFERENCE}(?=,|\.?$)", re.MULTILINE)
+_NAME_LIKE = re.compile(rf"{REFERENCE}|[\w:]+<[\w\s,:<>]*>")
 _CPP = ("", "c", "cc", "cpp", "c++", "cu", "cuh", "cuda", "h", "hpp")
-
-
-def _to_markdown(match: re.Match[str]) -> str:
-    if name := match["ref"]:
-        return f"[{match['title'] or f'`{name}`'}]({_REFERENCE}{name})"
-    if word := match["word"] or match["tagged"]:
-        mark = _STYLES.get(match["style"] or match["tag"], "*")
-        return f"{mark}{word.strip()}{mark}"
-    if code := match["formula"] or match["dunder"]:
-        return f"`{code.strip()}`"
-    return "-" if match["item"] else "\\*" if match["times"] else match[0]
-
-
-@cache
-def _markdown() -> MarkdownIt:
-    """HTML is off, so that ``Array<T>`` stays as it was typed. Images would not be found."""
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-
-
-@lru_cache(maxsize=4096)
-def _parse(text: str) -> list[Token]:
-    return _markdown().parse(_INLINE.sub(_to_markdown, text))
+_CODE = ' class="docutils literal notranslate"'
+_CLASSES = {"h": ' class="tdh-label"', "table": ' class="docutils"', "code": _CODE}
 
 
 class Prose:
+    """Renders the comments of one section, and collects what Sphinx must add to them."""
+
     def __init__(self, tips: Tips) -> None:
         self.tips, self.library = tips, tips.library
+        self.embedded: dict[str, Embedded] = {}
 
-    def block(self, text: str, place: Place) -> Markup:
-        return Markup("".join(self._block(token, place) for token in _parse(text)))
+    def block(self, text: str, doc: Doc, place: Place) -> Markup:
+        return Markup(_Passage(self, doc, place).write(text) if text else "")
 
-    def inline(self, text: str, place: Place) -> Markup:
+    def inline(self, text: str, doc: Doc, place: Place) -> Markup:
         """Without the ``<p>``, if it is one paragraph."""
-        tokens = _parse(text)
-        is_paragraph = len(tokens) == 3 and tokens[0].type == "paragraph_open"
-        return Markup(self._block(tokens[1], place)) if is_paragraph else self.block(text, place)
+        html = self.block(text, doc, place)
+        is_paragraph = html.startswith("<p>") and html.find("</p>") == len(html) - 4
+        return html[3:-4] if is_paragraph else html
 
-    def see(self, text: str, place: Place) -> Markup:
+    def see(self, text: str, doc: Doc, place: Place) -> Markup:
         """After ``\\see``, a bare name is a reference."""
-        return self.inline(_SEE.sub(r"\\ref \g<0>", text), place)
+        return self.inline(_SEE.sub(r"\\ref \g<0>", text), doc, place)
 
-    def _block(self, token: Token, place: Place) -> str:
-        if token.type == "inline":
-            return self._inline(token.children or (), place)
-        if token.type in ("fence", "code_block"):
-            is_cpp = token.type == "fence" and token.info.strip(" {.}").lower() in _CPP
-            code = highlight(token.content, self.library) if is_cpp else escape(token.content)
-            return f'<div class="highlight notranslate"><pre>{code}</pre></div>'
-        if token.type.startswith("heading"):
-            return '<p class="tdh-label">' if token.nesting > 0 else "</p>"
-        if token.type == "table_open":
-            return '<table class="docutils">'
-        return _render(token)
 
-    def _inline(self, tokens: Sequence[Token], place: Place) -> str:
-        parts = []
-        closing = None  # Within a link, what ends it.
+class _Passage:
+    def __init__(self, prose: Prose, doc: Doc, place: Place) -> None:
+        self.prose, self.library, self.doc, self.place = prose, prose.library, doc, place
+        self.out = Tags()
+
+    def write(self, text: str) -> str:
+        self._tokens(tokens_of(text))
+        return self.out.finish()
+
+    def _tokens(self, tokens: Sequence[Token]) -> None:
+        out = self.out
         for token in tokens:
-            address = str(token.attrs.get("href", ""))
-            if token.type == "link_open":
-                name = address.removeprefix(_REFERENCE)
-                tag = _render(token) if name == address else self._opening(name, place, True)
-                topic = self.library.topics.get(name)
-                parts.append(tag)
-                closing = "</a>" if tag else ""
-            elif token.type == "link_close":
-                parts.append(closing or "")
-                closing = None
-            elif token.type == "code_inline":
-                code = f'<code class="docutils literal notranslate">{escape(token.content)}</code>'
-                if closing is None:
-                    code = self._linked(token.content, code, place)
-                elif topic and topic.name == token.content:
-                    code = escape(topic.title)
-                parts.append(code)
-            elif token.type == "text" and closing is None:
-                text = escape(token.content, quote=False)
-                parts.append(_MENTION.sub(lambda name: self._linked(name[0], name[0], place), text))
+            kind, content = token.type, token.content
+            if kind == "inline":
+                self._tokens(token.children or ())
+            elif kind == "text":
+                self._text(content)
+            elif kind == "code_inline":
+                code = f"<code{_CODE}>{escape(content)}</code>"
+                out.text(self._linked(content, code) if _NAME_LIKE.fullmatch(content) else code)
+            elif kind.startswith("paragraph"):
+                out.close("p")
+            elif kind in ("fence", "code_block"):
+                self._code(content, token.info if kind == "fence" else "text")
+            elif kind in ("softbreak", "hardbreak"):
+                out.text("\n" if kind == "softbreak" else "<br/>")
+            elif kind == "reference":
+                self._reference(content, token.meta["title"])
+            elif kind == "unlinked":
+                self._unlinked(content)
+            elif kind == "tag":
+                self._tag(content, token.meta["closes"], token.meta.get("attributes", ""))
             else:
-                parts.append(_render(token))
-        return "".join(parts)
+                self._markdown_tag(token)
 
-    def _linked(self, name: str, html: str, place: Place) -> str:
-        tag = self._opening(name, place, False)
+    def _markdown_tag(self, token: Token) -> None:
+        attributes = "".join(f' {k}="{escape(str(v))}"' for k, v in token.attrs.items())
+        if (address := str(token.attrs.get("href", ""))).startswith("#"):
+            attributes = self._opening(unquote(address[1:]), True)[2:-1] or attributes
+        self._tag("h" if "heading" in token.type else token.tag, token.nesting < 0, attributes)
+
+    def _tag(self, tag: str, closes: bool, attributes: str) -> None:
+        if tag in ("br", "hr"):
+            (self.out.text if tag == "br" else self.out.block)(f"<{tag}/>")
+        elif closes:
+            self.out.close("p" if tag == "h" else tag)
+        else:
+            self.out.open("p" if tag == "h" else tag, _CLASSES.get(tag, attributes))
+
+    def _text(self, text: str) -> None:
+        done = 0
+        for mark in PLACEHOLDER.finditer(text):
+            if piece := self.doc.pieces.get(mark[0]):
+                self._words(text[done : mark.start()])
+                self._piece(mark[0], piece)
+                done = mark.end()
+        self._words(text[done:])
+
+    def _words(self, text: str) -> None:
+        done = 0
+        for mention in () if "a" in self.out.open_tags else _MENTION.finditer(text):
+            shown = escape(mention[0], quote=False)
+            if mention["address"]:
+                html = f'<a href="{escape(mention[0])}">{shown}</a>'
+            elif tag := self._opening(mention[0], False):
+                html = f"{tag}{shown.lstrip('#').replace('#', '::')}</a>"
+            else:
+                continue
+            self.out.text(escape(text[done : mention.start()], quote=False) + html)
+            done = mention.end()
+        self.out.text(escape(text[done:], quote=False))
+
+    def _piece(self, mark: str, piece: Verbatim) -> None:
+        if piece.kind == "code":
+            self._code(piece.text, piece.detail)
+        elif piece.kind == "aside":
+            html = self.prose.inline(piece.text, self.doc, self.place)
+            style = re.sub(r"\W", "", piece.detail).lower()
+            label = f"<b>{escape(piece.detail)}</b>"
+            self.out.block(f'<div class="tdh-remark tdh-aside tdh-is-{style}">{label} {html}</div>')
+        else:
+            scope = self.place.scope.qualified if self.place.scope else ""
+            self.prose.embedded[mark] = Embedded(*piece, scope)
+            (self.out.block if piece.is_block else self.out.text)(mark)
+
+    def _code(self, text: str, language: str) -> None:
+        parts = (self.doc.pieces.get(mark) for mark in PLACEHOLDER.findall(text))
+        text = PLACEHOLDER.sub(lambda _: (next(parts) or Verbatim("code", "")).text, text)
+        code = highlight(text, self.library) if language.lower() in _CPP else escape(text)
+        self.out.block(f'<div class="highlight notranslate"><pre>{code}</pre></div>')
+
+    def _reference(self, name: str, title: str) -> None:
+        title = title or self.library.title_of(name)
+        opening = self._opening(name, True)
+        if opening:
+            self.out.open("a", opening[2:-1])
+        if title:
+            self._tokens(tokens_of(title))
+        else:
+            self.out.text(f"<code{_CODE}>{escape(name.lstrip('#'))}</code>")
+        if opening:
+            self.out.close("a")
+
+    def _unlinked(self, word: str) -> None:
+        """Doxygen's ``%`` stops a link, while in ``%laneid`` it is part of a register's name."""
+        self.library.index.asked.add(word)
+        known = any(s.kind in (*CLASSES, "namespace") for s in self.library.by_name.get(word, ()))
+        is_name = known or "::" in word or (word[0].isupper() and len(word) > 1)
+        self.out.text(word if is_name else f"%{word}")
+
+    def _linked(self, name: str, html: str) -> str:
+        tag = self._opening(name, False)
         return f"{tag}{html}</a>" if tag else html
 
-    def _opening(self, name: str, place: Place, explicit: bool) -> str:
-        """The tag that leads to a name, or nothing. An explicit reference is sought further."""
-        library, index = self.library, self.library.index
-        if explicit and name in library.topics:
-            return f"<a{Target(f'topic/{name}').href}>"
-        if "." in name:
-            files = [file for file in library.headers if f"/{file}".endswith(f"/{name}")]
-            return f"<a{library.file_target(files[0]).href}>" if len(files) == 1 else ""
-        path = tuple(name.replace("#", "::").removesuffix("()").split("::"))
-        found = index.path(path, place) or index.defined.get(name.removesuffix("()"), [])
-        if explicit and not found:
-            index.asked.add(path[-1])
-            ending = "::".join(("", *filter(None, path)))
-            known = library.by_name.get(path[-1], ())
-            found = [s for s in known if f"::{s.qualified}".endswith(ending)]
-        symbol = choose(found, place.file)
-        if not symbol and len({s.qualified for s in found}) == 1:
-            symbol = found[0]  # Prose names all the overloads, or all the #if branches.
-        return self.tips.opening(symbol) if symbol and symbol.kind not in BOUND else ""
-
-
-def _render(token: Token) -> str:
-    markdown = _markdown()
-    return str(markdown.renderer.render([token], markdown.options, {}))
+    def _opening(self, name: str, explicit: bool) -> str:
+        """The tag that leads to a name, or nothing. Links do not nest."""
+        found = (
+            None if "a" in self.out.open_tags else self.library.referred(name, self.place, explicit)
+        )
+        if isinstance(found, Target):
+            return f"<a{found.href}>"
+        return self.prose.tips.opening(found) if found else ""

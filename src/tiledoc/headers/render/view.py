@@ -4,30 +4,29 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
-from html import escape
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tiledoc.headers.parse.doc import read_doc
-from tiledoc.headers.parse.lexing import NAME
+from tiledoc.headers.comment import Comment
+from tiledoc.headers.parse.doxygen.doc import Doc
 from tiledoc.headers.render.markup import (
     Code,
     Tips,
-    brief_of,
     declaration,
     highlight,
     one_line,
-    plain,
 )
+from tiledoc.headers.render.plain_text import plain_brief
 from tiledoc.headers.render.prose import Prose
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.resolve.linker import link
 from tiledoc.headers.resolve.lookup import Place
-from tiledoc.headers.sections import Target, source_page
-from tiledoc.headers.symbols import CLASSES, Header, Span, Symbol
+from tiledoc.headers.sections import Section, Target, breakable, source_page
+from tiledoc.headers.symbols import CLASSES, Group, Header, MemberGroup, Span, Symbol
 
 #: The sections of a file's page, in order.
 TITLES = {
@@ -41,7 +40,7 @@ TITLES = {
     "variable": "Variables",
     "macro": "Macros",
 }
-_MEMBERS = {"function": "functions", "constant": "constants", "variable": "data members"}
+_MEMBERS = {"constant": "constants", "function": "functions", "variable": "data members"}
 #: A signature longer than this has a line for each parameter, unless there are very many.
 _WIDTH, _MANY = 78, 16
 _LINE = '<span id="L{0}"><a class="linenos" href="#L{0}" tabindex="-1">{0:{1}}</a>{2}\n</span>'
@@ -55,11 +54,13 @@ class Row(NamedTuple):
     direction: str
     default: Markup
     text: Markup
+    #: A comment describes it, but the declaration has no such parameter.
+    stray: bool = False
 
 
 @cache
 def _templates() -> Environment:
-    return Environment(
+    templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
@@ -67,6 +68,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    templates.filters["breakable"] = lambda name: Markup(breakable(name))
+    return templates
 
 
 def by_kind(symbols: Iterable[Symbol]) -> dict[str, list[Symbol]]:
@@ -76,13 +79,21 @@ def by_kind(symbols: Iterable[Symbol]) -> dict[str, list[Symbol]]:
     return {title: symbols for title, symbols in found.items() if symbols}
 
 
+def named_groups(symbols: Iterable[Symbol]) -> dict[MemberGroup, list[Symbol]]:
+    found: dict[MemberGroup, list[Symbol]] = {}
+    for symbol in symbols:
+        if symbol.member_group:
+            found.setdefault(symbol.member_group, []).append(symbol)
+    return found
+
+
 def top_level(symbols: Iterable[Symbol]) -> list[Symbol]:
     """What stands directly in these namespaces, or in none."""
     found = []
     for symbol in symbols:
         if symbol.kind == "namespace":
             found += top_level(symbol.members)
-        elif not symbol.definition:
+        elif symbol.listed:
             found.append(symbol)
     return found
 
@@ -93,17 +104,19 @@ class View:
     def __init__(self, library: Library) -> None:
         self.library = library
         self._links: dict[str, dict[int, Symbol]] = {}
+        self._primaries: dict[int, list[Symbol]] = {}
         self._begin()
 
     def _begin(self) -> None:
         self.tips = Tips(self.library)
         self.prose = Prose(self.tips)
 
-    def render(self, template: str, macro: str, *arguments: Any) -> str:
+    def section(self, anchor: str, title: str, macro: str, *arguments: Any) -> Section:
+        """``macro`` is the name of a template and of a macro in it, such as ``file.listing``."""
         self._begin()
-        module = _templates().get_template(f"{template}.html").module
-        html = getattr(module, macro)(self, *arguments)
-        return f"{self.tips.holder()}{html}</div>"
+        template, _, name = macro.partition(".")
+        html = getattr(_templates().get_template(f"{template}.html").module, name)(self, *arguments)
+        return Section(anchor, title, f"{self.tips.holder()}{html}</div>", self.prose.embedded)
 
     def code(self, file: str) -> Code:
         header = self.library.headers[file]
@@ -129,29 +142,41 @@ class View:
         target = self.library.target(symbol)
         return Markup(target.href if target else "")
 
+    def uses(self, item: Symbol | str) -> Markup:
+        """Where the kernels that use a symbol, or include a file, are listed."""
+        library = self.library
+        target = library.file_target(item) if isinstance(item, str) else library.target(item)
+        return Markup(target.uses if target else "")
+
     def quote(self, symbol: Symbol) -> tuple[Markup, str]:
         """The declaration and brief of an outside symbol. They link to nothing further."""
         code = declaration(symbol, self.library.parsed[symbol.file])
-        return Markup(highlight(code, self.library)), plain(brief_of(symbol, self.library))
+        return Markup(highlight(code, self.library)), plain_brief(self.library.doc(symbol))
 
     def link(self, symbol: Symbol, text: str) -> Markup:
         return Markup(f"{self.tips.opening(symbol)}{breakable(text)}</a>")
 
-    def brief(self, symbol: Symbol) -> Markup:
-        return self.prose.inline(brief_of(symbol, self.library), _place(symbol))
+    def brief(self, item: Symbol | Header | Group) -> Markup:
+        doc = self.library.doc(item)
+        return self.prose.inline(doc.brief, doc, _place(item))
 
-    def about(self, comment: str) -> Markup:
-        """The brief of a file or a topic."""
-        return self.prose.inline(read_doc(comment).brief, _place(None))
+    def description(self, item: Symbol | Header | Group) -> Markup:
+        doc = self.library.doc(item)
+        return self.prose.block(doc.text, doc, _place(item))
 
-    def description(self, comment: str, symbol: Symbol | None = None) -> Markup:
-        return self.prose.block(read_doc(comment).text, _place(symbol)) if comment else Markup()
+    def passage(self, comment: Comment, symbol: Symbol) -> Markup:
+        """All of a comment that has no entry to fill, such as that of a group of members."""
+        place = Place.within(symbol)
+        doc = self.library.read(comment, place)
+        stated = [f"`{name}`: {said.text}" for name, said in doc.parameters.items()]
+        stated += (f"**{label}** {text}" for label, text in doc.remarks)
+        return self.prose.block("\n\n".join((doc.text, *stated)).strip(), doc, place)
 
-    def remarks(self, comment: str, symbol: Symbol | None = None) -> list[tuple[str, Markup]]:
-        found = []
-        for label, text in read_doc(comment).remarks:
+    def remarks(self, item: Symbol | Header | Group) -> list[tuple[str, Markup]]:
+        doc, found = self.library.doc(item), []
+        for label, text in doc.remarks:
             render = self.prose.see if label == "See also" else self.prose.inline
-            found.append((label, render(text, _place(symbol))))
+            found.append((label, render(text, doc, _place(item))))
         return found
 
     def label(self, symbol: Symbol) -> str:
@@ -182,26 +207,34 @@ class View:
     def parameters(self, symbol: Symbol, kind: str) -> list[Row]:
         """Nothing, unless the table would say more than the signature does."""
         own = [parameter for parameter in symbol.parameters if parameter.kind == kind]
-        stated = read_doc(symbol.comment).parameters
-        place = _place(symbol)
-        if symbol.kind == "macro" and kind == "parameter":
-            return [
-                Row(name, said.direction, Markup(), self.prose.inline(said.text, place))
-                for name, said in stated.items()
-            ]
+        doc, place = self.library.doc(symbol), Place.within(symbol)
         has_default = symbol.kind in CLASSES and any(parameter.default for parameter in own)
-        if not has_default and not any(p.comment or p.name in stated for p in own):
-            return []
-        code, rows = self.code(symbol.file), []
-        for parameter in own:
-            said = stated.get(parameter.name)
-            direction, text = re.findall(_DIRECTED, read_doc(parameter.comment).text)[0]
-            if said:
-                direction, text = said.direction, f"{said.text}\n\n{text}".strip()
-            name = parameter.name or one_line(code.header, parameter.head).partition(" =")[0]
-            default = code.inline(parameter.default) if parameter.default else Markup()
-            rows.append(Row(name, direction, default, self.prose.inline(text, place)))
+        rows = []
+        if has_default or any(p.comment or p.name in doc.parameters for p in own):
+            rows = [self._row(parameter, doc, place) for parameter in own]
+        declared = {parameter.name for parameter in symbol.parameters if parameter.name}
+        for name, said in doc.parameters.items():
+            if name not in declared and said.of_template == (kind != "parameter"):
+                stray = name not in self.library.parameter_names(symbol)
+                text = self.prose.inline(said.text, doc, place)
+                rows.append(Row(name, said.direction, Markup(), text, stray))
         return rows
+
+    def _row(self, parameter: Symbol, doc: Doc, place: Place) -> Row:
+        code, texts, direction = self.code(parameter.file), [], ""
+        if parameter.comment:
+            beside = self.library.read(parameter.comment, place)
+            direction, text = re.findall(_DIRECTED, beside.text)[0]
+            texts = [text, *(said.text for said in beside.parameters.values())]
+            texts += (f"**{label}** {remark}" for label, remark in beside.remarks)
+            doc = replace(doc, pieces=doc.pieces | beside.pieces)
+        if said := parameter.name and doc.parameters.get(parameter.name):
+            direction, texts = said.direction or direction, [said.text, *texts]
+        name = parameter.name or one_line(code.header, parameter.head).partition(" =")[0]
+        default = code.inline(parameter.default) if parameter.default else Markup()
+        return Row(
+            name, direction, default, self.prose.inline("\n\n".join(texts).strip(), doc, place)
+        )
 
     def bases(self, symbol: Symbol) -> list[Markup]:
         return [self.code(symbol.file).inline(span) for span in symbol.bases]
@@ -212,21 +245,32 @@ class View:
             return []
         family = self.library.index.family(symbol)
         if symbol.kind == "class":
-            return [other for other in family if other.kind == "specialisation"]
-        primaries = [other for other in family if other.kind == "class"]
-        return sorted(primaries, key=lambda other: (not other.body, not other.comment))[:1]
+            return [other for other in family if other.kind == "specialisation" and other.listed]
+        if family and id(family) not in self._primaries:
+            primaries = [other for other in family if other.kind == "class" and other.listed]
+            primaries.sort(key=lambda other: (not other.body, not other.comment))
+            self._primaries[id(family)] = primaries[:1]
+        return self._primaries[id(family)] if family else []
 
-    def members(self, symbol: Symbol) -> list[tuple[str, list[Symbol]]]:
-        """By access, and within that by kind."""
-        order = ("types", "constants", "functions", "data members")
-        found: dict[tuple[str, str], list[Symbol]] = {
-            (access, kind): [] for access in ("public", "protected", "private") for kind in order
-        }
-        for member in symbol.members:
-            if not member.definition and member.kind != "namespace":
-                group = member.access or "public", _MEMBERS.get(member.kind, "types")
-                found[group].append(member)
-        return [(f"{a.title()} {kind}", members) for (a, kind), members in found.items() if members]
+    def members(self, symbol: Symbol) -> list[tuple[MemberGroup, list[Symbol]]]:
+        """By access. Within that come the author's own groups, and then the rest by kind."""
+        listed = [m for m in symbol.members if m.listed and m.kind != "namespace"]
+        found = []
+        for access in ("public", "protected", "private"):
+            members = [member for member in listed if (member.access or "public") == access]
+            kinds: dict[str, list[Symbol]] = {kind: [] for kind in ("types", *_MEMBERS.values())}
+            for member in (member for member in members if not member.member_group):
+                kinds[_MEMBERS.get(member.kind, "types")].append(member)
+            for group, inside in named_groups(members).items():
+                title = group.title if access == "public" else f"{group.title} ({access})"
+                found.append((group._replace(title=title), inside))
+            found += ((MemberGroup(f"{access.title()} {k}"), m) for k, m in kinds.items() if m)
+        return found
+
+    def overview(self, symbols: list[Symbol]) -> list[tuple[MemberGroup, list[Symbol]]]:
+        """The same for what a file declares outside its classes."""
+        rest = by_kind(symbol for symbol in symbols if not symbol.member_group)
+        return [*((MemberGroup(t), s) for t, s in rest.items()), *named_groups(symbols).items()]
 
     def condition(self, symbol: Symbol, nested: bool) -> str:
         """A member need not repeat what its class stands under."""
@@ -234,11 +278,5 @@ class View:
         return "" if symbol.condition == outer else symbol.condition
 
 
-def _place(symbol: Symbol | None) -> Place:
-    """A comment may name what is declared further down."""
-    return Place(symbol.file if symbol else "", 1 << 60, symbol)
-
-
-def breakable(name: str) -> str:
-    """A long name as HTML that may wrap at its joints."""
-    return re.sub(rf"(::|/|\(|&lt;)(?={NAME})", r"\1<wbr/>", escape(name))
+def _place(item: Symbol | Header | Group) -> Place:
+    return Place.within(item if isinstance(item, Symbol) else None)

@@ -1,56 +1,45 @@
-"""Symbols by the names that people give them: in a role, a directive, search and inventories."""
+"""Symbols by the names that people give them in a role or a directive."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-
-from tiledoc.headers.parse.lexing import flatten, squeeze
 from tiledoc.headers.resolve.library import Library
-from tiledoc.headers.sections import Listed, Target, file_page
+from tiledoc.headers.resolve.mentions import is_const, overloads_taking, split_call, split_scopes
 from tiledoc.headers.symbols import Symbol
 from tiledoc.model.diagnostics import InputError, suggest
 
-_CALL = re.compile(r"(.*?(?:\boperator\(\)|(?<!\boperator)))\((.*)\)(const)?")
-_OPERATOR = re.compile(r"\boperator\b.*")
 _SHOWN = 4
 
 
-def _signature(function: Symbol) -> str:
-    return f"({function.argument_types})" + "const" * function.overload.endswith(")const")
-
-
-def _last_name(path: str) -> str:
-    if operator := _OPERATOR.search(path):
-        return operator[0]
-    return flatten(path).rpartition("::")[2].partition("<")[0]
+def signature(function: Symbol) -> str:
+    return f"({function.argument_types}){'const' if is_const(function) else ''}"
 
 
 def find_symbols(library: Library, written: str) -> list[Symbol]:
     """The declarations of one entity, or a function's overloads. Outer scopes may be left out."""
-    path = squeeze(written)
-    call = _CALL.fullmatch(path)
-    path = call[1] if call else path
-    named = library.by_name.get(name := _last_name(path), [])
-    found = [symbol for symbol in named if symbol.qualified == path.removeprefix("::")]
-    found = found or [symbol for symbol in named if symbol.qualified.endswith(f"::{path}")]
+    path, arguments, const = split_call(written)
+    named = library.by_name.get(name := split_scopes(path)[-1], [])
+    found = (
+        [s for s in named if s.qualified == path.removeprefix("::")]
+        or [s for s in named if s.shortest == path.removeprefix("::")]
+        or [s for s in named if any(full.endswith(f"::{path}") for full in s.names)]
+    )
     if not found:
         near = suggest(path, (s.qualified for s in named)) or suggest(name, library.by_name)
         raise InputError(f'the documented headers declare no "{written}"{near}')
     # A class's name means the class, not its constructors.
-    if not call:
-        found = [s for s in found if not (s.parent in found and s.kind == "function")]
+    if arguments is None:
+        classes = {symbol for symbol in found if symbol.kind != "function"}
+        found = [s for s in found if not (s.parent in classes and s.kind == "function")]
     if len(meanings := sorted({symbol.qualified for symbol in found})) > 1:
         raise InputError(f'"{written}" could be {_listed(meanings)}; write more of its name')
-    if not call:
+    if arguments is None:
         return sorted(found, key=lambda s: not s.body) if found[0].kind == "class" else found
-    wanted = f"({call[2]}){call[3] or ''}"
-    exact = [s for s in found if _signature(s) == wanted]
-    exact = exact or [s for s in found if s.argument_types == call[2]]
-    if exact or not call[2]:
+    exact = [s for s in found if (s.argument_types, is_const(s)) == (arguments, const)]
+    exact = exact or overloads_taking(found, arguments, const)
+    if exact or not arguments:
         return exact or found
-    overloads = [symbol.name + _signature(symbol) for symbol in found]
-    raise InputError(f"{path} has no overload that takes ({call[2]}); write {_listed(overloads)}")
+    overloads = [symbol.name + signature(symbol) for symbol in found]
+    raise InputError(f"{path} has no overload that takes ({arguments}); write {_listed(overloads)}")
 
 
 def find_header(library: Library, written: str) -> str:
@@ -67,31 +56,3 @@ def find_header(library: Library, written: str) -> str:
 def _listed(names: list[str]) -> str:
     more = f" or {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
     return " or ".join(names[:_SHOWN]) + more
-
-
-def _priority(symbol: Symbol) -> int:
-    """Search leaves out private members and those of specialisations: they would crowd it."""
-    parent = symbol.parent
-    if not parent or parent.kind == "namespace":
-        return 0 if symbol.kind in ("class", "function", "namespace") else 1
-    hidden = symbol.access == "private" or parent.kind == "specialisation" or _priority(parent) < 0
-    return -1 if hidden else 1 if symbol.kind == "function" else 2
-
-
-def inventory(library: Library) -> Iterator[Listed]:
-    """Each name once. A function's further overloads are named with their parameter types."""
-    for name in library.headers:
-        yield Listed(name, "file", Target(file_page(name)), 1)
-    for topic in library.topics:
-        yield Listed(topic, "topic", Target(f"topic/{topic}"), -1)
-    taken = set()
-    for name, symbols in library.by_name.items():
-        for symbol in (
-            sorted(symbols, key=lambda s: s.kind == "class" and not s.body) if name else ()
-        ):
-            full = symbol.qualified
-            if (full, symbol.kind) in taken and symbol.kind == "function":
-                full += _signature(symbol)
-            if (full, symbol.kind) not in taken and (target := library.target(symbol)):
-                taken.add((full, symbol.kind))
-                yield Listed(full, symbol.kind, target, _priority(symbol))

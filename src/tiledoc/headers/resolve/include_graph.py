@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tiledoc.headers.discovery import names_of, stamp
+from tiledoc.headers.discovery import fingerprint, names_of
 from tiledoc.headers.parse.lexing import strip_literals
 from tiledoc.headers.parse.preprocessor import Preprocessed
 from tiledoc.model.diagnostics import InputError
@@ -20,8 +20,8 @@ class IncludeGraph:
         self.roots = roots
         self.paths = dict(documented)
         self._names = {str(path): name for name, path in documented.items()}
-        #: Each path that was read or tried, with how it was then.
-        self.stamps = {path: stamp(path) for path in self._names}
+        #: Each path that was read or tried, with a digest of what it held.
+        self.contents = {path: fingerprint(path) for path in self._names}
         self.includes: dict[str, list[str]] = {}
         self.included_by: dict[str, list[str]] = {}
         #: What follows ``#define``, in every file that was reached.
@@ -37,7 +37,7 @@ class IncludeGraph:
 
     def _scan(self, name: str) -> list[str]:
         try:
-            text = read_text(self.paths[name])
+            text = read_text(self.paths[name], errors="replace")
         except InputError:  # Reported if the file is one to document.
             return []
         source = Preprocessed(strip_literals(text)[0])
@@ -51,9 +51,9 @@ class IncludeGraph:
         relative = written.strip().replace("\\", "/")
         for folder in (*folders, *self.roots):
             path = os.path.normpath(f"{folder}/{relative}")
-            if path not in self.stamps:
-                self.stamps[path] = stamp(path)
-            if path not in self._names and self.stamps[path] and Path(path).is_file():
+            if path not in self.contents:
+                self.contents[path] = fingerprint(path)
+            if path not in self._names and self.contents[path]:
                 name = next(n for n in names_of(Path(path), self.roots) if n not in self.paths)
                 self._names[path], self.paths[name] = name, Path(path)
             if path in self._names:

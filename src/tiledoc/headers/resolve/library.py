@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
-import pickle
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from tiledoc.headers.comment import NO_COMMENT, Comment, joined
 from tiledoc.headers.discovery import Settings
-from tiledoc.headers.parse.doc import read_doc
+from tiledoc.headers.parse.doxygen.aliases import Aliases
+from tiledoc.headers.parse.doxygen.doc import Doc, first_sentence, opening, read_doc
+from tiledoc.headers.parse.lexing import NAME
 from tiledoc.headers.parse.macros import KNOWN, Macros, learn
 from tiledoc.headers.parse.parser import parse
+from tiledoc.headers.resolve import descriptions
 from tiledoc.headers.resolve.include_graph import IncludeGraph
-from tiledoc.headers.resolve.lookup import Index
+from tiledoc.headers.resolve.lookup import Index, Place
+from tiledoc.headers.resolve.mentions import mentioned
 from tiledoc.headers.sections import OUTSIDE, Target, file_page, namespace_page, source_page
 from tiledoc.headers.symbols import BOUND, Group, Header, Symbol
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import digest, read_text
-from tiledoc.project.files import write_atomically
+from tiledoc.project.cache import Cache
+
+_ANCHOR = re.compile(r"[\\@](?:anchor|\w*section|\w*paragraph)\b")
 
 
 class Library:
-    def __init__(
-        self, files: Mapping[str, Path], settings: Settings, cache: Path, version: str = ""
-    ) -> None:
+    def __init__(self, files: Mapping[str, Path], settings: Settings, cache: Cache) -> None:
+        self.settings = settings
         self.graph = IncludeGraph(files, settings.roots)
         self.macros = Macros(learn(self.graph.defines, KNOWN | dict(settings.macros)))
         self._cache = cache
-        self._recipe = digest(version, repr(sorted(self.macros.table.items())))
+        self._aliases = Aliases(dict(settings.aliases))
+        self._recipe = repr((sorted(self.macros.table.items()), settings.aliases))
         self.headers = {name: self._load(name, path) for name, path in files.items()}
         included = {target for name in files for target in self.graph.includes[name]}
         #: Files that the headers include directly, but that are not documented themselves.
@@ -37,24 +44,28 @@ class Library:
             for name in sorted(included & self.graph.paths.keys() - files.keys())
         }
         self.parsed = self.headers | self.outside
+        # A namespace is inline in every block that opens it, if one block says so.
+        for blocks in self.namespaces.values():
+            inline = any(block.transparent for block in blocks)
+            for block in blocks:
+                block.transparent = inline
         self.index = Index(self.parsed.values(), self.macros)
+        #: The comments that name a declaration which does not exist.
+        self.unattached = list(descriptions.attach_detached(self))
+        descriptions.share_with_definitions(self)
 
     def _load(self, name: str, path: Path) -> Header:
         try:
-            text = read_text(path)
-            if "\0" in text:
-                raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8")
+            text = read_text(path, errors="replace")
         except InputError as error:
             problem = error.diagnostic("header", Location(str(path), 1))
             return Header(name, "", [0], diagnostics=[problem])
-        key = digest(self._recipe, str(path), text).encode()
-        stored = self._cache / f"{digest(name)[:24]}.pickle"
-        if stored.exists() and (data := stored.read_bytes()).startswith(key):
-            header: Header = pickle.loads(data[len(key) :])
-        else:
-            header = parse(name, text, str(path), self.macros)
-            write_atomically(stored, key + pickle.dumps(header))
-        return header
+        key = digest(self._recipe, str(path), text)
+        kept: tuple[str, Header] | None = self._cache.get("parsed", name)
+        if not kept or kept[0] != key:
+            kept = key, parse(name, text, str(path), self.macros, self._aliases)
+            self._cache.put(kept, "parsed", name)
+        return kept[1]
 
     def target(self, symbol: Symbol) -> Target | None:
         """Where a symbol is shown. A namespace that only outside files open is shown nowhere."""
@@ -63,8 +74,9 @@ class Library:
             name = symbol.qualified
             return Target(namespace_page(name)) if name in self.namespaces else None
         if symbol.file in self.outside:
-            return Target(OUTSIDE, f"{self.file_target(symbol.file).anchor}.{symbol.anchor}")
-        if symbol.kind in BOUND:
+            anchor = f"{self.file_target(symbol.file).anchor}.{symbol.anchor}"
+            return None if symbol.hidden else Target(OUTSIDE, anchor)
+        if symbol.kind in BOUND or symbol.hidden:
             return Target(source_page(symbol.file), f"L{symbol.line}")
         return Target(file_page(symbol.file), symbol.anchor)
 
@@ -82,7 +94,7 @@ class Library:
         found: dict[str, list[Symbol]] = {}
         for header in self.headers.values():
             for symbol in header.walk():
-                if not symbol.definition:
+                if symbol.listed:
                     found.setdefault(symbol.name, []).append(symbol)
         return found
 
@@ -92,13 +104,83 @@ class Library:
         found: dict[str, list[Symbol]] = {}
         for header in self.headers.values():
             for symbol in header.walk():
-                if symbol.kind == "namespace":
+                if symbol.kind == "namespace" and symbol.listed:
                     found.setdefault(symbol.qualified, []).append(symbol)
         return dict(sorted(found.items()))
 
-    def namespace_comment(self, name: str) -> str:
-        blocks = self.namespaces.get(name, ())
-        return next((block.comment for block in blocks if block.comment), "")
+    def doc(self, item: Symbol | Header | Group) -> Doc:
+        """What the comments say of something, with the text that they take from others."""
+        if not isinstance(item, Symbol):
+            return self.read(item.comment, Place.within(None))
+        if item.kind in BOUND and item.parent and not item.comment:
+            whole = self.doc(item.parent)
+            stated = whole.parameters.get(item.name)
+            doc = Doc(pieces=dict(whole.pieces))
+            return replace(doc, brief=first_sentence(opening(stated.text, doc))) if stated else doc
+        comment = item.comment
+        if item.kind == "namespace":
+            blocks = self.namespaces.get(item.qualified, ())
+            comment = self._namespace_comments[item.qualified] if blocks else NO_COMMENT
+        doc = self.read(comment, Place.within(item))
+        if item.kind == "function" and item.parent and item.parent.bases and not doc.text:
+            base = None if doc.parameters or doc.remarks else descriptions.overridden(self, item)
+            return self.read(base.comment, Place.within(base)) if base else doc
+        return doc
+
+    def read(self, comment: Comment, place: Place) -> Doc:
+        return descriptions.with_copies(self, comment, place, [])
+
+    @cached_property
+    def _namespace_comments(self) -> dict[str, Comment]:
+        """Any block that opens a namespace may say something of it. Repeats are left out."""
+        return {
+            name: joined({block.comment.text: block.comment for block in blocks}.values())
+            for name, blocks in self.namespaces.items()
+        }
+
+    def parameter_names(self, symbol: Symbol) -> list[str]:
+        """The names that ``\\param`` and ``\\tparam`` may describe."""
+        head = self.parsed[symbol.file].text[slice(*symbol.head)]
+        if symbol.kind == "macro" and symbol.overload:
+            return re.findall(rf"{NAME}|\.\.\.", head[head.find("(") : head.find(")")])
+        names = [parameter.name for parameter in symbol.parameters if parameter.name]
+        return [*names, "..."] if "..." in head else names
+
+    @cached_property
+    def anchors(self) -> dict[str, tuple[Target | None, str]]:
+        """The names that ``\\anchor`` and ``\\section`` define, each with its place and title."""
+        places: list[tuple[Comment, Target | None]] = [
+            *((topic.comment, Target(f"topic/{name}")) for name, topic in self.topics.items()),
+            *((header.comment, Target(file_page(name))) for name, header in self.headers.items()),
+        ]
+        symbols = (s for named in self.by_name.values() for s in named if s.comment)
+        places += ((s.comment, self.target(s)) for s in symbols if _ANCHOR.search(s.comment.text))
+        return {
+            name: (target, title)
+            for comment, target in places
+            for name, title in read_doc(comment).anchors.items()
+        }
+
+    def title_of(self, name: str) -> str:
+        """What a ``\\ref`` to a topic or a section shows. Empty for any other name."""
+        if name in self.topics:
+            return self.topics[name].title
+        return self.anchors[name][1] if name in self.anchors else ""
+
+    def referred(self, name: str, place: Place, explicit: bool) -> Symbol | Target | None:
+        """What a name in a comment leads to: a symbol, a file, a topic or a section."""
+        if explicit and name in self.topics:
+            return Target(f"topic/{name}")
+        if explicit and name in self.anchors:
+            return self.anchors[name][0]
+        if "." in name.partition("(")[0]:
+            files = [file for file in self.headers if f"/{file}".endswith(f"/{name}")]
+            return self.file_target(files[0]) if len(files) == 1 else None
+        found = mentioned(self, name, place, explicit)
+        symbol = self.index.choose(found, place.file)
+        if not symbol and found and found[0].qualified == found[-1].qualified:
+            symbol = found[0]  # Prose names all the overloads, or all the #if branches.
+        return symbol if symbol and symbol.kind not in BOUND else None
 
     @cached_property
     def topics(self) -> dict[str, Group]:
@@ -106,13 +188,12 @@ class Library:
         found: dict[str, Group] = {}
         for header in self.headers.values():
             for name, title, comment in header.groups:
-                first = found.get(name, Group(name, "", ""))
-                text = f"{first.comment}\n\n{comment}".strip()
-                found[name] = Group(name, first.title or title, text)
+                first = found.get(name, Group(name, "", NO_COMMENT))
+                found[name] = Group(name, first.title or title, joined((first.comment, comment)))
         titled = (group._replace(title=group.title or name) for name, group in found.items())
         return {group.name: group for group in sorted(titled, key=lambda g: g.title.lower())}
 
     def topics_of(self, item: Symbol | Header | Group) -> list[Group]:
-        named = read_doc(item.comment).groups if "ingroup" in item.comment else ()
+        named = read_doc(item.comment).groups if "ingroup" in item.comment.text else ()
         around = item.groups if isinstance(item, Symbol) else ()
         return [self.topics[name] for name in named or around if name in self.topics]

@@ -13,7 +13,7 @@ from tiledoc.headers.parse.lexing import (
     strip_literals,
 )
 from tiledoc.headers.parse.preprocessor import directives
-from tiledoc.headers.resolve.lookup import Index, Place, choose
+from tiledoc.headers.resolve.lookup import Index, Place, overloads
 from tiledoc.headers.symbols import CLASSES, Header, Symbol
 
 _TOKEN = re.compile(rf"({NAME})|{NUMBER}|::|->|\.\.\.|<<|<=|[^\s,]|,")
@@ -26,11 +26,12 @@ _FILLERS = ("template", "~")
 Left = list[Symbol] | None
 
 
-class _Linker:
+class Linker:
     def __init__(self, header: Header, index: Index) -> None:
         self.header, self.index = header, index
         self.code = strip_literals(header.text)[0]
         self.links: dict[int, Symbol] = {}
+        self._unsure: dict[int, tuple[list[Symbol], int | None]] = {}
         symbols = list(header.walk())
         self.declared = {s.at: s for symbol in symbols for s in (*symbol.parameters, symbol)}
         scopes = [s for s in symbols if s.kind not in ("macro", "enumerator")]
@@ -43,6 +44,12 @@ class _Linker:
             position = end
         self._read_code(position, len(self.code))
 
+    @property
+    def overloaded(self) -> dict[int, list[Symbol]]:
+        """The names that mean one of a function's overloads, where only types could tell which."""
+        found = {at: overloads(*unsure) for at, unsure in self._unsure.items()}
+        return {at: functions for at, functions in found.items() if functions}
+
     def _read_directive(self, start: int, end: int) -> None:
         """Only macros are certain here: the rest means whatever it does where it is expanded."""
         if not re.match(r"#\s*(?:include|pragma|error|warning)", self.code[start:end]):
@@ -52,7 +59,7 @@ class _Linker:
 
     def _macro(self, name: str) -> Symbol | None:
         self.index.asked.add(name)
-        return choose(self.index.defined.get(name, []), self.header.name)
+        return self.index.choose(self.index.defined.get(name, []), self.header.name)
 
     def _place(self, at: int) -> Place:
         while self.scopes and self.scopes[-1].extent.start <= at:
@@ -123,8 +130,10 @@ class _Linker:
             holder = left[0] if is_own and joint != "::" else index.scope_of(left)
             found = index.member(holder, name, place) if holder else []
         count = self._count_arguments(token.end()) if len(found) > 1 else None
-        if symbol := choose(found, self.header.name, count):
+        if symbol := index.choose(found, self.header.name, count):
             self.links[at] = symbol
+        elif found:
+            self._unsure[at] = found, count
         return found
 
     def _count_arguments(self, at: int) -> int | None:
@@ -142,4 +151,4 @@ def _is_value(found: list[Symbol]) -> bool:
 
 def link(header: Header, index: Index) -> dict[int, Symbol]:
     """What the identifier at each offset refers to, where that is certain."""
-    return _Linker(header, index).links
+    return Linker(header, index).links

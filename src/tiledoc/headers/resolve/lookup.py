@@ -19,6 +19,9 @@ Key = str | Symbol
 _MAX_STEPS = 6
 #: Where ``#if`` branches define one of these, the tooltip of any one branch would mislead.
 _MEANT_BY_VALUE = ("macro", "constant", "alias")
+#: A name with more declarations than this is resolved once, wherever in its file it is used.
+#: That keeps the time linear in the number of overloads.
+_MANY = 100
 
 
 class Place(NamedTuple):
@@ -31,6 +34,11 @@ class Place(NamedTuple):
     @classmethod
     def of(cls, symbol: Symbol) -> Place:
         return cls(symbol.file, symbol.at, symbol)
+
+    @classmethod
+    def within(cls, scope: Symbol | None, file: str = "") -> Place:
+        """The place of a comment, which may name what is declared further down."""
+        return cls(scope.file if scope else file, 1 << 60, scope)
 
 
 def _key(scope: Symbol | None) -> Key:
@@ -64,6 +72,7 @@ class Index:
         self._tables: dict[Key, Table] = {"": {}}
         #: Each once, though hundreds of files may repeat it in one namespace.
         self._usings: dict[Key, dict[tuple[str, ...], Using]] = {}
+        self._chosen: dict[tuple[int, str, int | None], tuple[list[Symbol], Symbol | None]] = {}
         self._bound = lru_cache(maxsize=256)(self._bound_in)
         for header in self.headers.values():
             self._enter("", header.symbols)
@@ -131,7 +140,7 @@ class Index:
         if table is None:
             table = self._enter(key, scope.members if scope else ())
         found = table.get(name, [])
-        if found and not whole:
+        if found and not whole and len(found) <= _MANY:
             found = [s for s in found if s.file != place.file or _is_declared(s, place.at)]
         if found or steps > _MAX_STEPS:
             return found
@@ -160,9 +169,21 @@ class Index:
         holder = self.scope_of(self.path(tuple(outer), place, steps), steps)
         return self.member(holder, name, place, steps) if holder else []
 
+    def choose(
+        self, found: list[Symbol], file: str = "", arguments: int | None = None
+    ) -> Symbol | None:
+        """The one entity among ``found``, if there is just one. ``arguments`` counts a call's."""
+        if len(found) <= _MANY:
+            return _choose(found, file, arguments)
+        key = id(found), file, arguments
+        if key not in self._chosen:
+            # The list is kept, so that its id stays its own.
+            self._chosen[key] = found, _choose(found, file, arguments)
+        return self._chosen[key][1]
+
     def scope_of(self, found: list[Symbol], steps: int = 0) -> Symbol | None:
         """The namespace, class or enum that a name is, stands for, or has as its type."""
-        symbol = choose(found)
+        symbol = self.choose(found)
         # Which specialisation is meant takes a compiler.
         if not symbol or any(s.kind == "specialisation" for s in found):
             return None
@@ -190,10 +211,9 @@ class Index:
                     yield base
 
     def family(self, symbol: Symbol) -> list[Symbol]:
-        """A class template and its specialisations."""
+        """All that is declared under the name of a class template or of its specialisation."""
         holder = self.owner(symbol) if symbol.qualifier else symbol.parent
         found = self.member(holder, symbol.name, Place.of(symbol))
-        found = [s for s in found if s.kind in CLASSES and not s.definition]
         return found if holder or not symbol.qualifier else []
 
 
@@ -207,8 +227,7 @@ def _is_declared(symbol: Symbol, at: int) -> bool:
     return symbol.at <= at
 
 
-def choose(found: list[Symbol], file: str = "", arguments: int | None = None) -> Symbol | None:
-    """The one entity among ``found``, if there is just one. ``arguments`` counts a call's."""
+def _choose(found: list[Symbol], file: str, arguments: int | None) -> Symbol | None:
     found = [s.definition or s for s in found if s is not UNKNOWN and not s.arguments]
     if len(found) > 1 and arguments is not None:
         found = [s for s in found if s.kind != "function" or _takes(s, arguments)]
@@ -219,11 +238,20 @@ def choose(found: list[Symbol], file: str = "", arguments: int | None = None) ->
     # One entity, declared in several files or under several conditions.
     if len({s.condition for s in found}) > 1 and found[0].kind in _MEANT_BY_VALUE:
         return None
+    found = [s for s in found if not s.hidden] or found
     found = [s for s in found if s.body] or found
     found = [s for s in found if s.file == file] or found
     if len({s.file for s in found}) > 1 and (found[0].body or found[0].kind != "class"):
         return None
     return max(found, key=lambda s: bool(s.comment))
+
+
+def overloads(found: list[Symbol], arguments: int | None) -> list[Symbol]:
+    """The overloads that a call could mean, if they all belong to one function."""
+    if any(s.kind != "function" or s.qualified != found[0].qualified for s in found):
+        return []
+    shown = dict.fromkeys(s.definition or s for s in found if not s.hidden)
+    return [s for s in shown if arguments is None or _takes(s, arguments)]
 
 
 def _takes(function: Symbol, count: int) -> bool:

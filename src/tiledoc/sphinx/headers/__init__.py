@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
-
-from tiledoc.sphinx.headers import configuration, domain, outlines, writing
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
+_PARTS = (
+    "configuration", "generated_pages", "comment_rst", "domain", "tracking", "writing",
+    "kernel_links", "sidebar", "symbol_search",
+)  # fmt: skip
+
 
 def setup(app: Sphinx) -> None:
-    for part in (configuration, outlines, domain, writing):
-        part.setup(app)
+    for part in _PARTS:
+        import_module(f"{__name__}.{part}").setup(app)

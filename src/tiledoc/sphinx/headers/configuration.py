@@ -52,6 +52,8 @@ def load(app: Sphinx) -> Reference:
         absolute(config.tiledoc_include_roots),
         tuple(config.tiledoc_header_macros.items()),
         Location(str(conf), line),
+        tuple(config.tiledoc_header_aliases.items()),
+        config.tiledoc_header_warnings,
     )
     cache = Path(app.doctreedir, "tiledoc", "headers")
     _references[app.env] = Reference(settings, cache, progress)
@@ -78,6 +80,21 @@ def _check_settings(app: Sphinx, config: Config) -> None:
         if not name.removesuffix("()").isidentifier():
             raise ConfigError(f'tiledoc_header_macros: expected NAME or NAME(), found "{name}"')
     config.tiledoc_header_macros = table
+    config.tiledoc_header_aliases = _aliases(config.tiledoc_header_aliases or {})
+
+
+def _aliases(stated: object) -> dict[str, str]:
+    """A list of ``name=text`` strings, as a Doxyfile has them, is accepted too."""
+    if isinstance(stated, list | tuple):
+        stated = dict(str(line).partition("=")[::2] for line in stated)
+    if not isinstance(stated, Mapping):
+        raise ConfigError('tiledoc_header_aliases is a dict, such as {"sync": "Waits for all."}')
+    table = {str(name).strip().lstrip("\\@"): text for name, text in stated.items()}
+    for name, text in table.items():
+        if not re.fullmatch(r"[\w-]+(?:\{[1-9]\d?\})?", name) or not isinstance(text, str):
+            expected = 'a name such as "sync" or "sync{1}", with a string as its text'
+            raise ConfigError(f"tiledoc_header_aliases: expected {expected}, found {name!r}")
+    return {name: text.replace("\n", "^^") for name, text in table.items()}
 
 
 def setup(app: Sphinx) -> None:
@@ -85,5 +102,7 @@ def setup(app: Sphinx) -> None:
     app.add_config_value("tiledoc_headers", [], "", (list, tuple, str))
     app.add_config_value("tiledoc_include_roots", [], "", (list, tuple, str))
     app.add_config_value("tiledoc_header_macros", {}, "", (dict, list, tuple))
+    app.add_config_value("tiledoc_header_aliases", {}, "", (dict, list, tuple))
+    app.add_config_value("tiledoc_header_warnings", False, "", bool)
     app.add_config_value("tiledoc_headers_root", "api", "env", str)
     app.connect("config-inited", _check_settings)

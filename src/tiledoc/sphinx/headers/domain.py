@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from docutils import nodes
+from sphinx.addnodes import pending_xref
 from sphinx.domains import Domain, ObjType
 from sphinx.roles import XRefRole
 from sphinx.util.nodes import make_refnode
@@ -14,11 +15,11 @@ from sphinx.util.nodes import make_refnode
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.sphinx.directive import Directive, flag
 from tiledoc.sphinx.domain import register, register_role
+from tiledoc.sphinx.headers.comment_rst import AbsentFile, CommentDirective, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 from tiledoc.sphinx.store import collect
 
 if TYPE_CHECKING:
-    from sphinx.addnodes import pending_xref
     from sphinx.application import Sphinx
     from sphinx.builders import Builder
     from sphinx.environment import BuildEnvironment
@@ -46,7 +47,10 @@ class SymbolDirective(Directive):
             raise InputError(f"{self.name} needs a name, such as tiles::load")
         asked = ("entry", " ".join(self.argument.split()), self.options.get("members", False))
         collect(self.env, Question(asked, self.location))
-        return [placed_symbol(asked=asked), *self.parse_content_to_nodes()]
+        return [
+            placed_symbol(asked=asked, docname=self.env.docname),
+            *self.parse_content_to_nodes(),
+        ]
 
 
 class HeaderRole(XRefRole):
@@ -95,10 +99,11 @@ class HeaderDomain(Domain):
         **{kind: ObjType(kind, "symbol") for kind in _KINDS.split()},
     }
     roles = {kind: HeaderRole(kind) for kind in ("symbol", "file")}  # noqa: RUF012
+    directives = {"comment": CommentDirective, "absent": AbsentFile}  # noqa: RUF012
 
     def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
         if reference := reference_of(self.env):
-            for name, kind, (page, anchor), priority in reference.manifest.inventory:
+            for name, kind, (page, anchor), priority, *_ in reference.manifest.inventory:
                 yield name, name, kind, docname_of(self.env, page), anchor, priority
 
     def resolve_xref(
@@ -112,7 +117,7 @@ class HeaderDomain(Domain):
         contnode: nodes.Element,
     ) -> nodes.reference | None:
         reference = reference_of(env)
-        answer = reference.ask(typ, target) if reference and reference.available else None
+        answer = reference.ask(typ, target) if reference and not reference.missing else None
         if not isinstance(answer, tuple):
             return None
         (page, anchor), title = answer
@@ -123,6 +128,32 @@ class HeaderDomain(Domain):
 
     def merge_domaindata(self, docnames: Any, otherdata: Any) -> None:
         pass
+
+
+def _note_cpp_roles(app: Sphinx, doctree: nodes.document) -> None:
+    """Comments and guides that were written for Breathe name declarations with these roles."""
+    env, reference = app.env, reference_of(app.env)
+    for node in doctree.findall(pending_xref) if reference else ():
+        if reference and node.get("refdomain") in ("c", "cpp") and node["reftype"] != "identifier":
+            holder: nodes.Element | None = node
+            while holder is not None and not isinstance(holder, comment_rst):
+                holder = holder.parent
+            scope = reference.scope_of(holder["mark"]) if holder is not None else ""
+            node["header_question"] = "mention", node["reftarget"], scope
+            where = Location(node.source or "", node.line or 1)
+            collect(env, Question(node["header_question"], where))
+
+
+def _resolve_cpp_role(
+    app: Sphinx, env: BuildEnvironment, node: pending_xref, code: nodes.Element
+) -> nodes.Element | None:
+    reference = reference_of(env)
+    if "header_question" not in node or not reference or reference.missing:
+        return None
+    if not (answer := reference.ask(*node["header_question"])) or not answer[0]:
+        return None
+    (page, anchor), title = answer
+    return make_refnode(app.builder, node["refdoc"], docname_of(env, page), anchor, code, title)
 
 
 def _leave_as_code(
@@ -137,4 +168,6 @@ def setup(app: Sphinx) -> None:
     register(app, "symbol", SymbolDirective)
     register_role(app, "symbol", HeaderRole("symbol"))
     register_role(app, "header-file", HeaderRole("file"))
+    app.connect("doctree-read", _note_cpp_roles)
+    app.connect("missing-reference", _resolve_cpp_role, priority=400)
     app.connect("missing-reference", _leave_as_code, priority=900)  # after intersphinx

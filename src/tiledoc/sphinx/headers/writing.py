@@ -1,154 +1,158 @@
-"""Decides which pages an edit to a header affects, and fills them in as they are written."""
+"""Fills in the reference's sections, and the entries placed in guides, as pages are written."""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from html import unescape
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from docutils import nodes
+from sphinx import addnodes
+from sphinx.transforms.post_transforms import SphinxPostTransform
 
-from tiledoc import languages
-from tiledoc.model.diagnostics import Diagnostic, InputError
-from tiledoc.model.source import digest
-from tiledoc.sphinx import build, store
-from tiledoc.sphinx.code import kernel_code
-from tiledoc.sphinx.excerpts import Excerpt
+from tiledoc.sphinx.headers.addresses import with_addresses
+from tiledoc.sphinx.headers.comment_rst import comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
-from tiledoc.sphinx.headers.domain import Question, in_other_sites, placed_symbol
-from tiledoc.sphinx.headers.outlines import header_section
-from tiledoc.sphinx.instructions import entries_digest, instruction_url
+from tiledoc.sphinx.headers.domain import placed_symbol
+from tiledoc.sphinx.headers.generated_pages import header_section
+from tiledoc.sphinx.headers.kernel_links import with_uses
 from tiledoc.sphinx.pages import add_files_where_used
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
+    from sphinx.environment import BuildEnvironment
     from sphinx.writers.html5 import HTML5Translator
 
-    from tiledoc.headers.render.overlay import Overlay
-    from tiledoc.headers.sections import Section, Target
-    from tiledoc.model.kernel import Kernel
-    from tiledoc.project.results import Results
+    from tiledoc.headers.reference import Reference
+    from tiledoc.headers.sections import Embedded, Section
 
-_NOT_SET = 'no headers are documented, so "{}" leads nowhere; set tiledoc_headers in conf.py'
-
-
-class ShownKernel(str):
-    """The name of a kernel whose code a page shows."""
+_PLACEHOLDER = re.compile("(\x02[0-9a-f]+\x03)")
+_TAG = re.compile(r'<span class="tdh-actions">.*?</span>|<[^>]*>')
+#: A transform is not told of the builder.
+_writing_html: WeakSet[BuildEnvironment] = WeakSet()
 
 
 class header_html(nodes.General, nodes.Element):
-    """Finished HTML. Its one child holds the words that search should find it by."""
+    """A stretch of finished HTML. A child holds the words that search should find it by."""
 
 
-def _note_kernels(app: Sphinx, doctree: nodes.document) -> None:
-    for name in {block["kernel"] for block in doctree.findall(kernel_code)}:
-        store.collect(app.env, ShownKernel(name))
+class _Pieces:
+    """The nodes for each placeholder of one written document."""
+
+    def __init__(self, transform: SphinxPostTransform, reference: Reference) -> None:
+        self.env, self.reference = transform.env, reference
+        self._unused = {node["mark"]: node for node in transform.document.findall(comment_rst)}
+        self._parsed: dict[str, dict[str, comment_rst]] = {}
+        self._copies = 0
+        for node in self._unused.values():
+            node.parent.remove(node)
+
+    def nodes_of(self, mark: str, piece: Embedded, docname: str) -> list[nodes.Node]:
+        if piece.kind == "math":
+            return [nodes.math(piece.text, piece.text)]
+        if not piece.is_rst:
+            unwrapped = dict.fromkeys(("nowrap", "no-wrap"), bool(piece.environment))
+            return [nodes.math_block(piece.text, piece.text, number=None, label=None, **unwrapped)]
+        home = docname_of(self.env, self.reference.manifest.homes.get(mark, ""))
+        parsed = self._unused.pop(mark[1:-1], None) if home == docname else None
+        children = (parsed or self._copy(mark[1:-1], home, docname)).children
+        if piece.kind == "inline rst":
+            return [node for block in children for node in block.children]
+        return [nodes.container("", *children, classes=["tdh-rst"])]
+
+    def _copy(self, mark: str, home: str, docname: str) -> nodes.Element:
+        """The page that parsed a piece keeps its labels, and a copy gets ids of its own."""
+        if home not in self._parsed and home in self.env.all_docs:
+            found = self.env.get_doctree(home).findall(comment_rst)
+            self._parsed[home] = {node["mark"]: node for node in found}
+        copy = self._parsed.get(home, {}).get(mark, comment_rst()).deepcopy()
+        self._copies += 1
+        elements = list(copy.findall(nodes.Element))
+        renamed = {old: f"{old}-copy{self._copies}" for node in elements for old in node["ids"]}
+        for node in elements:
+            node["ids"], node["names"] = [renamed[old] for old in node["ids"]], []
+            node["backrefs"] = [renamed[old] for old in node["backrefs"] if old in renamed]
+            if node.get("refid") in renamed:
+                node["refid"] = renamed[node["refid"]]
+            if isinstance(node, addnodes.pending_xref):
+                node["refdoc"], node["refwarn"] = docname, False
+        return copy
 
 
-def _overlay(app: Sphinx, kernel: Kernel | None) -> Overlay | None:
-    reference = reference_of(app.env)
-    if not (reference and reference.available and kernel):
-        return None
-    if not languages.get(kernel.language).uses_headers or "include" not in kernel.source.text:
-        return None
-    overlay: Overlay = reference.ask("kernel", kernel.source.text, kernel.folders)
-    return overlay if overlay.links else None
+class FillSections(SphinxPostTransform):
+    """It comes before Sphinx's own transforms, which then resolve what the reST refers to."""
+
+    default_priority = 1
+
+    def run(self, **kwargs: Any) -> None:
+        holders = list(self.document.findall(lambda n: type(n) in (header_section, placed_symbol)))
+        reference = reference_of(self.env)
+        pieces = _Pieces(self, reference) if reference and holders else None
+        sections: dict[str, list[Section]] = {}
+        for node in holders:
+            assert isinstance(node, nodes.Element)
+            section = None
+            if isinstance(node, header_section) and reference:
+                if node["page"] not in sections:
+                    sections[node["page"]] = reference.sections(node["page"])
+                section = sections[node["page"]][node["number"]]
+                self._let_title_wrap(node, section.title)
+            elif reference and not reference.missing:
+                section = reference.ask(*node["asked"])
+            if pieces and section and not isinstance(section, Exception):
+                node.parent.replace(node, list(self._nodes(node, section, pieces)))
+            else:
+                name = nodes.literal("", node["asked"][1])
+                node.parent.replace(node, nodes.paragraph("", "", name))
+
+    def _let_title_wrap(self, node: header_section, title: str) -> None:
+        from tiledoc.headers.sections import breakable
+
+        heading = node.parent[0]
+        if self.env in _writing_html and "/" in title and isinstance(heading, nodes.title):
+            heading.children.clear()
+            heading += header_html("", nodes.Text(title), html=breakable(title))
+
+    def _nodes(
+        self, node: nodes.Element, section: Section, pieces: _Pieces
+    ) -> Iterator[nodes.Node]:
+        def embedded(mark: str) -> list[nodes.Node]:
+            if mark not in section.embedded:
+                return [nodes.Text(mark[1:-1])]
+            return pieces.nodes_of(mark, section.embedded[mark], node["docname"])
+
+        html = with_uses(self.env, section.html)
+        if self.env not in _writing_html:
+            from tiledoc.sphinx.headers.plain_nodes import to_nodes
+
+            yield from to_nodes(html, _PLACEHOLDER, embedded)
+            return
+        style = ' class="tdh-section"' if isinstance(node, header_section) else ""
+        for number, part in enumerate(_PLACEHOLDER.split(f"<div{style}>{html}</div>\n")):
+            if number % 2:
+                yield from embedded(part)
+            elif section.searched:
+                words = dict.fromkeys(re.findall(r"\w+", unescape(_TAG.sub(" ", part))))
+                yield header_html("", nodes.Text(" ".join(words)), html=part)
+            else:
+                yield header_html(html=part)
 
 
-def _track(app: Sphinx, results: Results) -> None:
-    env, reference = app.env, reference_of(app.env)
-    for docname, (asked, location) in store.collected(env, Question):
-        if reference and not reference.available:
-            continue
-        answer = reference.ask(*asked) if reference else InputError(_NOT_SET.format(asked[1]))
-        build.depends(
-            app, docname, digest(repr(answer), entries_digest(env) * (asked[0] == "entry"))
-        )
-        if isinstance(answer, InputError) and (
-            asked[0] == "entry" or not in_other_sites(env, asked[1])
-        ):
-            store.warn([Diagnostic(location, "symbol", str(answer))])
-    if not reference:
-        return
-    store.warn(reference.diagnostics)
-    if reason := reference.manifest.no_graphs:
-        store.logger.info("tiledoc: include graphs are left out, as Graphviz needs %s", reason)
-    instructions = entries_digest(env)
-    for page, stored in reference.pages.items():
-        build.depends(
-            app, docname_of(env, page), stored.digest + instructions * stored.has_instructions
-        )
-    shown: list[tuple[str, str | Kernel]] = sorted(store.collected(env, ShownKernel))
-    shown += ((page, s) for page, excerpt in store.collected(env, Excerpt) for s in excerpt.sources)
-    for docname, source in shown:
-        kernel = results.kernels.get(source) if isinstance(source, str) else source
-        if overlay := _overlay(app, kernel):
-            build.depends(app, docname, digest(repr(overlay)))
-    reference.remember_answers()
-
-
-def _with_addresses(app: Sphinx, docname: str, html: str) -> str:
-    from tiledoc.headers.sections import INSTRUCTIONS, fill_links
-
-    pages: dict[str, str] = {}
-
-    def address(target: Target) -> str | None:
-        page, anchor = target
-        if page == INSTRUCTIONS:
-            return instruction_url(app, docname, anchor)
-        if page not in pages:
-            pages[page] = app.builder.get_relative_uri(docname, docname_of(app.env, page))
-        if app.builder.name == "singlehtml" and not page.startswith(("file", "topic")):
-            return None  # Only what a toctree lists is in that page.
-        return f"{pages[page].partition('#')[0]}#{anchor}" if anchor else pages[page] or "#"
-
-    return fill_links(html, address)
-
-
-def _as_nodes(section: Section, is_html: bool) -> list[nodes.Node]:
-    if is_html:
-        words = dict.fromkeys(re.findall(r"\w+", " ".join(map(" ".join, section.plain))))
-        return [header_html("", nodes.inline("", " ".join(words)), html=section.html)]
-    found: list[nodes.Node] = []
-    for code, text in section.plain:
-        found += [nodes.literal_block(code, code, language="text")] * bool(code)
-        found += (nodes.paragraph(part, part) for part in text.split("\n\n") if part)
-    return found
-
-
-def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    reference, is_html = reference_of(app.env), app.builder.format == "html"
-    sections: dict[str, list[Section]] = {}
-    for node in list(doctree.findall(lambda n: isinstance(n, header_section | placed_symbol))):
-        assert isinstance(node, nodes.Element)
-        if isinstance(node, header_section) and reference:
-            if node["page"] not in sections:
-                sections[node["page"]] = reference.sections(node["page"])
-            node["classes"].append("tdh-section")
-            node.replace_self(_as_nodes(sections[node["page"]][node["number"]], is_html))
-            continue
-        answer = reference.ask(*node["asked"]) if reference and reference.available else None
-        if isinstance(answer, tuple):
-            node.replace_self(_as_nodes(answer, is_html))  # type: ignore[arg-type]
-        else:
-            node.replace_self(nodes.paragraph("", "", nodes.literal("", node["asked"][1])))
-
-
-def _link_kernel(app: Sphinx, docname: str, kernel: Kernel, html: str) -> str | None:
-    overlay = _overlay(app, kernel)
-    return _with_addresses(app, docname, overlay.apply(html)) if overlay else None
+def _note_builder(app: Sphinx) -> None:
+    if app.builder.format == "html":
+        _writing_html.add(app.env)
 
 
 def setup(app: Sphinx) -> None:
     def visit(self: HTML5Translator, node: header_html) -> None:
-        html = _with_addresses(app, self.builder.current_docname, node["html"])
-        self.body.append(self.starttag(node, "div", "") + html + "</div>\n")
+        self.body.append(with_addresses(app, self.builder.current_docname, node["html"]))
         # Sphinx keeps the trees that it has written, and this is most of their size.
         del node["html"]
         raise nodes.SkipNode
 
+    app.connect("builder-inited", _note_builder)
     app.add_node(header_html, html=(visit, None))
-    app.connect("doctree-read", _note_kernels)
-    app.connect("tiledoc-results", _track)
-    app.connect("doctree-resolved", _fill)
-    app.connect("tiledoc-code-html", _link_kernel)
+    app.add_post_transform(FillSections)
     add_files_where_used(app, "tdh", "headers.css", "headers.js")

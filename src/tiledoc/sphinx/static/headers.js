@@ -1,6 +1,7 @@
-// Tooltips for the names in header pages and kernel blocks, and highlighting in include graphs.
+// Tooltips for the names in header pages and kernel blocks, highlighting in include graphs, and
+// the filter over a template's specialisations.
 (() => {
-  /** @type {WeakMap<Element, string[][]>} */
+  /** @type {WeakMap<Element, Record<string, string[]>>} */
   const tables = new WeakMap();
   const tip = Object.assign(document.createElement("div"), { id: "tdh-tip", hidden: true });
   tip.setAttribute("role", "tooltip");
@@ -34,11 +35,29 @@
     tip.style.top = `${fitsBelow ? link.bottom + 4 : link.top - height - 4}px`;
   }
 
+  /** A diff shows two kernels, and has a table of tooltips around it for each. */
+  function tipOf(key, holder) {
+    if (!holder) return [];
+    if (!tables.has(holder)) tables.set(holder, JSON.parse(holder.dataset.tips));
+    return tables.get(holder)[key] ?? tipOf(key, holder.parentElement.closest("[data-tips]"));
+  }
+
+  function filter({ target }) {
+    const box = target.closest(".tdh-filter");
+    if (!box) return;
+    const words = target.value.toLowerCase().split(/\s+/);
+    const rows = [...box.nextElementSibling.children];
+    for (const row of rows) {
+      row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
+    }
+    const left = rows.filter((row) => !row.hidden).length;
+    box.querySelector("output").value = left < rows.length ? `${left} of ${rows.length}` : "";
+  }
+
   function show(link) {
     hide();
     const holder = link.closest("[data-tips]");
-    if (!tables.has(holder)) tables.set(holder, JSON.parse(holder.dataset.tips));
-    const parts = tables.get(holder)[link.dataset.tip].map((textContent, n) =>
+    const parts = tipOf(link.dataset.tip, holder).map((textContent, n) =>
       Object.assign(document.createElement(["code", "p", "small"][n]), { textContent }),
     );
     tip.replaceChildren(...parts.filter((part) => part.textContent));
@@ -70,6 +89,7 @@
     else timer = setTimeout(() => (link ? show(link) : hide()), 120);
   }
 
+  document.addEventListener("input", filter);
   document.addEventListener("pointerover", enter);
   document.addEventListener("focusin", enter);
   document.addEventListener("focusout", ({ target }) => target === shown && hide());

@@ -8,53 +8,77 @@ from typing import TYPE_CHECKING, Any
 
 from docutils import nodes
 from sphinx import addnodes
-from sphinx.parsers import Parser
+from sphinx.parsers import RSTParser
 
 from tiledoc.model.diagnostics import Diagnostic, Location
+from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import private_api, store
+from tiledoc.sphinx.headers.comment_rst import as_document, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, load, reference_of
+from tiledoc.sphinx.headers.sidebar import INDEXES
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.config import Config
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.headers.sections import Outline
+    from tiledoc.headers.reference import Reference
+    from tiledoc.headers.sections import Embedded
 
 _FORMAT = "tiledoc-header"
+_NO_EXTRA = (
+    "tiledoc_headers is set, but the pages cannot be built without {}; "
+    'install tiledoc again with its "headers" extra'
+)
 
 
 class header_section(nodes.General, nodes.Element):
     """Stands for a section's content until the page is written."""
 
 
-def outlines(env: BuildEnvironment) -> dict[str, Outline]:
-    """Each of our documents, as it was last read."""
-    known: dict[str, Outline] = vars(env).setdefault("tiledoc_header_outlines", {})
+def outlines(env: BuildEnvironment) -> dict[str, str]:
+    """For each of our documents, a digest of what it was last read from."""
+    known: dict[str, str] = vars(env).setdefault("tiledoc_header_outlines", {})
     return known
 
 
-class OutlineParser(Parser):
-    """Builds a document from its outline. The file that it is given is empty."""
+def _own_rst(reference: Reference, page: str) -> dict[str, Embedded]:
+    shown = reference.pages[page].rst.items()
+    return {mark: piece for mark, piece in shown if reference.manifest.homes[mark] == page}
+
+
+class OutlineParser(RSTParser):
+    """Builds a document from its outline and its comments' reST. The file it is given is empty."""
 
     supported = (_FORMAT,)
 
     def parse(self, inputstring: Any, document: nodes.document) -> None:
         env = document.settings.env
-        outline = outlines(env)[env.docname]
-        page = env.docname.removeprefix(docname_of(env, ""))
+        reference, page = reference_of(env), env.docname.removeprefix(docname_of(env, ""))
+        assert reference
+        if reference.missing:
+            problem = _NO_EXTRA.format(", ".join(reference.missing))
+            store.collect(env, Diagnostic(reference.settings.location, "header", problem))
+        outline = reference.pages[page].outline
         sections = []
         for number, (anchor, title) in enumerate(outline.sections):
             # Titles are code, so quotes and dashes must stay as they are.
             heading = nodes.title(title, title, support_smartquotes=False)
-            content = header_section(page=page, number=number)
+            content = header_section(page=page, number=number, docname=env.docname)
             sections.append(nodes.section("", heading, content, ids=[anchor or "page-title"]))
+            document.ids[anchor or "page-title"] = sections[-1]
+        if pieces := _own_rst(reference, page):
+            super().parse(as_document(env, pieces), document)
+            # Of rst_prolog and rst_epilog, only the definitions are wanted here.
+            wanted = comment_rst | nodes.substitution_definition | nodes.target
+            sections[0] += [node for node in document.children if isinstance(node, wanted)]
+            document.children.clear()
         document += sections[0]
         sections[0] += sections[1:]
         children = [docname_of(env, page) for page in outline.children]
         appended = [docname_of(env, page) for page in outline.appended]
-        if children or appended:
+        if children or page in INDEXES:
             sections[0] += addnodes.toctree(
                 parent=env.docname,
                 entries=[(None, docname) for docname in children],
@@ -66,6 +90,7 @@ class OutlineParser(Parser):
                 includehidden=False,
                 numbered=0,
                 titlesonly=True,
+                of_headers=True,
             )
         env.metadata[env.docname]["orphan"] = ""
 
@@ -74,6 +99,8 @@ def _register_format(app: Sphinx, config: Config) -> None:
     if config.tiledoc_headers:
         app.add_source_suffix(f".{_FORMAT}", _FORMAT)
         app.add_source_parser(OutlineParser)
+        # The build folder may lie within the source folder, where Sphinx would find our file.
+        config.exclude_patterns = [*config.exclude_patterns, f"**.{_FORMAT}"]
 
 
 def _add_documents(
@@ -83,10 +110,11 @@ def _add_documents(
     now.clear()
     if not app.config.tiledoc_headers:
         return []
-    source = Path(app.doctreedir, "tiledoc", f"page.{_FORMAT}")
+    source = Path(app.doctreedir, f"page.{_FORMAT}")
     if not source.exists():
         write_atomically(source, b"")
-    for page, stored in load(app).pages.items():
+    reference = load(app)
+    for page, stored in reference.pages.items():
         docname = docname_of(env, page)
         if docname in env.found_docs:
             problem = (
@@ -95,14 +123,16 @@ def _add_documents(
             store.warn([Diagnostic(Location(str(env.doc2path(docname)), 1), "header", problem)])
             changed.update([docname] if docname in earlier else [])
             continue
-        now[docname] = stored.outline
+        rst = _own_rst(reference, page)
+        roots = reference.settings.roots if rst else ()
+        now[docname] = digest(repr((stored.outline, list(rst), roots, reference.missing)))
         # Relative, because the search index publishes this path.
         private_api.add_document(env, docname, Path(os.path.relpath(source, app.srcdir)))
         removed.discard(docname)
         if docname not in env.all_docs:
             added.add(docname)
         elif (
-            earlier.get(docname) != stored.outline
+            earlier.get(docname) != now[docname]
             or not Path(app.doctreedir, f"{docname}.doctree").exists()
         ):
             changed.add(docname)

@@ -1,0 +1,1 @@
+"""Doxygen's language: what the text of a documentation comment says."""

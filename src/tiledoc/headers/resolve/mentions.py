@@ -1,0 +1,87 @@
+"""Finds the declarations that a comment names, as in ``\\ref``, ``\\copydoc`` or ``\\fn``."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from tiledoc.headers.parse.lexing import KEYWORDS, NAME, flatten, split_commas, squeeze
+from tiledoc.headers.resolve.lookup import UNKNOWN, Place
+from tiledoc.headers.symbols import BOUND, CLASSES, Symbol
+
+if TYPE_CHECKING:
+    from tiledoc.headers.resolve.library import Library
+
+_CALL = re.compile(r"(.*?(?:\boperator\(\)|(?<!\boperator)))\((.*)\)(const)?")
+_LAST_WORD = re.compile(rf"(?<=[\w>*&.])\s*?(?<![\w:])({NAME})(?=(?:\[.*\])?\Z)")
+
+
+def split_call(written: str) -> tuple[str, str | None, bool]:
+    """A name, what its parentheses hold if it has any, and whether ``const`` follows them."""
+    path = squeeze(written)
+    call = _CALL.fullmatch(path)
+    return (call[1], call[2], bool(call[3])) if call else (path, None, False)
+
+
+def split_scopes(path: str) -> tuple[str, ...]:
+    """The names in ``a::B<T>::operator<``, without template arguments."""
+    scopes, *operator = re.split(r"\b(?=operator\b)", path, maxsplit=1)
+    return tuple((re.sub(r"<\s*>", "", flatten(scopes)) + "".join(operator)).split("::"))
+
+
+def _spelling(argument: str, qualified: bool) -> list[str]:
+    """One parameter's type, whichever side its ``const`` is on and whether or not it is named."""
+    argument = argument[: len(flatten(argument).partition("=")[0])].strip()
+    name = _LAST_WORD.search(argument)
+    if name and name[1] not in KEYWORDS and argument[: name.start()].strip() != "const":
+        argument = argument[: name.start()] + argument[name.end() :]
+    argument = argument if qualified else re.sub(r"(?:\w*::)+", "", argument)
+    tokens = re.findall(r"\w+|\S", argument)
+    return [token for token in tokens if token != "const"] + ["const"] * tokens.count("const")
+
+
+def _types(arguments: str, qualified: bool) -> list[list[str]]:
+    items = (arguments[a:b] for a, b in split_commas(arguments, 0, len(arguments)))
+    return [_spelling(item, qualified) for item in items if item != "void"]
+
+
+def is_const(function: Symbol) -> bool:
+    return function.overload.rpartition(")")[2].startswith("const")
+
+
+def overloads_taking(found: list[Symbol], arguments: str, const: bool) -> list[Symbol]:
+    """The functions with these parameter types. Namespaces count only where they tell apart."""
+    for qualified in (True, False):
+        wanted = _types(arguments, qualified)
+        functions = (s for s in found if s.kind == "function")
+        if same := [s for s in functions if _types(s.argument_types, qualified) == wanted]:
+            return [s for s in same if is_const(s) == const] or same
+    return []
+
+
+def ending_with(library: Library, path: tuple[str, ...]) -> list[Symbol]:
+    library.index.asked.add(path[-1])
+    wanted = tuple(filter(None, path))
+    return [
+        symbol
+        for symbol in library.by_name.get(path[-1], ())
+        if any(split_scopes(n)[-len(wanted) :] == wanted for n in symbol.names)
+    ]
+
+
+def mentioned(library: Library, written: str, place: Place, explicit: bool) -> list[Symbol]:
+    """What a name means from a place. An ``explicit`` reference is sought in every scope."""
+    name, arguments, const = split_call(written.replace("#", "::").removeprefix("::"))
+    path, index = split_scopes(name), library.index
+    found = index.path(path, place) or index.defined.get(name, [])
+    if explicit:
+        found = [s for s in found if s is not UNKNOWN and s.kind not in BOUND]
+        found = found or ending_with(library, path)
+    if arguments is None or (not arguments and not explicit):
+        return found
+    if found and all(symbol.kind in CLASSES for symbol in found):
+        made = [m for s in found for m in s.members if m.name == s.name and m.kind == "function"]
+        found = made or found
+    if found and found[0].kind == "macro":
+        return found
+    return overloads_taking(found, arguments, const) or ([] if arguments else found)
