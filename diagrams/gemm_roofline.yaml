@@ -1,8 +1,8 @@
 kind: chart
 title: The steps on a roofline, at 4096³
 type: roofline
+log: none
 x_label: FLOP for each byte that the blocks load
-# A tile of m x n loads m + n elements for every 2 m n operations.
 points:
   - {label: 1. Shared memory, run: gemm-shared-memory, bench: ours 4096, x: 4}
   - {label: 2. Register tiles, run: gemm-register-tiles, bench: ours 4096, x: 64}
@@ -16,3 +16,6 @@ ceilings:
   - {label: cuBLAS float32, run: gemm-ceilings, bench: cuBLAS float32}
   - {label: L2 cache, run: gemm-ceilings, bench: L2 cache, metric: bytes}
   - {label: Device memory, run: gemm-ceilings, bench: device memory, metric: bytes}
+note: >-
+  A tile of m × n loads m + n elements for every 2 m n operations, which gives each step's place along
+  the x axis. The two blocks of step 7's cluster share their loads, and count as one tile of 256 × 256.

@@ -10,5 +10,5 @@ points:
   - {label: 2 partitions of N, bench: 2 partitions of N}
   - {label: m16n8k8, bench: m16n8k8}
   - {label: Scalar, bench: scalar}
-baseline: {label: Default, bench: "default, beside raster order"}
+versus: the default
 note: The default is m16n8k16 in serpentine order, column-major, with no partitions.

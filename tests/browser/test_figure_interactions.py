@@ -274,11 +274,16 @@ def test_reading_a_chart_and_its_table(page, show, name, more, pointer):
         page.locator(".bar, .point .marker").nth(1).hover()
     else:
         press(page, "Tab", "ArrowRight")
-    detail = "16.0 TFLOP/s · quartiles 12.8–20.0 of 20 samples · 2.00× the speed of peer"
+    detail = "16.0 TFLOP/s · Quartiles 12.8–20.0, of 20 samples · "
+    detail += "2.00× the speed of peer (8.00 TFLOP/s)"
     assert said(page) == ["fast", detail + more]
     expect(page.get_by_role("table")).to_be_hidden()
     page.get_by_text("Table view").click() if pointer else press(page, "Tab", "Enter")
-    assert page.get_by_role("cell").all_inner_texts()[:3] == ["2.00 TFLOP/s", "1.60–2.50", "0.25×"]
+    assert page.get_by_role("cell").all_inner_texts()[:3] == [
+        "2.00 TFLOP/s",
+        "1.60–2.50",
+        "2.00 ÷ 8.00 = 0.25×",
+    ]
 
 
 def test_bars_are_drawn_to_scale(page, show):

@@ -1,6 +1,5 @@
-"""The site's own figures, held against the committed records; and the gallery."""
+"""The site's own figures, held against the committed records."""
 
-import html
 import json
 import re
 import shutil
@@ -19,25 +18,6 @@ MEASURED = [
     *("banks_transpose", "banks_tma_swizzles", "timeline_buffering", "chart_vector_width"),
 ]
 COMPUTED = ["layout_tcgen05_ld", "layout_wgmma_block"]
-INLINE = """
-    Home
-    ====
-
-    .. toctree::
-
-       sub/gallery
-
-    .. diagram::
-       :name: order
-
-       kind: layout
-       title: Rows <first>
-       tiles: {shape: 2x2, formula: {order: 2 * row + col}}
-"""
-
-
-def text_of(markup):
-    return html.unescape(re.sub("<[^>]+>", "", markup))
 
 
 @pytest.fixture(scope="module")
@@ -113,34 +93,3 @@ def test_editing_a_probe_withdraws_its_measurement(project):
         assert "layout_stmatrix.yaml:9" in wrong and "at row 0, col 2" in wrong
         figure = built.html("_diagrams/layout_ldmatrix_x1")
         assert "H100" not in figure and "Computed from a formula, not measured" in figure
-
-
-def test_the_gallery_follows_the_other_pages(project):
-    project.write({"index.rst": INLINE, "sub/gallery.rst": "All\n===\n\n.. diagram-gallery::\n"})
-    built = project.build()
-    page = built.html("sub/gallery")
-    assert built.warnings == []
-    assert 'href="../index.html#diagram-order"' in page and "tiledoc/gallery.js" in page
-    assert "title: Rows <first>" in text_of(page)
-    assert '<iframe data-tiledoc src="../_diagrams/order.html"' in text_of(page)
-
-    project.edit("index.rst", "2 * row + col", "row + 2 * col")
-    assert "row + 2 * col" in text_of(project.build().html("sub/gallery"))
-    placed = project.build(html_baseurl="https://example.org/docs").html("sub/gallery")
-    assert '<script src="https://example.org/docs/_diagrams/embed.js">' in text_of(placed)
-
-    for builder, file in {
-        "text": "sub/gallery.txt",
-        "latex": "*.tex",
-        "singlehtml": "index.html",
-    }.items():
-        built = project.build(builder)
-        assert built.warnings == []
-        assert "tiles" in next(built.out.glob(file)).read_text("utf-8")
-
-
-def test_the_sites_gallery_has_every_spec(site):
-    page = (site / "gallery.html").read_text("utf-8")
-    shown = set(re.findall(r'<iframe data-tiledoc="([\w-]+)"', page))
-    assert shown >= {path.stem for path in (REPOSITORY / "diagrams").glob("*.yaml")}
-    assert page.count("<summary>Embed code") == page.count("<summary>Spec") == len(shown)

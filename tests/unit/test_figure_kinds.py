@@ -199,17 +199,19 @@ def test_stamps_that_are_cut_short_or_disordered():
 def test_a_chart_gives_medians_quartiles_and_ratios():
     assert draw(CHART, probe=SPEEDS, other=FAST).table == (
         ("Bench", "Median", "Quartiles", "vs peer"),
-        ("slow", "2.00 TFLOP/s", "1.60–2.50", "0.25×"),
-        ("fast", "16.0 TFLOP/s", "12.8–20.0", "2.00×"),
+        ("slow", "2.00 TFLOP/s", "1.60–2.50", "2.00 ÷ 8.00 = 0.25×"),
+        ("fast", "16.0 TFLOP/s", "12.8–20.0", "16.0 ÷ 8.00 = 2.00×"),
         ("peer", "8.00 TFLOP/s", "6.40–10.0", ""),
     )
     times = draw(CHART + "    metric: seconds", probe=SPEEDS, other=FAST)
-    assert times.table[2] == ("fast", "0.500 s", "0.400–0.625", "2.00×")
+    assert times.table[2] == ("fast", "0.500 s", "0.400–0.625", "1.00 ÷ 0.500 = 2.00×")
 
 
 def test_a_ratio_is_to_the_bench_timed_in_alternation():
     paired = [bench("fast", 0.5, flops=8e12, baseline="peer"), bench("peer", 1.5, flops=8e12)]
-    assert draw(CHART, probe=SPEEDS, other=record(benches=paired)).table[2][3] == "3.00×"
+    figure = draw(CHART, probe=SPEEDS, other=record(benches=paired))
+    assert figure.table[2][3] == "16.0 ÷ 5.33 = 3.00×"
+    assert "<b>16.0</b> ÷ 5.33 = 3.00×" in figure.html
 
 
 def test_a_chart_leaves_out_just_its_stale_points():

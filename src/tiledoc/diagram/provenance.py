@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import re
-import struct
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from math import prod
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -81,6 +78,8 @@ class Provenance:
         self.devices: dict[str, str] = {}
         #: What was drawn from a formula alone.
         self.computed: list[str] = []
+        #: What the spec gives as plain numbers, which nothing measured or computed.
+        self.stated: list[str] = []
         self._spec = spec
         self._agreed = 0
         self._differences: list[str] = []
@@ -89,7 +88,8 @@ class Provenance:
 
     def _choose(self, spec: MeasuredSpec, results: Results) -> dict[str, Record]:
         if isinstance(results, NoProject):
-            self._gaps += ["it was drawn outside its project"] * bool(spec.runs_named())
+            if spec.runs_named():
+                self._gaps.append("it was drawn outside its project")
             return {}
         named = [results.statuses.get(run, Status("missing")) for run, _ in spec.runs_named()]
         records = choose_records([(status, spec.arch) for status in named])
@@ -125,6 +125,11 @@ class Provenance:
         device = self._records[run].device
         self.devices[run] = f"{device.name} ({device.arch})"
 
+    def labels(self, run: str) -> list[str] | None:
+        """The labels of a run's benches, or None if it has no current record."""
+        record = self._records.get(run)
+        return [bench.label for bench in record.benches] if record else None
+
     def bench(self, run: str, label: str, at: Location) -> Bench | None:
         if run not in self._records:
             return None
@@ -147,11 +152,7 @@ class Provenance:
             return None
         emitted = arrays[key]
         found = [size for size in emitted.shape if size != 1]
-        try:
-            values = emitted.values()
-        except (ValueError, KeyError, zlib.error, struct.error):
-            values = None
-        if values is None or len(values) != prod(emitted.shape):
+        if not emitted.intact:
             self.unusable(run, at, f'has a damaged array "{name}"; restore its record, or rerun it')
             return None
         if shape and found not in ([n for n in shape if n != 1], [shape[0] * shape[1]]):
@@ -159,6 +160,7 @@ class Provenance:
             self.unusable(run, at, f'emitted "{name}" {problem}; reshape it, or change the spec')
             return None
         self._use(run)
+        values = emitted.values()
         width = max(1, (shape or emitted.shape or [1])[-1])
         return [values[start : start + width] for start in range(0, len(values), width)]
 
@@ -217,6 +219,8 @@ class Provenance:
             parts.append("The formula agrees in every element.")
         if self.computed:
             parts.append(f"Computed only: {joined(self.computed)}.")
+        if self.stated:
+            parts.append(f"Only stated: {joined(self.stated)}.")
         if gaps:
             parts.append(f"Left out: {gaps}.")
         return " ".join(parts)

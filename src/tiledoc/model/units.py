@@ -8,7 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tiledoc.model.record import Bench, Check
+from tiledoc.model.record import SUSTAINED_SECONDS, Bench, Check
+
+#: What each pace of a bench means.
+PACES = {
+    "burst": f"the GPU had worked for less than {1000 * SUSTAINED_SECONDS:.0f} ms without a rest",
+    "sustained": f"the GPU had worked for {1000 * SUSTAINED_SECONDS:.0f} ms or more without a rest",
+}
 
 
 def three_digits(value: float) -> str:

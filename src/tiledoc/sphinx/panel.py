@@ -8,7 +8,7 @@ from docutils import nodes
 
 from tiledoc.model import units
 from tiledoc.model.arch import capability
-from tiledoc.model.record import SUSTAINED_SECONDS, TENSOR_OPS, Bench, Check, Record
+from tiledoc.model.record import TENSOR_OPS, Bench, Check, Record
 from tiledoc.model.run import Run
 from tiledoc.model.text import printable
 from tiledoc.project.results import Results, Status
@@ -28,11 +28,6 @@ _LABELS = {
     "missing": "Not run yet",
     "compiled": "Compiled, not run",
     "not-run": "Not run",
-}
-
-_PACES = {
-    "burst": f"The GPU had worked for less than {1000 * SUSTAINED_SECONDS:.0f} ms without a rest",
-    "sustained": f"The GPU had worked for {1000 * SUSTAINED_SECONDS:.0f} ms or more without a rest",
 }
 
 
@@ -98,7 +93,7 @@ def _tolerance(check: Check) -> str:
 _HELPERS = {
     "labels": _LABELS,
     "bench_row": _bench_row,
-    "paces": _PACES,
+    "paces": {pace: meaning[0].upper() + meaning[1:] for pace, meaning in units.PACES.items()},
     "summary": _summary,
     "tuned": _tuned,
     "error": _error,

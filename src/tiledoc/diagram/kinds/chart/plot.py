@@ -1,4 +1,4 @@
-"""Scales and label places. Positions are in percent, so that a chart fits any width."""
+"""Scales, and places for labels. Positions are in percent, so that a chart fits any width."""
 
 from __future__ import annotations
 
@@ -10,12 +10,15 @@ from typing import NamedTuple
 from tiledoc.diagram.sizing import round_step
 
 #: The plot's height in chart.css, and widths that it can have above and below its breakpoint.
-HEIGHT = 280
+HEIGHT = 300
 WIDE, NARROW = (470, 560, 660, 780), (210, 290, 380, 470)
 #: Each place for a label, as a class of chart.css: its centre's direction from the point.
 _SIDES = {"e": (1, 0), "w": (-1, 0), "n": (0, 1), "s": (0, -1)}
 _SIDES |= {"se": (1, -1), "nw": (-1, 1), "ne": (1, 1), "sw": (-1, -1)}
 
+Spot = tuple[float, float]
+#: The x and y of a line's start, and then of its end.
+Segment = tuple[float, float, float, float]
 Box = tuple[float, float, float, float]
 
 
@@ -30,9 +33,9 @@ class Scale(NamedTuple):
         return round(100 * (warp(value) - warp(self.low)) / (warp(self.high) - warp(self.low)), 2)
 
 
-def linear(values: Sequence[float], most: int = 5) -> Scale:
-    """From zero, or below, to just past the largest value."""
-    low, high = min(0, *values), max(0, *values) * 1.04
+def linear(values: Sequence[float], most: int = 5, margin: float = 1.04) -> Scale:
+    """A scale from zero, or below, to just past the largest value."""
+    low, high = min(0, *values), max(0, *values) * margin
     high = high if high > low else 1
     step = round_step(high - low, most + 1)
     first, last = math.ceil(low / step), math.floor(high / step)
@@ -60,11 +63,29 @@ def through(values: Sequence[float], log: bool) -> Scale:
         step = round_step(own[-1] - own[0] + 2 * margin, 4)
         counts = range(math.ceil(own[0] / step), math.floor(own[-1] / step) + 1)
         scale = Scale(own[0] - margin, own[-1] + margin, False, [step * count for count in counts])
-    roomy = all(
-        (scale.at(b) - scale.at(a)) * NARROW[0] / 100 >= 3.6 * len(tick_text(a) + tick_text(b)) + 4
-        for a, b in pairwise(own)
-    )
-    return scale._replace(ticks=own) if roomy else scale
+
+    def apart(a: float, b: float) -> bool:
+        pixels = (scale.at(b) - scale.at(a)) * NARROW[0] / 100
+        return pixels >= 3.6 * len(tick_text(a) + tick_text(b)) + 4
+
+    # Of many sizes that double, every second or third will do.
+    for stride in range(1, len(own) // 3 + 1 if log and len(own) > 5 else 2):
+        ticks = own[::-stride][::-1]
+        if all(apart(a, b) for a, b in pairwise(ticks)):
+            return scale._replace(ticks=ticks)
+    return scale
+
+
+def is_geometric(values: Sequence[float]) -> bool:
+    """Whether sizes such as 1024, 2048 and 4096 lie more evenly on a logarithmic axis."""
+    own = sorted(set(values))
+    if len(own) < 3 or own[0] <= 0:
+        return False
+
+    def unevenness(places: Sequence[float]) -> float:
+        return max(b - a for a, b in pairwise(places)) / (places[-1] - places[0])
+
+    return unevenness([math.log(value) for value in own]) < unevenness(own)
 
 
 def tick_text(value: float) -> str:
@@ -77,43 +98,70 @@ def tick_text(value: float) -> str:
 
 class Label(NamedTuple):
     text: str
+    x: float
+    y: float
     side: str
 
 
-def place(
-    points: Sequence[tuple[float, float]], choices: Sequence[Sequence[str]], widths: Sequence[int]
-) -> list[Label | None]:
-    """For each point, the first of its texts that can clear all points and labels at each width."""
-    forwards = _place(points, choices, widths)
-    backwards = _place(points[::-1], choices[::-1], widths)[::-1]
+class Wish(NamedTuple):
+    """Something to label: the texts that would do, and the spots that it may stand beside."""
 
-    def merit(labels: list[Label | None]) -> tuple[int, int]:
-        placed = [label for label in labels if label]
+    texts: Sequence[str]
+    spots: Sequence[Spot]
+
+
+def along(segment: Segment, count: int) -> list[Spot]:
+    """Evenly spaced spots of a line, from its end back to its start."""
+    x, y, end_x, end_y = segment
+    shares = (1 - step / count for step in range(count + 1))
+    return [(round(x + (end_x - x) * t, 2), round(y + (end_y - y) * t, 2)) for t in shares]
+
+
+def place(
+    points: Sequence[Wish], rules: Sequence[Wish], lines: Sequence[Segment], widths: Sequence[int]
+) -> tuple[list[Label | None], list[Label | None]]:
+    """Labels the points and then the rules, each with the first text that fits at every width."""
+
+    def attempt(step: int) -> tuple[list[Label | None], list[Label | None]]:
+        plan = _Plan([wish.spots[0] for wish in points], lines, widths)
+        labels = [plan.fit(wish, crossing=True) for wish in points[::step]][::step]
+        return labels, [plan.fit(wish, crossing=False) for wish in rules]
+
+    def merit(labels: tuple[list[Label | None], list[Label | None]]) -> tuple[int, int]:
+        placed = [label for group in labels for label in group if label]
         return len(placed), sum(len(label.text) for label in placed)
 
-    return max(forwards, backwards, key=merit)
+    return max(attempt(1), attempt(-1), key=merit)
 
 
-def _place(
-    points: Sequence[tuple[float, float]], choices: Sequence[Sequence[str]], widths: Sequence[int]
-) -> list[Label | None]:
-    centres = [[(x * w / 100, y * HEIGHT / 100) for x, y in points] for w in widths]
-    taken: list[list[Box]] = [[(x, y, 5, 5) for x, y in row] for row in centres]
+class _Plan:
+    """The boxes that are taken, in pixels, at each of the widths that a plot can have."""
 
-    def fit(index: int) -> Label | None:
-        for text, (side, (dx, dy)) in product(choices[index], _SIDES.items()):
-            half, gap = 3.1 * len(text) + 1, 5 if dx and dy else 9
-            boxes = [
-                (row[index][0] + dx * (half + gap), row[index][1] + dy * (7 + gap), half, 7)
-                for row in centres
-            ]
-            if all(map(_free, boxes, taken, widths)):
-                for box, others in zip(boxes, taken, strict=True):
+    def __init__(self, points: Sequence[Spot], lines: Sequence[Segment], widths: Sequence[int]):
+        self.widths = widths
+        self.taken = [[_box(spot, width, 5) for spot in points] for width in widths]
+        dots = [spot for line in lines for spot in along(line, 40)]
+        self.lines = [[_box(spot, width, 0) for spot in dots] for width in widths]
+
+    def fit(self, wish: Wish, *, crossing: bool) -> Label | None:
+        """With ``crossing``, a label that cannot avoid the lines may lie across them."""
+        tries = product(wish.texts, (True, False) if crossing else (True,), wish.spots, _SIDES)
+        for text, careful, spot, side in tries:
+            (dx, dy), half = _SIDES[side], 3.1 * len(text) + 1
+            gap = 5 if dx and dy else 9
+            centres = (_box(spot, width, 0) for width in self.widths)
+            boxes = [(x + dx * (half + gap), y + dy * (7 + gap), half, 7.0) for x, y, *_ in centres]
+            if all(map(_free, boxes, self.taken, self.widths)) and (
+                not careful or all(map(_free, boxes, self.lines, self.widths))
+            ):
+                for box, others in zip(boxes, self.taken, strict=True):
                     others.append(box)
-                return Label(text, side)
+                return Label(text, *spot, side)
         return None
 
-    return [fit(index) for index in range(len(points))]
+
+def _box(spot: Spot, width: int, radius: float) -> Box:
+    return spot[0] * width / 100, spot[1] * HEIGHT / 100, radius, radius
 
 
 def _free(box: Box, others: Sequence[Box], width: int) -> bool:

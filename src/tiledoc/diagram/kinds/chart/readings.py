@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds.chart.spec import Ceiling, ChartSpec, Entry, Point
+from tiledoc.diagram.kinds.chart.sweeps import expand
 from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.model.diagnostics import InputError, Location
@@ -37,7 +38,7 @@ class Unit(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """A median and its quartiles, in the metric's base unit. Without a current record, zeros."""
+    """A median and its quartiles, in the metric's base unit. They are 0 if there is no record."""
 
     label: str
     metric: str
@@ -47,11 +48,15 @@ class Reading(NamedTuple):
     #: Zero for a value that the spec states.
     samples: int = 0
     device: str = ""
+    #: Burst or sustained, if the record says which.
+    pace: str = ""
     series: str = ""
     x: float = 0
     #: How many times as fast as ``against`` it is.
     ratio: float = 0
     against: str = ""
+    #: The value of ``against``, from which the ratio follows.
+    rival: float = 0
 
 
 class Readings(NamedTuple):
@@ -64,7 +69,8 @@ def read(spec: ChartSpec, provenance: Provenance) -> Readings:
     reader = _Reader(spec, provenance)
     baseline = reader.entry(spec.baseline, spec.at("baseline")) if spec.baseline else None
     baseline = baseline if baseline and baseline.value else None
-    points = [reader.point(p, spec.at("points", i), baseline) for i, p in enumerate(spec.points)]
+    listed = [(point, spec.at("points", index)) for index, point in enumerate(spec.points)]
+    points = [reader.point(p, at, baseline) for p, at in (*listed, *expand(spec, provenance))]
     ceilings = [reader.entry(ceiling, ceiling.at()) for ceiling in spec.ceilings]
     _check_devices(spec, provenance)
     return Readings(points, baseline, [ceiling for ceiling in ceilings if ceiling.value])
@@ -99,7 +105,7 @@ class _Reader:
             _rate(bench, metric, s, at) for s in (bench.seconds, *bench.spread)
         )
         device = self.provenance.devices[self.run(entry)]
-        return Reading(reading.label, metric, value, low, high, bench.samples, device)
+        return Reading(reading.label, metric, value, low, high, bench.samples, device, bench.pace)
 
     def point(self, point: Point, at: Location, baseline: Reading | None) -> Reading:
         reading = self.entry(point, at)._replace(series=point.series, x=point.x or 0)
@@ -118,13 +124,16 @@ class _Reader:
         if rival:
             stated = self.spec.baseline
             name = stated.label if stated and stated.bench == rival.label else ""
+            # The rival did the same work, so its rate follows from its time alone.
+            value = _rate(bench, reading.metric, rival.seconds, at)
+            against = self.spec.versus or name or rival.label
             return reading._replace(
-                ratio=rival.seconds / bench.seconds, against=name or rival.label
+                ratio=rival.seconds / bench.seconds, against=against, rival=value
             )
         if baseline:
-            ratio = reading.value / baseline.value
-            ratio = 1 / ratio if reading.metric == "seconds" else ratio
-            return reading._replace(ratio=ratio, against=baseline.label)
+            timed = reading.metric == "seconds"
+            ratio = baseline.value / reading.value if timed else reading.value / baseline.value
+            return reading._replace(ratio=ratio, against=baseline.label, rival=baseline.value)
         return reading
 
 

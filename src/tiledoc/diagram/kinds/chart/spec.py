@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -12,6 +13,12 @@ from tiledoc.model.diagnostics import Location
 
 Metric = Annotated[Literal["flops", "bytes", "seconds"], AnyCase]
 LARGEST = 1e30
+MAX_POINTS = 200
+_FIELD = re.compile(r"\{\s*(\w*)\s*\}")
+_FIELDS = {
+    "series": r"(?P<series>.+?)",
+    "x": r"(?P<x>(?<![\d.])\d{1,18}(?:\.\d+)?(?:e[+-]?\d)?)",
+}
 
 
 class Entry(Model):
@@ -25,6 +32,41 @@ class Entry(Model):
 class Point(Entry):
     series: str = ""
     x: Annotated[float, Field(gt=-LARGEST, lt=LARGEST)] | None = None
+
+
+class Sweep(Entry):
+    """All the benches of a run whose labels fit a pattern, such as ``{series} {x} causal``."""
+
+    @property
+    def fields(self) -> list[str]:
+        return [name.lower() for name in _FIELD.findall(self.bench)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        fields = self.fields
+        if not fields or len(fields) > len(set(fields)) or not set(fields) <= {"series", "x"}:
+            raise invalid(
+                'sweep: expected a label with {series}, {x} or both, such as "{series} {x}", '
+                f'not "{self.bench}"',
+                "bench",
+            )
+        return self
+
+    def match(self, label: str) -> tuple[str, float | None] | None:
+        """The series and the x in a label that fits. Letter case and spacing do not matter."""
+        pattern = ""
+        for index, part in enumerate(_FIELD.split(" ".join(self.bench.split()))):
+            pattern += _FIELDS[part.lower()] if index % 2 else re.escape(part)
+        if not (found := re.fullmatch(pattern, " ".join(label.split()), re.IGNORECASE)):
+            return None
+        fields = found.groupdict()
+        return fields.get("series", ""), float(fields["x"]) if "x" in fields else None
+
+    def name(self, series: str) -> str:
+        """The name of a line. Without ``{series}``, it is the pattern's own words."""
+        if self.label:
+            return re.sub(r"(?i)\{\s*series\s*\}", lambda _: series, self.label)
+        return series or " ".join(_FIELD.sub("", self.bench).split())
 
 
 class Ceiling(Entry):
@@ -45,23 +87,35 @@ def _bench(value: Any) -> Any:
     return {"bench": value} if isinstance(value, str) else value
 
 
+def _pattern(value: Any) -> Any:
+    if isinstance(value, dict) and not value.keys().isdisjoint(_FIELDS) and "bench" not in value:
+        raise invalid('sweep: put quotes around a pattern, as in "{series} {x}"')
+    return _bench(value)
+
+
 class ChartSpec(MeasuredSpec):
     type: Annotated[Literal["bars", "lines", "roofline"], AnyCase] = "bars"
     metric: Metric = "flops"
     points: Some[Annotated[Point, BeforeValidator(_bench, json_schema_input_type=Point | str)]] = (
-        Field(min_length=1, max_length=200)
+        Field([], max_length=MAX_POINTS)
     )
+    sweep: Some[Annotated[Sweep, BeforeValidator(_pattern, json_schema_input_type=Sweep | str)]] = (
+        Field([], max_length=16, description="A pattern for bench labels, with {series} and {x}.")
+    )
+    series: Some[str] = Field([], description="The series of the sweep to draw, in this order.")
+    versus: str = Field("", description="A name for what each point was timed in alternation with.")
     baseline: (
         Annotated[Entry, BeforeValidator(_bench, json_schema_input_type=Entry | str)] | None
     ) = None
     ceilings: Annotated[Some[Ceiling], Field(max_length=6)] = Field(default=[])
     x_label: str = ""
-    log: Some[Annotated[Literal["x", "y"], AnyCase]] = Field(default=[])
+    log: Some[Annotated[Literal["x", "y", "none"], AnyCase]] = Field(default=[])
 
     def entries(self) -> list[tuple[Entry, tuple[str | int, ...]]]:
         """Each entry, with its path in the spec."""
         found: list[tuple[Entry, tuple[str | int, ...]]] = []
         found += [(point, ("points", index)) for index, point in enumerate(self.points)]
+        found += [(sweep, ("sweep", index)) for index, sweep in enumerate(self.sweep)]
         found += [(self.baseline, ("baseline",))] if self.baseline else []
         return found + [(top, ("ceilings", index)) for index, top in enumerate(self.ceilings)]
 
@@ -71,19 +125,27 @@ class ChartSpec(MeasuredSpec):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if not self.points and not self.sweep:
+            raise invalid('a chart needs "points" or a "sweep"', "points")
+        if self.series and not self.sweep:
+            raise invalid('series: this chooses among the lines of a "sweep"', "series")
+        if self.sweep and "type" not in self.model_fields_set:
+            self.type = "lines"
         if self.type == "roofline":
             if self.metric != "flops":
                 raise invalid(f"metric: a roofline shows flops, not {self.metric}", "metric")
-            self.log = ["x", "y"]
-        elif self.type == "bars" and self.log:
+            self.log = ["none"] if "none" in self.log else ["x", "y"]
+        elif self.type == "bars" and set(self.log) - {"none"}:
             raise invalid("log: bars start at zero; use type: lines", "log")
-        slopes = ("bytes",) * (self.type == "roofline")
+        slopes = ("bytes",) if self.type == "roofline" else ()
         for entry, path in self.entries():
             if entry.bench and not (entry.run or self.run):
                 raise invalid(f'"{entry.bench}" needs a run, its own or the chart\'s', *path)
             if isinstance(entry, Ceiling) and entry.metric not in (None, self.metric, *slopes):
                 message = f"metric: expected the chart's {self.metric}, not {entry.metric}"
                 raise invalid(message, *path, "metric")
+            if isinstance(entry, Sweep) and self.type == "lines" and "x" not in entry.fields:
+                raise invalid("sweep: a line needs {x} in its pattern; or use type: bars", *path)
             if isinstance(entry, Point):
                 if self.type == "lines" and entry.x is None:
                     raise invalid('a point of a line needs an "x"', *path)

@@ -1,0 +1,113 @@
+"""Sweeps, paces, ratios and stated values in charts."""
+
+import re
+
+import pytest
+from support.figures import bench, draw, problems, record
+
+from tiledoc.project import measurements
+from tiledoc.project.results import Status
+
+SPEEDS = {"ours": 2, "cuDNN 9": 4}
+RUN = record(
+    benches=[
+        bench(f"{name} {size}{mask}", 1, flops=speed * size * 1e9)
+        for size in (4096, 1024, 2048, 8192)
+        for mask in ("", " causal")
+        for name, speed in SPEEDS.items()
+    ]
+)
+HEAD = "kind: chart\ntitle: T\nrun: r\n"
+
+
+def names(figure):
+    return [row[0] for row in figure.table[1:]]
+
+
+def legend(figure):
+    return re.findall('<i class="marker"></i>([^<]+)</li>', figure.html)
+
+
+def places(figure):
+    return sorted({float(x) for x in re.findall(r'"point k0" style="left:([\d.]+)', figure.html)})
+
+
+def test_a_pattern_makes_a_line_of_each_provider():
+    figure = draw(HEAD + 'sweep: "{series} {x}"', r=RUN)
+    assert (problems(figure), legend(figure)) == ([], ["ours", "cuDNN 9"])
+    assert names(figure) == [f"{s} {n}" for s in SPEEDS for n in (1024, 2048, 4096, 8192)]
+    assert figure.table[1][1] == "2.05 TFLOP/s"
+    assert figure.evidence == "Measured on Test GPU (sm_90) by run `r`."
+
+
+def test_sizes_that_double_are_evenly_spaced_unless_the_spec_objects():
+    a, b, c, d = places(draw(HEAD + 'sweep: "ours {x}"', r=RUN))
+    assert d - c == pytest.approx(b - a, abs=0.1)
+    a, b, c, d = places(draw(HEAD + 'sweep: "ours {x}"\nlog: none', r=RUN))
+    assert d - c == pytest.approx(4 * (b - a), abs=0.1)
+
+
+def test_series_are_chosen_named_and_combined():
+    figure = draw(HEAD + 'sweep: "{Series}  {x} CAUSAL"\nseries: [cudnn 9, ours]', r=RUN)
+    assert (legend(figure), names(figure)[0]) == (["cuDNN 9", "ours"], "cuDNN 9 1024 causal")
+    assert legend(draw(HEAD + 'sweep: "{series} {x}"\nseries: ours', r=RUN)) == ["ours"]
+    several = HEAD + (
+        "sweep:\n- ours {x}\n- {bench: 'ours {x}', run: other}\n"
+        "- {bench: '{series} {x} causal', run: other, label: '{series}, masked'}"
+    )
+    figure = draw(several, r=RUN, other=RUN)
+    assert (legend(figure), len(names(figure))) == (["ours", "ours, masked", "cuDNN 9, masked"], 12)
+    figure = draw(several, r=RUN, other=Status("stale"))
+    assert (problems(figure), legend(figure)) == ([], ["ours"])
+    assert "Left out: run `other`" in figure.evidence
+    assert names(draw(HEAD + 'type: bars\nsweep: "{series} 1024"', r=RUN))[1] == "cuDNN 9 1024"
+
+
+@pytest.mark.parametrize(
+    ("keys", "problem"),
+    [
+        ("sweep: {series}", ":4: sweep: put quotes around a pattern"),
+        ("sweep: ours", ":4: sweep: expected a label with {series}, {x} or both"),
+        ("sweep: ours {size}", ":4: sweep: expected a label with"),
+        ("sweep: '{series} 1024'", ":4: sweep: a line needs {x}"),
+        ("sweep: theirs {x}", ':4: run r has no bench like "theirs {x}"; it has "ours 4096"'),
+        ("sweep: '{series} {x}'\nseries: our", ':5: the sweep has no series "our"; did you mean'),
+        ("points: ours 1024\nseries: ours", ":5: series: this chooses among the lines"),
+        ("type: lines", 'a chart needs "points" or a "sweep"'),
+    ],
+)
+def test_a_mistaken_sweep_is_reported_at_its_line(keys, problem):
+    (found,) = problems(draw(HEAD + keys, r=RUN))
+    assert problem in found
+
+
+def test_bursts_and_sustained_timings_are_labelled():
+    loads = {"short": 0.001, "long": 0.1, "old": None}
+    run = record(benches=[bench(n, 1e-4, flops=1e9, load_seconds=s) for n, s in loads.items()])
+    one = draw(HEAD + "points: long", r=run)
+    assert "of sustained timings" in one.html and "In a sustained timing" in one.text[1]
+    mixed = draw(HEAD + "points: [short, old]\nbaseline: long", r=run)
+    assert names(mixed) == ["short (burst)", "old", "long (sustained)"]
+    assert not re.search("burst|sustained", draw(HEAD + "points: old", r=run).html)
+
+
+@pytest.mark.parametrize("seconds", [0.00999, 0.0735, 0.5, 1.0005, 18.3, 94.6])
+def test_a_chart_rounds_as_the_prose_does(seconds):
+    run = record(benches=[bench("a", seconds, flops=7e13, baseline="b"), bench("b", 1, flops=7e13)])
+    _, (_, median, _, ratio) = draw(HEAD + "points: a", r=run).table
+    statuses = {"r": Status("passed", current=[run])}
+    quoted = [measurements.parse(f"r.{quantity}[a]") for quantity in ("flops", "ratio")]
+    assert [median, ratio.split()[-1]] == [measurements.read(q, statuses).text for q in quoted]
+
+
+def test_typed_values_are_not_called_measured_and_roofs_are_named():
+    spec = HEAD + (
+        "type: roofline\npoints: [{bench: ours 1024, x: 4}, {bench: ours 8192, x: 64}]\n"
+        "ceilings: [{label: Peak, bench: cuDNN 9 8192}, {label: HBM, value: 2e12, metric: bytes}]"
+    )
+    for axes in ("", "\nlog: none"):
+        figure = draw(spec + axes, r=RUN)
+        assert figure.evidence.endswith(
+            "`r`: the times. Only stated: every point’s x value and HBM."
+        )
+        assert re.findall('"label wide roof[^>]*>([^<]*)', figure.html) == ["Peak", "HBM"]
