@@ -122,7 +122,7 @@ def values(built, page):
 
 
 def save(project, made):
-    Records(project.path / "records").save("copy", made, update=True)
+    Records(project.path / "records").write("copy", made)
 
 
 def test_prose_follows_the_record_and_never_shows_an_old_one(project):

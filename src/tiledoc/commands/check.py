@@ -36,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     gpus = devices.find_gpus()
     project = selecting.read(args)
+    project.settings = project.settings._replace(compile_all=True)
     runs = selecting.select(project, args)
     cases = []
     for job, record in execute(

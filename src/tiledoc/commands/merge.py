@@ -11,6 +11,8 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.record import Record
 from tiledoc.project.archive import read_results
 from tiledoc.project.assessment import blame
+from tiledoc.project.kept import form
+from tiledoc.project.kept.saving import disassemble, save
 from tiledoc.project.record_folder import encode
 
 HELP = 'store the records from "tiledoc run"; refuse those that are outdated or damaged'
@@ -40,10 +42,12 @@ def run(args: Namespace) -> int:
                 refusals.append(f"{name} in {path} is outdated: it changed after it was packed")
             else:
                 offered.setdefault((name, record.device.arch), []).append(record)
+    chosen = [(name, max(found, key=_precedence)) for (name, _), found in sorted(offered.items())]
+    disassemble(project, [record for _, record in chosen])
     written, failures = 0, []
-    for (name, _), records in sorted(offered.items()):
-        owner, record = project.results.runs[name], max(records, key=_precedence)
-        written += project.records.save(name, record, update=args.update)
+    for name, record in chosen:
+        owner = project.results.runs[name]
+        written += save(project, name, record, update=args.update)
         if record.state == "failed":
             failures.append(blame(owner, record, project.results.kernels))
     report(failures)
@@ -53,6 +57,7 @@ def run(args: Namespace) -> int:
     return int(bool(refusals or failures))
 
 
-def _precedence(record: Record) -> tuple[bool, int, bytes]:
+def _precedence(record: Record) -> tuple[bool, int, bytes, list[bytes]]:
     """Among results for one run and GPU, a failure stands. Their order never decides."""
-    return record.state == "failed", len(record.sanitized), encode(record)
+    code = list(map(form.encode, record.binaries))
+    return record.state == "failed", len(record.sanitized), encode(record), code

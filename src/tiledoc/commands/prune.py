@@ -7,9 +7,10 @@ from argparse import ArgumentParser, Namespace
 from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report
 from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.project.files import remove_files
 from tiledoc.project.record_folder import FILE_NAME
 
-HELP = "remove the records that no run owns"
+HELP = "remove the records that no run owns, and the code that no record keeps"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,11 +32,11 @@ def run(args: Namespace) -> int:
         outdated = (record for record in records.load(name)[0] if record.inputs != inputs)
         doomed += [records.path(name, record.device.arch) for record in outdated]
     doomed = [path for path in doomed if not path.parent.is_symlink()]
-    for path in doomed:
+    unused = records.code.unused(without=doomed)
+    for path in (*doomed, *unused):
         print(relative(Location(str(path), 1)).path)
-        if not args.dry_run:
-            path.unlink()
-            if not any(path.parent.iterdir()):
-                path.parent.rmdir()
-    print(f"{'would remove' if args.dry_run else 'removed'} {len(doomed)} of {len(stored)} records")
+    if not args.dry_run:
+        remove_files([*doomed, *unused], within=records.folder)
+    done = f"{'would remove' if args.dry_run else 'removed'} {len(doomed)} of {len(stored)} records"
+    print(f"{done}, and {len(unused)} of the files of kept code" if unused else done)
     return 0

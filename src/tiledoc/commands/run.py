@@ -55,8 +55,24 @@ def run(args: Namespace) -> int:
                         results.append((job.run.name, record))
                         if record.state == "failed":
                             report([blame(job.run, record, {})])
+        _disassemble([record for _, record in results])
     finally:
         write_results(output, results)
     states = [record.state for _, record in results]
     print(f"{tally(states)}; wrote {output}")
     return int("failed" in states)
+
+
+def _disassemble(records: list[Record]) -> None:
+    """Add the SASS of what was launched. Without nvdisasm, that is left to ``tiledoc merge``."""
+    from tiledoc.compile.sass_origins import machine_code
+
+    due = dict.fromkeys(
+        binary
+        for each in records
+        for binary in each.binaries
+        if binary.kernel in each.kernels_launched
+    )
+    found = dict(zip(due, machine_code(list(due)), strict=True))
+    for record in records:
+        record.binaries = [b._replace(sass=found.get(b, ())) for b in record.binaries]

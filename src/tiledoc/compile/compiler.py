@@ -74,15 +74,22 @@ class Compiler:
         pairs = zip(found, units, strict=True)
         return [answer and led_back(answer, unit.kernel) for answer, unit in pairs]
 
-    def sass(self, binary: Binary) -> str:
-        """The disassembly, with source lines. Empty where nvdisasm is not installed."""
+    def with_sass(self, binaries: Sequence[Binary]) -> list[Binary]:
+        """The same binaries with their ``sass``, where they have a cubin that nvdisasm can read."""
+        tools = versions("nvidia-cuda-")
+        keys = [
+            digest(*tools, b.cubin.hex(), b.ptx, b.file, str(b.origins)) if b.cubin else ""
+            for b in binaries
+        ]
+        found = {key: self.cache.get("sass", key) for key in keys if key}
+        pairs = list(zip(keys, binaries, strict=True))
+        if due := {key: b for key, b in pairs if key and not found[key] and not b.sass}:
+            from tiledoc.compile.sass_origins import machine_code
 
-        def make() -> str:
-            from tiledoc.compile.sass import disassemble
-
-            return disassemble(binary.cubin)
-
-        return self.cache.remember(make, "sass", *versions("nvidia-cuda-"), binary.cubin.hex())
+            for key, routines in zip(due, machine_code(list(due.values())), strict=True):
+                found[key] = routines
+                self.cache.put(routines, "sass", key)
+        return [b._replace(sass=b.sass or found.get(key) or ()) for key, b in pairs]
 
     def key(self, kernel: Kernel, target: str) -> str:
         """Covers all that compiling reads, and not where on its page the kernel stands."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiledoc.diagram.figure import Diagram, Figure
-from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import digest
 from tiledoc.project.cache import Cache, digest_of
 
@@ -41,13 +40,7 @@ class Figures:
         # A warning may suggest any name.
         parts = [*results.kernels, "", *results.runs] if figure.diagnostics else []
         for name in figure.kernels:
-            kernel = results.kernels.get(name)
-            parts += [repr(kernel), str(results.binary(name) is None)]
-            if kernel:
-                try:
-                    parts.append(results.compiler.key(kernel, kernel.targets[0]))
-                except InputError as error:
-                    parts.append(str(error))
+            parts += [repr(results.kernels.get(name)), results.code_digest(name)]
         launching = [n for n, run in results.runs.items() if set(run.kernels) & set(figure.kernels)]
         parts += [f"{name} {results.statuses.get(name)}" for name in (*figure.runs, *launching)]
         return digest(*parts)

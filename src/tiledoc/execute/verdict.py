@@ -8,6 +8,7 @@ from tiledoc import __version__
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.worker.state import SCRIPT
+from tiledoc.model.binary import Binary
 from tiledoc.model.job import Job
 from tiledoc.model.record import Device, Failure, Record
 from tiledoc.model.text import printable
@@ -36,6 +37,7 @@ def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
     record.toolchain["tiledoc"] = __version__
     record.inputs, record.device = job.inputs, Device(gpu.name, gpu.arch)
     record.stdout = printable(stdout)
+    record.binaries += _compiled_before(job, record)
     record.state = "passed" if record.checks else "unchecked"
     expect, failure = job.run.expect, record.failure
     if failure:
@@ -48,3 +50,11 @@ def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
         record.state = "failed"
         record.failure = Failure("error", f":expect: states {expect}, but none occurred")
     return record
+
+
+def _compiled_before(job: Job, record: Record) -> list[Binary]:
+    """The job's own binaries. None of a kernel's ran if the worker handed over others for it."""
+    handed_over = {binary.kernel for binary in record.binaries}
+    launched = {launch.kernel for launch in record.launches} - handed_over
+    loaded = [binary._replace(ran=binary.kernel in launched) for binary in job.binaries]
+    return [binary._replace(host=None) for binary in (*loaded, *job.others) if binary.has_code]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from pathlib import PurePath
 from typing import NamedTuple
 
 from tiledoc import languages
@@ -13,16 +12,16 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 
 _PTX_DEBUG = re.compile(r"^[ \t]*\.(?:loc|file)\b.*|\.section\s+\.debug\w*\s*\{[^}]*\}", re.M)
-_SASS_PLACE = re.compile(r'\s*//## File "(.*?)", line (\d+)')
-_SASS_INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]{4,})\*/\s*(.*?)\s*;")
-#: What nvdisasm calls the PTX that a cubin was assembled from.
-_PTX_FILE = ".nv_debug_ptx_txt"
 
 
 class Line(NamedTuple):
     text: str
     #: Lines of the kernel: the statement, then each call that inlined it.
     origins: tuple[int, ...] = ()
+    #: For an instruction: the symbol of its function, and where it stands. That is its address in
+    #: SASS, and its line of the binary's text in PTX.
+    symbol: str = ""
+    position: int = 0
 
 
 def stage_lines(binary: Binary, name: str) -> list[Line]:
@@ -36,7 +35,7 @@ def stage_lines(binary: Binary, name: str) -> list[Line]:
 
 
 def ptx_lines(binary: Binary) -> list[Line]:
-    origins = {found.line: kernel_lines(found, binary) for found in instructions(binary.ptx)}
+    found = {instruction.line: instruction for instruction in instructions(binary.ptx)}
     code = _PTX_DEBUG.sub(lambda match: "\n" * match[0].count("\n"), mask_comments(binary.ptx))
     lines: list[Line] = []
     unfinished: tuple[int, ...] = ()
@@ -44,56 +43,40 @@ def ptx_lines(binary: Binary) -> list[Line]:
         if words := " ".join(text.split()):
             if ".entry" in words or ".func" in words:
                 lines.append(Line(""))
-            lines.append(Line("  " * text[0].isspace() + words, origins.get(number, unfinished)))
+            line = Line(f"  {words}" if text[0].isspace() else words, unfinished)
+            if own := found.get(number):
+                line = Line(line.text, kernel_lines(own, binary), own.function, number)
+            lines.append(line)
             unfinished = () if ";" in words else lines[-1].origins
     return _tidy(lines)
 
 
-def sass_lines(binary: Binary, disassembly: str) -> list[Line]:
-    from_ptx = not binary.file
+def sass_lines(binary: Binary) -> list[Line]:
+    """For a binary that has its ``sass``."""
     names = {entry.symbol: entry.name for entry in binary.entries}
     lines: list[Line] = []
-    places: list[tuple[str, int]] = []
-    origins: tuple[int, ...] = ()
-    for text in disassembly.split("\n"):
-        if place := _SASS_PLACE.match(text):
-            if place[1].startswith(_PTX_FILE) == from_ptx:
-                places.append((PurePath(place[1]).name, int(place[2])))
-        elif instruction := _SASS_INSTRUCTION.match(text):
-            if places:
-                own = [line for file, line in places if from_ptx or file == binary.file]
-                origins, places = binary.in_kernel(own), []
-            lines.append(Line(f"/*{instruction[1]}*/ {instruction[2]};", origins))
-        elif function := re.fullmatch(r"\.text\.(\S+):", text):
-            _drop_padding(lines)
-            lines += [Line(""), Line(f"// {names.get(function[1], function[1])}")]
-            origins = ()
-        elif re.fullmatch(r"[.$]\S+:", text):
-            lines.append(Line(text))
-    _drop_padding(lines)
-    targets = set(re.findall(r"`\((\S+?)\)", disassembly))
-    return _tidy(line for line in lines if line.text[-1:] != ":" or line.text[:-1] in targets)
+    for symbol, code in binary.sass:
+        lines += [Line(""), Line(f"// {names.get(symbol, symbol)}")]
+        for address, text, labels, _, origins in code:
+            lines += [Line(f"{label}:") for label in labels]
+            lines.append(Line(f"/*{address:04x}*/ {text};", origins, symbol, address))
+    return _tidy(lines)
 
 
 def with_whole_statements(lines: list[Line], kernel: Kernel) -> list[Line]:
     """Compilers name one line of a statement; a reader may point at any."""
     syntax = languages.get(kernel.language).syntax(kernel.source)
-    return [
-        Line(shown, tuple(dict.fromkeys(n for line in origins for n in syntax.statement(line))))
-        for shown, origins in lines
-    ]
-
-
-def _drop_padding(lines: list[Line]) -> None:
-    """A function is padded with NOPs, which are never reached."""
-    while lines and lines[-1].text.endswith((" NOP;", ":")):
-        lines.pop()
+    whole = {
+        origins: tuple(dict.fromkeys(n for line in origins for n in syntax.statement(line)))
+        for origins in {line.origins for line in lines}
+    }
+    return [line._replace(origins=whole[line.origins]) for line in lines]
 
 
 def _tidy(lines: Iterable[Line]) -> list[Line]:
     """No blank line at either end, and none after another."""
     kept: list[Line] = []
-    for text, origins in lines:
-        if text.strip() or (kept and kept[-1].text):
-            kept.append(Line(text.rstrip(), origins))
+    for line in lines:
+        if line.text.strip() or (kept and kept[-1].text):
+            kept.append(line._replace(text=line.text.rstrip()))
     return kept[:-1] if kept and not kept[-1].text else kept

@@ -42,6 +42,27 @@ class Stage(NamedTuple):
     origins: tuple[int, ...]
 
 
+class Sass(NamedTuple):
+    """One machine instruction."""
+
+    #: In bytes from the start of its function, as a profiler counts.
+    address: int
+    text: str
+    #: The names under which other instructions jump here.
+    labels: tuple[str, ...]
+    #: The line of the binary's PTX that it was assembled from; 0 where that is unknown.
+    ptx_line: int
+    #: Lines of the kernel: the statement, then each call that inlined it. Empty where unknown.
+    origins: tuple[int, ...]
+
+
+class Routine(NamedTuple):
+    """The machine code of one function."""
+
+    symbol: str
+    instructions: tuple[Sass, ...]
+
+
 class Binary(NamedTuple):
     """Holds no page position: line numbers in it count from the kernel's first line."""
 
@@ -64,6 +85,19 @@ class Binary(NamedTuple):
     launches_itself: bool = False
     #: The function that gives a run its names, as ``module:function``. `Compiler` fills it in.
     loader: str = ""
+    #: What tells it from the kernel's other binaries for this target, such as ``BLOCK=128``.
+    variant: str = ""
+    #: Whether a run launched this very code.
+    ran: bool = False
+    #: Empty until `Compiler.with_sass` has disassembled the cubin.
+    sass: tuple[Routine, ...] = ()
+    #: The symbols of the entries whose code a record left out, because no run launched them.
+    omitted: tuple[str, ...] = ()
+
+    @property
+    def has_code(self) -> bool:
+        """False for one that only carries the source of a kernel which compiles as it runs."""
+        return bool(self.cubin or self.ptx or self.entries)
 
     def in_kernel(self, lines: Iterable[int]) -> tuple[int, ...]:
         """The kernel's own lines behind lines of the compiled text, where they are known."""

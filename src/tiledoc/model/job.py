@@ -25,6 +25,8 @@ class Job(NamedTuple):
     failure: Failure | None = None
     #: The instruments that execute it again, after the plain execution.
     instruments: tuple[str, ...] = ()
+    #: The same kernels for the other targets that they state. The record keeps these too.
+    others: tuple[Binary, ...] = ()
 
     # The executor sets the rest, which describe one execution.
     fill: int = FILLS[0]

@@ -9,9 +9,12 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tiledoc.model.binary import Binary
 from tiledoc.model.run import FailureKind
 
-FORMAT = 1
+FORMAT = 2
+#: A record lists this many checks and this many launches, however long a run loops.
+MAX_LISTED = 200
 #: The fields of a record that instruments fill in.
 SECTIONS = ("sanitized",)
 #: A GPU under full load lowers its clock after about this long, to stay within its power limit.
@@ -147,6 +150,19 @@ class Failure:
 
 
 @dataclass
+class Kept:
+    """Names the file that holds one binary of a kernel."""
+
+    kernel: str
+    target: str
+    variant: str
+    #: False for code that was only compiled, such as that for the kernel's other targets.
+    ran: bool
+    #: Empty if the code was past the size limit, and so has no file.
+    digest: str
+
+
+@dataclass
 class Record:
     format: int
     state: Literal["passed", "unchecked", "expected", "failed"]
@@ -162,6 +178,11 @@ class Record:
     #: The compute-sanitizer tools that found nothing.
     sanitized: list[str] = field(default_factory=list)
 
+    #: Format 1 lacks it.
+    code: list[Kept] = field(default_factory=list)
+    #: The code of a new record, on its way to becoming ``code``. This field is never stored.
+    binaries: list[Binary] = field(default_factory=list, repr=False, compare=False)
+
     @classmethod
     def blank(cls, failure: Failure | None = None) -> Record:
         """The record of a run that has done nothing yet."""
@@ -175,12 +196,36 @@ class Record:
         return (self.state, failure and (failure.kind, failure.kernel, failure.line))
 
     @property
+    def kernels_launched(self) -> set[str]:
+        """For a new record."""
+        return {binary.kernel for binary in self.binaries if binary.ran}
+
+    def repeated_by(self, other: Record) -> bool:
+        return (self.inputs, self.outcome) == (other.inputs, other.outcome)
+
+    def adds_to(self, old: Record) -> bool:
+        """Whether an instrument has found something that the old record lacks."""
+        return any(getattr(self, name) and not getattr(old, name) for name in SECTIONS)
+
+    def inherit(self, old: Record) -> None:
+        """Take over what instruments found with the same inputs, unless this has it anew.
+
+        The sanitizer judges the kernel's logic. The other sections describe single instructions,
+        so they hold only for the very code that they were measured on.
+        """
+        ours, theirs = ([kept for kept in each.code if kept.ran] for each in (self, old))
+        for name in SECTIONS if ours == theirs else ("sanitized",):
+            setattr(self, name, getattr(self, name) or getattr(old, name))
+
+    @property
     def consistent(self) -> bool:
         """Whether the state follows from the contents, as it does in every record we write."""
         times = [(bench.seconds, *bench.spread) for bench in self.benches]
         if not all(len(each) == 3 and all(0 < t < math.inf for t in each) for each in times):
             return False
         if not all(array.intact for array in self.emitted.values()):
+            return False
+        if not all(kept.kernel in self.inputs.kernels for kept in self.code):
             return False
         if self.state in ("failed", "expected"):
             return self.failure is not None

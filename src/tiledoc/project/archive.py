@@ -8,6 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from tiledoc import __version__
@@ -15,11 +16,14 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
 from tiledoc.project.files import write_atomically
-from tiledoc.project.record_folder import FILE_NAME, decode, encode
+from tiledoc.project.kept import form
+from tiledoc.project.record_folder import decode, encode
 
 MAX_RESULTS_BYTES = 1 << 30
 _JOBS, _RESULTS = "jobs", "results"
-_RECORD = re.compile(rf"records/([a-z0-9_-]+)/{FILE_NAME.pattern}")
+_MEMBER = re.compile(r"(?P<stem>records/(?P<run>[a-z0-9_-]+)/sm_\d+)(?P<binary>/\d+)?\.json")
+_TARGET = re.compile(r"sm_\d{2,3}[af]?")
+_REMEDY = 'repeat "tiledoc run"'
 
 
 def write_jobs(path: Path, jobs: Iterable[Job]) -> None:
@@ -35,21 +39,43 @@ def read_jobs(path: Path) -> list[Job]:
 
 
 def write_results(path: Path, results: Iterable[tuple[str, Record]]) -> None:
-    members = {f"records/{run}/{rec.device.arch}.json": encode(rec) for run, rec in results}
+    members = {}
+    for run, record in results:
+        stem = f"records/{run}/{record.device.arch}"
+        members[f"{stem}.json"] = encode(record)
+        for number, binary in enumerate(record.binaries):
+            members[f"{stem}/{number:06}.json"] = form.encode(binary)
     _write(path, _RESULTS, members)
 
 
 def read_results(path: Path) -> list[tuple[str, Record]]:
-    """Each run's name and record. One bad member refuses the whole archive."""
-    results = []
-    for name, data in _read(path, _RESULTS)[1].items():
-        if not (match := _RECORD.fullmatch(name)):
+    """Each run's name and record, with its binaries. One bad member refuses the whole archive."""
+    records: dict[str, tuple[str, Record]] = {}
+    # A record sorts before its binaries, as a full stop does before a slash.
+    for name, data in sorted(_read(path, _RESULTS)[1].items()):
+        match = _MEMBER.fullmatch(name)
+        if not match or (match["binary"] and match["stem"] not in records):
             raise InputError(f"{path} holds {name!r}, which is not a record under records/")
         try:
-            results.append((match[1], decode(data, Path(name), remedy='repeat "tiledoc run"')))
+            if match["binary"]:
+                _add_binary(records[match["stem"]][1], data, name)
+            else:
+                record = decode(data, Path(name), remedy=_REMEDY)
+                records[match["stem"]] = match["run"], replace(record, code=[])
         except InputError as error:
             raise InputError(f"in {path}, {error}") from None
-    return results
+    return list(records.values())
+
+
+def _add_binary(record: Record, data: bytes, name: str) -> None:
+    """Its kernel and its target will name a file, so they must be of the record's own kind."""
+    try:
+        binary = form.decode(data)
+        if binary.kernel not in record.inputs.kernels or not _TARGET.fullmatch(binary.target):
+            raise ValueError("it is not for a kernel of its run")
+    except ValueError as error:
+        raise InputError(f"the code {name} is damaged ({error}); {_REMEDY}") from None
+    record.binaries.append(binary)
 
 
 def _write(path: Path, kind: str, members: Mapping[str, bytes]) -> None:

@@ -13,6 +13,7 @@ from tiledoc.model.record import Inputs, Record
 from tiledoc.model.run import Run
 from tiledoc.project.compilation import compile_kernels, first_failure, is_ready
 from tiledoc.project.contents import Project
+from tiledoc.project.kept.finding import report_kept
 from tiledoc.project.results import Results, Status
 
 _HOW_TO_RUN = 'Build on a machine with a GPU, or use "tiledoc pack", and commit the record.'
@@ -21,6 +22,7 @@ _HOW_TO_RUN = 'Build on a machine with a GPU, or use "tiledoc pack", and commit 
 def assess(project: Project) -> Results:
     """Compile the project, and give each run its status and its warnings."""
     compile_kernels(project)
+    report_kept(project)
     for name in project.inputs:
         project.results.statuses[name] = _assess(project, project.results.runs[name])
     return project.results
@@ -30,7 +32,7 @@ def _assess(project: Project, run: Run) -> Status:
     results = project.results
     records, unreadable = project.records.load(run.name)
     results.diagnostics += unreadable
-    compiled = set(run.kernels) <= results.compiled.keys()
+    compiled = all(map(results.is_compiled, run.kernels))
     if failure := first_failure(run, results.compiled):
         if is_ready(project, run):
             return Status("expected", f"This example shows {run.expect}.", failure.message)

@@ -11,30 +11,41 @@ from tiledoc.model.record import Failure
 from tiledoc.model.run import Expectation, Run
 from tiledoc.model.unit import Unit
 from tiledoc.project.contents import Project
+from tiledoc.project.kept.finding import find_kept
+from tiledoc.project.results import Results
 
 
 def compile_kernels(project: Project, more: Sequence[Unit] = ()) -> list[Compiled | None]:
-    """Compile every kernel for the targets that it states, once, in one batch with ``more``.
+    """Compile the kernels that are due for their stated targets, once, in one batch with ``more``.
 
     The answers for ``more`` are returned, and the others go into the project's results.
     """
     results = project.results
-    chosen = [] if project.compiled else list(results.kernels.values())
-    stated = [Unit(kernel, target) for kernel in chosen for target in kernel.targets]
+    results.kept = find_kept(project)
+    chosen = [k for name, k in results.kernels.items() if name not in project.compiled]
+    due = [k for k in chosen if project.settings.compile_all or _is_due(results, k)]
+    stated = [Unit(kernel, target) for kernel in due for target in kernel.targets]
     answers = results.compiler.compile([*stated, *more])
-    project.compiled = True
-    for unit, answer in zip(stated, answers, strict=False):
-        earlier = results.compiled.get(unit.kernel.name)
+    project.compiled.update(kernel.name for kernel in due)
+    for (kernel, target, *_), answer in zip(stated, answers, strict=False):
+        earlier = results.compiled.get(kernel.name)
         if answer and (not earlier or (earlier.binary and not answer.binary)):
-            results.compiled[unit.kernel.name] = answer
+            results.compiled[kernel.name] = answer
+        if answer and answer.binary:
+            results.built.setdefault(kernel.name, {})[target] = answer.binary
     expected: dict[str, list[Expectation]] = {}
     for run in results.runs.values():
         for name in run.kernels if run.expect else ():
             expected.setdefault(name, []).extend(filter(None, [run.expect]))
-    for kernel in chosen:
+    for kernel in due:
         if compiled := results.compiled.get(kernel.name):
             _report(project, kernel, compiled, expected.get(kernel.name, []))
     return answers[len(stated) :]
+
+
+def _is_due(results: Results, kernel: Kernel) -> bool:
+    """Only a compiler can tell whether the error that a kernel expects still occurs."""
+    return not results.is_covered(kernel.name) or kernel.expected_error is not None
 
 
 def first_failure(run: Run, answers: Mapping[str, Compiled | None]) -> Failure | None:
@@ -48,10 +59,9 @@ def first_failure(run: Run, answers: Mapping[str, Compiled | None]) -> Failure |
 
 def is_ready(project: Project, run: Run) -> bool:
     """Whether its kernels went through the compiler, and came out as the run expects."""
-    compiled = project.results.compiled
-    if run.name not in project.inputs or not set(run.kernels) <= compiled.keys():
+    if run.name not in project.inputs or not all(map(project.results.is_compiled, run.kernels)):
         return False
-    failure = first_failure(run, compiled)
+    failure = first_failure(run, project.results.compiled)
     return not failure or bool(run.expect and run.expect.met_by(failure.kind, failure.message))
 
 

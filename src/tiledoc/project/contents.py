@@ -11,6 +11,7 @@ from tiledoc.model.arch import target_for
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
+from tiledoc.model.source import digest
 from tiledoc.project.continuing import continued_kernel, continued_run
 from tiledoc.project.imports import parse_python
 from tiledoc.project.inputs import Scanner
@@ -26,6 +27,8 @@ class Settings(NamedTuple):
     records: Path
     cache: Path
     gpus: tuple[str, ...] = ()
+    #: Whether to compile even the kernels that current records cover.
+    compile_all: bool = False
 
 
 class Project:
@@ -48,8 +51,8 @@ class Project:
         self.results.kernels = self._by_name(kernels, "kernel")
         self.results.runs = self._by_name(runs, "run")
         self.inputs = self.results.inputs
-        #: Whether the kernels have been compiled for the targets that they state.
-        self.compiled = False
+        #: The kernels that have been given to the compiler, for the targets that they state.
+        self.compiled: set[str] = set()
         self._link_kernels()
         written = dict(self.results.runs)
         for run in written.values():
@@ -71,6 +74,12 @@ class Project:
 
     def kernels_of(self, run: Run) -> list[Kernel]:
         return [self.results.kernels[name] for name in run.kernels]
+
+    def key_of(self, name: str) -> str:
+        """Covers a kernel and the files that it reads, but no toolchain and no folder."""
+        kernel = self.results.kernels[name]
+        files = sorted(map(self.scanner.digest, self.scanner.includes(kernel).values()))
+        return digest(name, kernel.digest, *files)
 
     def can_run(self, run: Run, gpu: str) -> bool:
         return all(target_for(kernel.targets, gpu) for kernel in self.kernels_of(run))

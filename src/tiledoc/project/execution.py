@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tiledoc.model.arch import target_for
+from tiledoc.model.binary import Binary, Compiled
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
@@ -21,8 +22,19 @@ def make_jobs(project: Project, runs: Iterable[Run], gpu: str) -> list[Job]:
     """A job for each of these runs that the GPU can take and this machine can compile."""
     chosen = [run for run in runs if run.name in project.inputs and project.can_run(run, gpu)]
     kernels = {kernel.name: kernel for run in chosen for kernel in project.kernels_of(run)}
-    units = [Unit(k, target_for(k.targets, gpu) or gpu, typed=True) for k in kernels.values()]
-    answers = dict(zip(kernels, compile_kernels(project, units), strict=True))
+    loaded = {name: target_for(kernel.targets, gpu) or gpu for name, kernel in kernels.items()}
+    units = [
+        Unit(kernel, target, typed=True)
+        for name, kernel in kernels.items()
+        for target in dict.fromkeys([loaded[name], *kernel.targets])
+    ]
+    answers: dict[str, Compiled | None] = {}
+    built: list[Binary] = []
+    for (kernel, target, *_), answer in zip(units, compile_kernels(project, units), strict=True):
+        if target == loaded[kernel.name]:
+            answers[kernel.name] = answer
+        if answer and answer.binary:
+            built.append(answer.binary)
     jobs = []
     for run in (run for run in chosen if is_ready(project, run)):
         # A kernel holds all the code of those that it continues.
@@ -31,7 +43,9 @@ def make_jobs(project: Project, runs: Iterable[Run], gpu: str) -> list[Job]:
         binaries = tuple(answer.binary for answer in own if answer.binary)
         files = {name: path.read_bytes() for name, path in project.scanner.files(run).items()}
         failure = first_failure(run, project.results.compiled) or first_failure(run, answers)
-        jobs.append(Job(run, project.inputs[run.name], gpu, binaries, files, failure))
+        others = (b for b in built if b.kernel in run.kernels and b not in binaries)
+        job = Job(run, project.inputs[run.name], gpu, binaries, files, failure)
+        jobs.append(job._replace(others=tuple(b._replace(host=None) for b in others)))
     return jobs
 
 
@@ -55,10 +69,14 @@ def execute(
         due = [run for run in due if settled or not project.is_settled(run, arch)]
         if due := [run for run in due if not project.missing_for(run)]:
             from tiledoc.execute.executor import Executor
+            from tiledoc.project.kept.saving import preparing, save
 
             # Its workers load CuPy while the binaries for this GPU compile.
             with Executor(alike) as executor:
                 jobs = [job.asking_for(instruments) for job in make_jobs(project, due, arch)]
-                for job, record in executor.run(jobs, project.progress) if jobs else ():
-                    project.records.save(job.run.name, record, update=update)
-                    yield job, record
+                fresh = [job for job in jobs if update or not project.is_settled(job.run, arch)]
+                with preparing(project, fresh) as prepared:
+                    for job, record in executor.run(jobs, project.progress) if jobs else ():
+                        prepared.result()
+                        save(project, job.run.name, record, update=update)
+                        yield job, record

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -14,3 +15,13 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_files(paths: Iterable[Path], within: Path) -> None:
+    """Delete files, and the folders below ``within`` that this leaves empty."""
+    for path in paths:
+        path.unlink(missing_ok=True)
+        for folder in path.parents:
+            if folder == within or any(folder.iterdir()):
+                break
+            folder.rmdir()

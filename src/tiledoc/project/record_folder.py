@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location
-from tiledoc.model.record import FORMAT, SECTIONS, Record
+from tiledoc.model.record import FORMAT, Record
 from tiledoc.project.files import write_atomically
+from tiledoc.project.kept.folder import CodeFolder
 
 FILE_NAME = re.compile(r"sm_\d+\.json")
 _REMEDY = "restore it from version control, or delete it and build on a GPU"
@@ -21,7 +22,9 @@ class NewerFormatError(InputError):
 
 
 def encode(record: Record) -> bytes:
-    text = json.dumps(asdict(record), indent=2, sort_keys=True, allow_nan=False)
+    fields = asdict(replace(record, binaries=[]))
+    del fields["binaries"]
+    text = json.dumps(fields, indent=2, sort_keys=True, allow_nan=False)
     return f"{text}\n".encode()
 
 
@@ -49,6 +52,7 @@ def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
         raise damaged(f"is truncated or damaged ({error.msg})", error.lineno) from None
     except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise damaged(f"is damaged ({error})") from None
+    record.binaries = []
     if record.device.arch != path.stem:
         raise damaged(f"was made on {record.device.arch}")
     if not record.consistent:
@@ -59,6 +63,7 @@ def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
 class Records:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.code = CodeFolder(folder)
         self._loaded: dict[str, tuple[list[Record], list[Diagnostic]]] = {}
 
     def path(self, run: str, arch: str) -> Path:
@@ -82,22 +87,17 @@ class Records:
                 problems.append(error.diagnostic("record", Location(str(path), 1)))
         return records, problems
 
-    def save(self, run: str, record: Record, *, update: bool = False) -> bool:
-        """Write a record, unless the stored one has the same inputs and outcome."""
-        self._loaded.pop(run, None)
-        path = self.path(run, record.device.arch)
+    def stored(self, run: str, arch: str) -> tuple[Record | None, bytes]:
+        """One record as it is on disk now, if it can be read, and its bytes in any case."""
+        path, data = self.path(run, arch), b""
         try:
-            old = decode(path.read_bytes(), path)
+            data = path.read_bytes()
+            return decode(data, path), data
         except NewerFormatError:
-            return False
+            raise
         except (FileNotFoundError, InputError):
-            old = None
-        if old and (old.inputs, old.outcome) == (record.inputs, record.outcome):
-            added = (getattr(record, name) and not getattr(old, name) for name in SECTIONS)
-            if not update and not any(added):
-                return False
-            # What an instrument found with these very inputs outlives a plain execution.
-            for name in SECTIONS:
-                setattr(record, name, getattr(record, name) or getattr(old, name))
-        write_atomically(path, encode(record))
-        return True
+            return None, data
+
+    def write(self, run: str, record: Record) -> None:
+        self._loaded.pop(run, None)
+        write_atomically(self.path(run, record.device.arch), encode(record))

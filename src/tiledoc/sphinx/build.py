@@ -21,6 +21,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.source import digest
 from tiledoc.project.contents import Project, Settings
 from tiledoc.project.files import write_atomically
+from tiledoc.project.kept.folder import CodeFolder
 from tiledoc.project.pipeline import build
 from tiledoc.sphinx import private_api, store
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 #: The builder with which commands read a project. They compile and execute for themselves.
 READER = "tiledoc-read"
 _MODES = ("auto", "always", "never")
+_COMPILE_MODES = ("auto", "always")
 _shown: WeakKeyDictionary[BuildEnvironment, dict[str, list[str]]] = WeakKeyDictionary()
 
 
@@ -46,6 +48,7 @@ def project_of(app: Sphinx) -> Project:
         records=Path(app.confdir, app.config.tiledoc_records),
         cache=_cache(app),
         gpus=tuple(map(gpu_of, _gpus(app.config))),
+        compile_all=app.config.tiledoc_compile == "always",
     )
     kernels = [kernel for _, kernel in store.collected(app.env, Kernel)]
     runs = [run for _, run in store.collected(app.env, Run)]
@@ -57,13 +60,15 @@ def _cache(app: Sphinx) -> Path:
 
 
 def _start_compilers(app: Sphinx, doctree: object) -> None:
-    """A first build has everything to compile, so the compilers load while pages are read."""
+    """In a first build, the compilers that will be needed load while pages are read."""
     if app.parallel > 1 or app.builder.name == READER or (_cache(app) / "compiled").exists():
         return
-    from tiledoc.compile import batch
-
+    kept = CodeFolder(Path(app.confdir, app.config.tiledoc_records))
     for kernel in store.on_page(app.env, Kernel):
-        if not languages.get(kernel.language).missing(kernel):
+        due = app.config.tiledoc_compile == "always" or not kept.knows(kernel.name)
+        if due and not languages.get(kernel.language).missing(kernel):
+            from tiledoc.compile import batch
+
             batch.start_early(kernel)
 
 
@@ -77,6 +82,9 @@ def _check_settings(app: Sphinx, config: Config) -> None:
     mode = config.tiledoc_execute = str(config.tiledoc_execute).lower()
     if mode not in _MODES:
         raise ConfigError(f'tiledoc_execute is auto, always or never, not "{mode}"')
+    mode = config.tiledoc_compile = str(config.tiledoc_compile).lower()
+    if mode not in _COMPILE_MODES:
+        raise ConfigError(f'tiledoc_compile is auto or always, not "{mode}"')
     try:
         _gpus(config)
         parse_targets(config.tiledoc_arch)
@@ -145,6 +153,7 @@ def _finish(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> None:
     paths = (list, tuple, str)
     app.add_config_value("tiledoc_execute", "auto", "", ENUM(*_MODES))
+    app.add_config_value("tiledoc_compile", "auto", "", ENUM(*_COMPILE_MODES))
     app.add_config_value("tiledoc_gpus", [], "", paths)
     app.add_config_value("tiledoc_arch", "sm_80", "env", str)
     app.add_config_value("tiledoc_records", "records", "", (str, type(Path())))

@@ -55,7 +55,7 @@ def _listings(known: Results, kernel: Kernel, binary: Binary) -> dict[Listing, l
 
     def lines(kind: Listing) -> list[Line]:
         if kind == SASS:
-            return sass_lines(binary, known.compiler.sass(binary))
+            return sass_lines(known.compiler.with_sass([binary])[0])
         return ptx_lines(binary) if kind == PTX else stage_lines(binary, kind.name)
 
     kinds = [kind for kind in languages.get(kernel.language).listings if kind.name in kernel.show]
@@ -92,7 +92,7 @@ def _publish(app: Sphinx, docname: str, kernel: Kernel, kind: Listing, lines: li
 
 def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
     known = store.results(app.env)
-    binary = known.binary(kernel.name)
+    binary = next(iter(known.binaries(kernel.name)), None)
     if not binary:
         return [pages.note(_why_absent(known, kernel))]
     asked = _listings(known, kernel, binary)
@@ -128,9 +128,7 @@ def _note_shown(app: Sphinx, known: Results) -> None:
     shown = [(page, kernel) for page, kernel in store.collected(app.env, Kernel) if kernel.show]
     entries = entries_digest(app.env) if shown else ""
     for page, kernel in shown:
-        binary = known.binary(kernel.name)
-        code = known.compiler.key(kernel, binary.target) if binary else _why_absent(known, kernel)
-        depends(app, page, code + entries)
+        depends(app, page, known.code_digest(kernel.name) + entries)
 
 
 def setup(app: Sphinx) -> None:

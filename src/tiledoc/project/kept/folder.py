@@ -1,0 +1,93 @@
+"""The files of kept code: ``_code/<kernel>/<target>-<digest>.json.gz``, among the records."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import re
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+
+from tiledoc.model.binary import Binary
+from tiledoc.model.record import Kept
+from tiledoc.project.files import remove_files, write_atomically
+
+NAME = "_code"
+#: The most that one record keeps, as JSON before it is compressed.
+MAX_BYTES = 32 << 20
+_GZIP = 31
+_FILE_NAME = re.compile(r"sm_\w+-([0-9a-f]{24})\.json\.gz")
+_MENTION = re.compile(rb'"digest": "([0-9a-f]{24})"')
+
+
+def _digest(key: str, data: bytes) -> str:
+    """It covers the kernel's key too, so the code of another kernel or version never passes."""
+    return hashlib.sha256(key.encode() + data).hexdigest()[:24]
+
+
+def mentioned(record: bytes) -> set[str]:
+    """The digests in a record's text. This works on one that is conflicted or cut short, too."""
+    return {digest.decode() for digest in _MENTION.findall(record)}
+
+
+class CodeFolder:
+    def __init__(self, records: Path) -> None:
+        self.folder = records / NAME
+        self._intact: dict[tuple[str, str], bytes] = {}
+
+    def path(self, kept: Kept) -> Path:
+        return self.folder / kept.kernel / f"{kept.target}-{kept.digest}.json.gz"
+
+    def knows(self, kernel: str) -> bool:
+        """Whether there is code of any version of this kernel."""
+        return (self.folder / kernel).is_dir()
+
+    def holds(self, kept: Kept, key: str) -> bool:
+        """Whether the file is there, undamaged, and made from the kernel that has this key."""
+        identity = f"{key} {kept.target}", kept.digest
+        if identity not in self._intact:
+            with contextlib.suppress(OSError, ValueError):
+                data = self.path(kept).read_bytes()
+                if _digest(identity[0], data) == kept.digest:
+                    self._intact[identity] = data
+        return identity in self._intact
+
+    def load(self, kept: Kept, key: str) -> Binary:
+        """The code of a file that this folder `holds`."""
+        from tiledoc.project.kept.form import decode
+
+        data = self._intact[f"{key} {kept.target}", kept.digest]
+        return decode(zlib.decompress(data, _GZIP))._replace(ran=kept.ran)
+
+    def store(self, binary: Binary, encoded: bytes, key: str) -> Kept:
+        data = zlib.compress(encoded, 6, _GZIP)
+        digest = _digest(f"{key} {binary.target}", data)
+        kept = Kept(binary.kernel, binary.target, binary.variant, binary.ran, digest)
+        if not self.holds(kept, key):
+            write_atomically(self.path(kept), data)
+        return kept
+
+    def files(self) -> dict[Path, str]:
+        """Each file with its digest. Folders that are links may belong to another project."""
+        found = ((path, _FILE_NAME.fullmatch(path.name)) for path in self.folder.glob("*/*"))
+        return {path: name[1] for path, name in sorted(found) if name and not _is_linked(path)}
+
+    def unused(self, without: Collection[Path] = ()) -> list[Path]:
+        """The files that no record names, if the records at these paths are left out."""
+        records = (path for path in self.folder.parent.glob("*/*.json") if path not in without)
+        used = {d for path in records if path.is_file() for d in mentioned(path.read_bytes())}
+        return [path for path, digest in self.files().items() if digest not in used]
+
+    def discard(self, digests: Collection[str]) -> None:
+        """Delete those of these files that no record names any more."""
+        if digests:
+            files = self.files()
+            remove_files((p for p in self.unused() if files[p] in digests), self.folder.parent)
+            self._intact = {
+                key: data for key, data in self._intact.items() if key[1] not in digests
+            }
+
+
+def _is_linked(path: Path) -> bool:
+    return path.parent.is_symlink() or path.parent.parent.is_symlink()

@@ -1,0 +1,106 @@
+"""Stores a new record, and the code that ran beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from tiledoc.languages.interface import SASS
+from tiledoc.model.binary import Binary
+from tiledoc.model.job import Job
+from tiledoc.model.record import MAX_LISTED, Kept, Record
+from tiledoc.project.contents import Project
+from tiledoc.project.kept import form, reducing
+from tiledoc.project.kept.folder import MAX_BYTES, mentioned
+from tiledoc.project.record_folder import NewerFormatError, encode
+
+
+def save(project: Project, run: str, record: Record, *, update: bool = False) -> bool:
+    """Write a record, unless the stored one says the same and its code is whole."""
+    records = project.records
+    try:
+        old, before = records.stored(run, record.device.arch)
+    except NewerFormatError:
+        return False
+    if old and not old.repeated_by(record):
+        old = None
+    if old and not update and not record.adds_to(old):
+        if has_its_code(project, old):
+            return False
+        # The same toolchain makes the same files again, and then the record can stay as it is.
+        record.code = list(_kept(project, record))
+        if has_its_code(project, old):
+            records.code.discard(mentioned(encode(record)))
+            return True
+    else:
+        record.code = list(_kept(project, record))
+    if old:
+        record.inherit(old)
+    records.write(run, record)
+    records.code.discard(mentioned(before) - mentioned(encode(record)))
+    return True
+
+
+@contextmanager
+def preparing(project: Project, jobs: Iterable[Job]) -> Iterator[Future[list[Binary]]]:
+    """Disassemble, into the cache, the kernels that these jobs seem about to launch."""
+    likely = [
+        binary
+        for job in jobs
+        for binary in (*job.binaries, *job.others)
+        if _shows_sass(project, binary)
+        or any(entry.name in job.run.source.text for entry in binary.entries)
+    ]
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(project.results.compiler.with_sass, likely)
+
+
+def disassemble(project: Project, records: Sequence[Record]) -> None:
+    """Give new records' binaries their SASS, all at once.
+
+    That takes a while, so a kernel that was not launched gets it only if its page shows it.
+    """
+    places = [
+        (record.binaries, index)
+        for record in records
+        for index, binary in enumerate(record.binaries)
+        if binary.kernel in record.kernels_launched or _shows_sass(project, binary)
+    ]
+    done = project.results.compiler.with_sass([binaries[index] for binaries, index in places])
+    for (binaries, index), binary in zip(places, done, strict=True):
+        binaries[index] = binary
+
+
+def _shows_sass(project: Project, binary: Binary) -> bool:
+    return SASS.name in project.results.kernels[binary.kernel].show
+
+
+def has_its_code(project: Project, record: Record) -> bool:
+    """For a current record: whether every file that it names is whole."""
+    code = project.records.code
+    return all(code.holds(kept, project.key_of(kept.kernel)) for kept in record.code if kept.digest)
+
+
+def _kept(project: Project, record: Record) -> Iterator[Kept]:
+    room = MAX_BYTES
+    disassemble(project, [record])
+    for binary in record.binaries:
+        reduced = reducing.portable(binary)
+        launched = _launched(record, binary)
+        if launched and len(binary.ptx or binary.cubin) > reducing.WHOLE_BYTES:
+            reduced = reducing.only(reduced, launched)
+        encoded = form.encode(reduced)
+        if len(encoded) > room:
+            yield Kept(binary.kernel, binary.target, binary.variant, binary.ran, digest="")
+        else:
+            room -= len(encoded)
+            yield project.records.code.store(binary, encoded, project.key_of(binary.kernel))
+
+
+def _launched(record: Record, binary: Binary) -> set[str]:
+    """The symbols of the entries that were launched. Empty if that is not known for certain."""
+    names = {launch.entry for launch in record.launches if launch.kernel == binary.kernel}
+    if len(record.launches) >= MAX_LISTED:
+        return set()
+    return {entry.symbol for entry in binary.entries if names & {entry.name, entry.symbol}}
