@@ -35,7 +35,7 @@ def tiledoc(project, host, monkeypatch, capsys, tmp_path):
 
 
 def recorded():
-    return sorted(path.parent.name for path in Path().glob("records/*/*"))
+    return sorted(path.parent.name for path in Path().glob("records/*/*.json"))
 
 
 @pytest.mark.parametrize("command", cli.COMMANDS)

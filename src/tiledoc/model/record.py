@@ -13,8 +13,6 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.run import FailureKind
 
 FORMAT = 2
-#: A record lists this many checks and this many launches, however long a run loops.
-MAX_LISTED = 200
 #: The fields of a record that instruments fill in.
 SECTIONS = ("sanitized",)
 #: A GPU under full load lowers its clock after about this long, to stay within its power limit.

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
+from tiledoc.execute.worker.state import MAX_LISTED
 from tiledoc.languages.interface import SASS
 from tiledoc.model.binary import Binary
 from tiledoc.model.job import Job
-from tiledoc.model.record import MAX_LISTED, Kept, Record
+from tiledoc.model.record import Kept, Record
 from tiledoc.project.contents import Project
 from tiledoc.project.kept import form, reducing
 from tiledoc.project.kept.folder import MAX_BYTES, mentioned
