@@ -105,6 +105,11 @@ class Results:
         stated = [binary for binary in found if binary.target == self.kernels[kernel].targets[0]]
         return next(iter(stated or found), None)
 
+    def code_of(self, record: Record) -> list[Binary]:
+        """The code that one current record says ran, as far as its files are whole."""
+        ran = (kept for kept in record.code if kept.ran and kept.kernel in self.kept)
+        return [binary for kept in ran if (binary := self.kept[kept.kernel].load(kept))]
+
     def compile_anew(self, kernel: str, target: str) -> Binary | None:
         """For what kept code lacks, such as an omitted entry. None without a compiler."""
         [answer] = self.compiler.compile([(self.kernels[kernel], target)])

@@ -45,6 +45,9 @@ class KeptCode:
         if kept.ran or kept.digest not in self.files:
             self.files[kept.digest] = kept
 
+    def load(self, kept: Kept) -> Binary | None:
+        return self._folder.load(kept, self.key) if kept.digest in self.files else None
+
     def binaries(self) -> list[Binary]:
         """One for each target and variant, with those that ran first."""
         if self._binaries is None:
