@@ -50,7 +50,7 @@ def recorded(project):
 
 
 def records_of(project):
-    return {path.parent.name: path.read_bytes() for path in project.path.glob("records/*/*")}
+    return {path.parent.name: path.read_bytes() for path in project.path.glob("records/*/*.json")}
 
 
 def states(built):
@@ -93,7 +93,8 @@ def test_windows_checkout_elsewhere_is_current(recorded, tmp_path):
     moved = Project(tmp_path / "autre dossier é")
     shutil.copytree(recorded.path / "records", moved.path / "records")
     moved.write(FILES)
-    for path in [path for path in moved.path.rglob("*") if path.is_file()]:
+    # Git leaves a compressed file as it is.
+    for path in [path for path in moved.path.rglob("*") if path.is_file() and path.suffix != ".gz"]:
         mark = codecs.BOM_UTF8 * (path.name != "conf.py")
         path.write_bytes(mark + path.read_bytes().replace(b"\n", b"\r\n"))
     built = moved.build()
@@ -115,7 +116,7 @@ def test_parallel_build_gives_the_same_site(recorded):
     [
         (lambda text: text[:200], ("truncated", "restore it")),
         (lambda text: f"<<<<<<< ours\n{text}=======\n>>>>>>> theirs\n", ("merge conflict",)),
-        (lambda text: text.replace('"format": 1', '"format": 2'), ("format 2", "upgrade")),
+        (lambda text: text.replace('"format": 2', '"format": 3'), ("format 3", "upgrade")),
         (lambda text: text.replace('"passed": true', '"passed": false'), ("do not bear out",)),
         (lambda text: "[]", ("damaged",)),
     ],
@@ -130,7 +131,7 @@ def test_unreadable_record_is_named(recorded, damage, words):
     assert all(word in warning for word in words)
     assert built.states() == ["missing"]
     recorded.build()
-    assert json.loads(path.read_bytes())["format"] == (2 if "format 2" in words else 1)
+    assert json.loads(path.read_bytes())["format"] == (3 if "format 3" in words else 2)
 
 
 def test_architectures_stand_side_by_side(recorded, monkeypatch):

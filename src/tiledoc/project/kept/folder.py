@@ -1,4 +1,4 @@
-"""The files of kept code: ``_code/<kernel>/<target>-<digest>.json.gz``, among the records."""
+"""The files of kept code: ``_code/<kernel>-<target>-<digest>.json.gz``, among the records."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ NAME = "_code"
 #: The most that one record keeps, as JSON before it is compressed.
 MAX_BYTES = 32 << 20
 _GZIP = 31
-_FILE_NAME = re.compile(r"sm_\w+-([0-9a-f]{24})\.json\.gz")
+_FILE_NAME = re.compile(r"[\w-]+-sm_\w+-([0-9a-f]{24})\.json\.gz")
 _MENTION = re.compile(rb'"digest": "([0-9a-f]{24})"')
 
 
@@ -37,11 +37,11 @@ class CodeFolder:
         self._intact: dict[tuple[str, str], bytes] = {}
 
     def path(self, kept: Kept) -> Path:
-        return self.folder / kept.kernel / f"{kept.target}-{kept.digest}.json.gz"
+        return self.folder / f"{kept.kernel}-{kept.target}-{kept.digest}.json.gz"
 
     def knows(self, kernel: str) -> bool:
         """Whether there is code of any version of this kernel."""
-        return (self.folder / kernel).is_dir()
+        return any(self.folder.glob(f"{kernel}-sm_*"))
 
     def holds(self, kept: Kept, key: str) -> bool:
         """Whether the file is there, undamaged, and made from the kernel that has this key."""
@@ -69,9 +69,9 @@ class CodeFolder:
         return kept
 
     def files(self) -> dict[Path, str]:
-        """Each file with its digest. Folders that are links may belong to another project."""
-        found = ((path, _FILE_NAME.fullmatch(path.name)) for path in self.folder.glob("*/*"))
-        return {path: name[1] for path, name in sorted(found) if name and not _is_linked(path)}
+        """Each file with its digest. A folder that is a link may serve other projects too."""
+        paths = [] if self.folder.is_symlink() else sorted(self.folder.glob("*"))
+        return {path: name[1] for path in paths if (name := _FILE_NAME.fullmatch(path.name))}
 
     def unused(self, without: Collection[Path] = ()) -> list[Path]:
         """The files that no record names, if the records at these paths are left out."""
@@ -87,7 +87,3 @@ class CodeFolder:
             self._intact = {
                 key: data for key, data in self._intact.items() if key[1] not in digests
             }
-
-
-def _is_linked(path: Path) -> bool:
-    return path.parent.is_symlink() or path.parent.parent.is_symlink()
