@@ -193,11 +193,6 @@ class Record:
         failure = self.failure
         return (self.state, failure and (failure.kind, failure.kernel, failure.line))
 
-    @property
-    def kernels_launched(self) -> set[str]:
-        """For a new record."""
-        return {binary.kernel for binary in self.binaries if binary.ran}
-
     def repeated_by(self, other: Record) -> bool:
         return (self.inputs, self.outcome) == (other.inputs, other.outcome)
 

@@ -51,7 +51,7 @@ def preparing(project: Project, jobs: Iterable[Job]) -> Iterator[Future[list[Bin
         for job in jobs
         for binary in (*job.binaries, *job.others)
         if _shows_sass(project, binary)
-        or any(entry.name in job.run.source.text for entry in binary.entries)
+        or (binary in job.binaries and any(e.name in job.run.source.text for e in binary.entries))
     ]
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(project.results.compiler.with_sass, likely)
@@ -60,13 +60,13 @@ def preparing(project: Project, jobs: Iterable[Job]) -> Iterator[Future[list[Bin
 def disassemble(project: Project, records: Sequence[Record]) -> None:
     """Give new records' binaries their SASS, all at once.
 
-    That takes a while, so a kernel that was not launched gets it only if its page shows it.
+    That takes a while, so code that did not run gets it only if its page shows it.
     """
     places = [
         (record.binaries, index)
         for record in records
         for index, binary in enumerate(record.binaries)
-        if binary.kernel in record.kernels_launched or _shows_sass(project, binary)
+        if binary.ran or _shows_sass(project, binary)
     ]
     done = project.results.compiler.with_sass([binaries[index] for binaries, index in places])
     for (binaries, index), binary in zip(places, done, strict=True):
