@@ -79,6 +79,24 @@ def multiplies(ptx, a=1024, b=17408):
     return found
 
 
+def load_addresses(ptx, thread, allocated=256):
+    """The address that one thread passes to each tcgen05.ld, found by folding constants."""
+    known, found = {"%tid.x": thread}, []
+    for instruction in instructions(ptx):
+        target, *sources = instruction.operands.split(", ")
+        values = [int(x) if re.fullmatch(r"-?\d+", x) else known.get(x) for x in sources]
+        name = next((n for n in OPERATIONS if instruction.mnemonic.startswith(f"{n}.")), None)
+        if instruction.mnemonic.startswith("tcgen05.ld"):
+            found.append(known[re.search(r"\[(%\w+)\]", instruction.operands)[1]])
+        elif instruction.mnemonic.startswith("ld.shared"):  # Only the allocation's slot is read.
+            known[target] = allocated
+        elif instruction.mnemonic.startswith("shfl"):  # This makes a warp's index uniform.
+            known[target.partition("|")[0]] = values[0]
+        else:
+            known[target] = OPERATIONS[name](*values) if name and None not in values else None
+    return found
+
+
 @pytest.mark.parametrize(("a", "b"), [(1024, 17408), (200 * 1024, 3072)])
 def test_both_kernels_issue_the_same_four_multiplies(cuda, tirx, a, b):
     ours = multiplies(cuda, a, b)
@@ -109,6 +127,12 @@ def test_the_guides_tables_spell_what_tirx_generates(tirx, title, operand):
     fields = re.findall(r"\* - (\d+)\D\d+\n.*\n +- (\d+)\n", table)
     assert int(caption, 16) == generated
     assert sum(int(value) << int(low_bit) for low_bit, value in fields) == generated
+
+
+@pytest.mark.parametrize("thread", [0, 33, 64, 127])
+def test_each_warp_of_both_kernels_loads_its_own_lanes(cuda, tirx, thread):
+    expected = [(thread // 32 * 32 << 16) + 256 + column for column in range(0, 64, 16)]
+    assert load_addresses(cuda, thread) == load_addresses(tirx, thread) == expected
 
 
 def assert_in_cpp(compile_text, conditions):
