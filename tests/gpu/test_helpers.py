@@ -76,6 +76,7 @@ def test_fault_is_blamed_on_its_launch(records):
     assert_failed(records["fault"], "fault", "stray", "illegal memory access", line=2)
     assert_failed(records["fault-caught"], "fault")
     assert records["fault-expected"].state == "expected"
+    assert [records[name].stdout for name in ("fault", "fault-caught")] == ["", ""]
 
 
 def test_hanging_kernel_is_stopped(records):

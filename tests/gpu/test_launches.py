@@ -39,6 +39,9 @@ __global__ void twin(int* y) { *y = 2; }
 extern "C" __global__ void ranks(unsigned* y) {
   asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(y[blockIdx.x]));
 }
+extern "C" __global__ void __cluster_dims__(16) sixteen(unsigned* y) {
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(y[blockIdx.x]));
+}
 extern "C" __global__ void __cluster_dims__(2) pairs(unsigned* y) {
   asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(y[blockIdx.x]));
 }
@@ -86,6 +89,10 @@ PASSING = {
     "all-shared": INT
     + 'size = cp.cuda.Device().attributes["MaxSharedMemoryPerBlockOptin"]\n'
     + f"far_end(y, size // 4 - 1, {ONE}, shared=size)\ncheck(y, [9])",
+    "compiled-for-16": """
+        y = output(32, "uint32")
+        sixteen(y, grid=32, block=1)
+        check(y, np.arange(32) % 16)""",
     "clusters": """
         for f, size, cluster in (ranks, 4, 4), (ranks, 16, 16), (pairs, 2, None), (pairs, 2, 2):
             y = output(16, "uint32")

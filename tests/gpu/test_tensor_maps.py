@@ -11,12 +11,15 @@ LOAD = r"""
   asm volatile("cp.async.bulk.tensor." #rank "d.shared::cluster.global" \
                ".mbarrier::complete_tx::bytes [%0], [%1, {" at "}], [%2];" \
                :: "r"(to), "l"(&map), "r"(barrier), "r"(0) : "memory")
-extern "C" __global__ void load(const __grid_constant__ CUtensorMap map, int rank, int n, int* y) {
+// Loads a box of n words, and copies out the first `shown` words of shared memory.
+__device__ void transfer(const CUtensorMap& map, int rank, int n, int shown, int* y) {
   __shared__ alignas(1024) int tile[1024];
+  for (int i = 0; i < shown; ++i) tile[i] = 0;
   __shared__ unsigned long long word;
   unsigned to = __cvta_generic_to_shared(tile), barrier = __cvta_generic_to_shared(&word);
   asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;"
-               "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" :: "r"(barrier), "r"(4 * n));
+               "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" :: "r"(barrier), "r"(4 * n)
+               : "memory");
   if (rank == 1) LOAD(1, "%3");
   if (rank == 2) LOAD(2, "%3, %3");
   if (rank == 3) LOAD(3, "%3, %3, %3");
@@ -25,7 +28,14 @@ extern "C" __global__ void load(const __grid_constant__ CUtensorMap map, int ran
   for (int done = 0, tries = 0; !done && tries < 1000; ++tries)
     asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0;"
                  "selp.b32 %0, 1, 0, p;}" : "=r"(done) : "r"(barrier) : "memory");
-  for (int i = 0; i < n; ++i) y[i] = tile[i];
+  for (int i = 0; i < shown; ++i) y[i] = tile[i];
+}
+extern "C" __global__ void load(const __grid_constant__ CUtensorMap map, int rank, int n, int* y) {
+  transfer(map, rank, n, n, y);
+}
+extern "C" __global__ void load_some(const __grid_constant__ CUtensorMap map, int n, int shown,
+                                     int* y) {
+  transfer(map, 2, n, shown, y);
 }
 """
 RANK = """
@@ -43,9 +53,29 @@ load(tensor_map(cp.asarray(x), box=x.shape, swizzle={span}), 2, x.size, y, grid=
 word = np.arange(x.size)
 check(y, word ^ (word // 32 % ({span} // 16) * 4))
 """
+#: Rows of 16 bytes under a wider swizzle. Each takes the swizzle's whole width in shared memory.
+NARROW = """
+x = np.arange(1, 33, dtype="int32").reshape(8, 4)
+y = output(8 * {span} // 4, "int32")
+x_map = tensor_map(cp.asarray(x), box=x.shape, swizzle={span})
+load_some(x_map, x.size, y.size, y, grid=1, block=1)
+word = (np.arange(8)[:, None] * {span} // 4 + np.arange(4))
+expected = np.zeros(y.size, "int32")
+expected[word ^ (word // 32 % ({span} // 16) * 4)] = x
+check(y, expected)
+"""
+COMPLEX = """
+x = (np.arange(48) + 1j * np.arange(100, 148)).reshape(6, 8)
+y = output((3, 16), "int32")
+load(tensor_map(cp.asarray(x), box=(3, 4)), 2, y.size, y, grid=1, block=1)
+check(y.get().view("complex128"), x[:3, :4])
+"""
 PASSING = {f"rank-{rank}": RANK.format(rank=rank) for rank in range(1, 6)}
 PASSING |= {f"swizzle-{span}": SWIZZLE.format(span=span) for span in (32, 64, 128)}
+PASSING |= {f"narrow-{span}": NARROW.format(span=span) for span in (32, 64, 128)}
+PASSING["complex128"] = COMPLEX
 REFUSED = {
+    "complex-row": ("tensor_map(cp.zeros((2, 256), 'complex128'), box=(2, 129))", "at most 128"),
     "wide": ("tensor_map(randn((8, 64)), box=(8, 64), swizzle=128)", "256 bytes"),
     "pitch": ("tensor_map(randn((8, 5)), box=(8, 4))", "multiples of 16"),
     "array": ("load(randn(32), 1, 4, None, grid=1, block=1)", "pass tensor_map"),

@@ -35,9 +35,9 @@ def find_gpus(cache: Cache | None = None) -> list[Gpu]:
             raise NoGPUError(problem, present=True)
 
     # Starting the driver takes longer than a whole build with no change, so the answer is kept
-    # until the machine restarts or shows other devices.
+    # until the machine restarts or shows other devices, or numbers them in another order.
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
-    key = [boot, os.environ.get("CUDA_VISIBLE_DEVICES"), *nodes]
+    key = [boot, *map(os.environ.get, ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")), *nodes]
     return cache.remember(_probe, "gpus", repr(key)) if cache else _probe()
 
 

@@ -7,6 +7,16 @@ from collections.abc import Iterable
 
 from tiledoc.model.diagnostics import InputError
 
+#: CUDA 13 calls Thor's ``sm_101`` by the name of the family that it belongs to.
+_RENAMED = {101: 110}
+_EXAMPLES = {
+    80: "Ampere, such as an A100",
+    90: "Hopper, such as an H100",
+    100: "Blackwell, such as a B200",
+    103: "Blackwell, such as a B300",
+    120: "Blackwell, such as an RTX 5090",
+}
+
 
 def parse_targets(text: str) -> tuple[str, ...]:
     """A list of targets, separated by blanks or commas."""
@@ -27,6 +37,12 @@ def gpu_of(target: str) -> str:
     return f"sm_{capability(target)}"
 
 
+def _in_family(have: int, need: int) -> bool:
+    """Whether a GPU can load code for a target that ends in ``f``."""
+    have, need = _RENAMED.get(have, have), _RENAMED.get(need, need)
+    return have // 10 == need // 10 and have >= need
+
+
 def target_for(targets: Iterable[str], gpu: str) -> str | None:
     """What to compile for so that ``gpu`` can load it; None when no target allows that GPU."""
     have = capability(gpu)
@@ -36,8 +52,16 @@ def target_for(targets: Iterable[str], gpu: str) -> str | None:
             if have == need:
                 return target
         elif target.endswith("f"):
-            if have // 10 == need // 10 and have >= need:
+            if _in_family(have, need):
                 return target
         elif have >= need:
             return gpu_of(gpu)
     return None
+
+
+def in_words(target: str) -> str:
+    """Which GPUs can run code for a target, for a reader who does not know its name."""
+    major, minor = divmod(capability(target), 10)
+    later = {"a": "", "f": f" or a later {major}.x"}.get(target[-1], " or later")
+    example = _EXAMPLES.get(capability(target))
+    return f"compute capability {major}.{minor}{later}" + (f" ({example})" if example else "")

@@ -61,13 +61,18 @@ class Geometry(NamedTuple):
             )
         return self._cluster_problem(device, kernel)
 
+    def cluster_for(self, device: Callable[[str], int], kernel: Callable[[str], int]) -> Triple:
+        """The cluster that the kernel was compiled for, or else the one that was asked for."""
+        axes = ("WIDTH", "HEIGHT", "DEPTH") if device("CLUSTER_LAUNCH") else ()
+        fixed = tuple(kernel(f"REQUIRED_CLUSTER_{axis}") for axis in axes)
+        return fixed if fixed and all(fixed) else self.cluster or (1, 1, 1)
+
     def _cluster_problem(self, device: Callable[[str], int], kernel: Callable[[str], int]) -> str:
-        if not device("CLUSTER_LAUNCH"):
-            return "this device has no clusters, which need sm_90" if self.cluster else ""
-        fixed = tuple(kernel(f"REQUIRED_CLUSTER_{axis}") for axis in ("WIDTH", "HEIGHT", "DEPTH"))
-        if all(fixed) and self.cluster not in (None, fixed):
-            return f"cluster is {self.cluster}, but the kernel was compiled for {fixed}"
-        cluster = fixed if all(fixed) else self.cluster or (1, 1, 1)
+        if self.cluster and not device("CLUSTER_LAUNCH"):
+            return "this device has no clusters, which need sm_90"
+        cluster = self.cluster_for(device, kernel)
+        if self.cluster not in (None, cluster):
+            return f"cluster is {self.cluster}, but the kernel was compiled for {cluster}"
         if math.prod(cluster) > MAX_CLUSTER:
             return f"a cluster of {math.prod(cluster)} blocks passes the limit of {MAX_CLUSTER}"
         if any(blocks % size for blocks, size in zip(self.grid, cluster, strict=True)):

@@ -117,9 +117,9 @@ class Launcher:
             )
             early.value.programmaticStreamSerializationAllowed = 1
             attributes.append(early)
+        if math.prod(geometry.cluster_for(limit, attribute)) > PORTABLE_CLUSTER:
+            allow("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1)
         if geometry.cluster:
-            if math.prod(geometry.cluster) > PORTABLE_CLUSTER:
-                allow("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1)
             cluster = cuda.CUlaunchAttribute()
             cluster.id = cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
             size = cluster.value.clusterDim

@@ -30,7 +30,10 @@ def tensor_map(
     l2_promotion: int = 128,
     oob_fill: str = "zero",
 ) -> TensorMap:
-    """Describe ``array`` to TMA. ``box`` is in the array's own axis order; the rest in bytes."""
+    """Describe ``array`` to TMA. ``box`` is in the array's own axis order; the rest in bytes.
+
+    A kernel's innermost coordinate counts in 8-byte words where the elements are wider than that.
+    """
     if not on_device(array):
         raise LaunchError("tensor_map takes a device array; pass cp.asarray(...)")
     sizes = tuple(map(operator.index, box if isinstance(box, Sequence) else [box]))
@@ -40,12 +43,14 @@ def tensor_map(
     fill = str(oob_fill or "zero").lower()
     if fill not in ("zero", "nan"):
         raise LaunchError(f'tensor_map: oob_fill is "zero" or "nan", not {oob_fill!r}')
+    # TMA has no type wider than 8 bytes, so a complex128 moves as two of those.
+    words = max(array.itemsize // 8, 1)
     encoded = encode(
         array.data.ptr,
         _CODES.get(array.dtype.name, _CODES[f"uint{min(array.itemsize, 8) * 8}"]),
-        array.shape[::-1],
+        (array.shape[-1] * words, *array.shape[-2::-1]),
         array.strides[-2::-1],
-        sizes[::-1],
+        (sizes[-1] * words, *sizes[-2::-1]),
         [1] * array.ndim,
         0,
         span,
@@ -70,6 +75,8 @@ def _problem(array: Any, box: tuple[int, ...], swizzle: int) -> str:
         return f"the array has {array.ndim} axes, but the box {box} has {len(box)}"
     if not all(1 <= size <= 256 for size in box):
         return f"each side of a box is 1 to 256 elements, but this is {box}"
+    if box[-1] * array.itemsize > 256 * 8:
+        return f"a row of the box is at most {256 * 8 // array.itemsize} of {array.dtype.name}"
     if array.data.ptr % 16:
         return "the array must start at a multiple of 16 bytes; pass a .copy()"
     if array.strides[-1] != array.itemsize:
