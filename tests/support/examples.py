@@ -1,11 +1,15 @@
 """A project whose examples reach every kind of file that a download must carry."""
 
+import ast
+import shlex
+
 from support.project import Project
 
 #: Text that no plain string literal can hold.
 AWKWARD = "// é \"\"\" ''' \\n \\ </script> \f x\n"
 WEIGHTS = bytes(range(256))
-TABLE = b"1,2\r\n3,4\r\n"
+#: As a run sees it. The file itself has CRLF line endings.
+TABLE = b"1,2\n3,4\n"
 
 INDEX = """
 Examples
@@ -71,7 +75,13 @@ def portable_project(path):
                 ''',
             "kernels/unused.cuh": "// Nothing includes this.\n",
             "weights.bin": WEIGHTS,
-            "tables/some rows.csv": TABLE,
+            "tables/some rows.csv": TABLE.replace(b"\n", b"\r\n"),
         },
         conf='tiledoc_execute = "never"\nsuppress_warnings = ["tiledoc.missing"]',
     )
+
+
+def heading_commands(script):
+    """The commands that a download's heading tells its reader to type, each as a list of words."""
+    heading = ast.get_docstring(ast.parse(script.read_text("utf-8")), clean=False)
+    return [shlex.split(line) for line in heading.split("\n") if line.startswith("    ")]

@@ -15,6 +15,7 @@ from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.packages import how_to_install
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
 
@@ -34,12 +35,12 @@ def run(args: Namespace) -> int:
     abilities: dict[str, Callable[[], str]] = {
         "build from records": lambda: _packages("", "sphinx"),
         "compile CUDA and PTX": _compile,
-        "lower TIRx": lambda: _packages("[tirx]", "apache-tvm-tirx"),
-        "list SASS": lambda: _packages("[compile]", "nvidia-cuda-nvdisasm"),
+        "lower TIRx": lambda: _packages("tirx", "apache-tvm-tirx"),
+        "list SASS": lambda: _packages("compile", "nvidia-cuda-nvdisasm"),
         "execute runs": _execute,
         "sanitize": _sanitize,
-        "document headers": lambda: _packages("[headers]", "tree-sitter-cuda", "pygraphviz"),
-        "test diagrams": lambda: _packages("[browser]", "playwright"),
+        "document headers": lambda: _packages("headers", "tree-sitter-cuda", "pygraphviz"),
+        "test diagrams": lambda: _packages("browser", "playwright"),
     }
     for name, probe in abilities.items():
         try:
@@ -60,7 +61,7 @@ def _packages(extra: str, *names: str) -> str:
     try:
         return ", ".join(f"{name} {version(name)}" for name in names)
     except PackageNotFoundError:
-        raise InputError(f'pip install "tiledoc{extra}"') from None
+        raise InputError(how_to_install(extra)) from None
 
 
 def _compile() -> str:
@@ -69,7 +70,7 @@ def _compile() -> str:
     with TemporaryDirectory() as cache:
         [compiled] = Compiler(Path(cache)).compile([(_KERNEL, "sm_80")])
     if not compiled:
-        raise InputError('on Linux, pip install "tiledoc[compile]" (CUDA 12: [compile-cu12])')
+        raise InputError(f"on Linux, {how_to_install('compile')}")
     if not compiled.binary:
         raise InputError(compiled.log)
     return compiled.binary.toolchain
@@ -83,7 +84,7 @@ def _execute() -> str:
     except NoGPUError as error:
         if error.present:
             raise
-        raise NoGPUError(f'{error}; on one that has, pip install "tiledoc[gpu]"') from None
+        raise NoGPUError(f"{error}; on one that has, {how_to_install('gpu')}") from None
     record = run_once(Run("doctor", ("doctor",), _SCRIPT, _HERE), [_KERNEL])
     if record.failure:
         raise InputError(record.failure.message)

@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import Any
+
+PACKAGE = Path(__file__).parents[1]
+#: Where ``pyproject.toml`` is, if this code runs from its repository.
+CHECKOUT = PACKAGE.parents[1]
 
 #: The extra of tiledoc that provides each optional module.
 _EXTRA_FOR = {
@@ -46,6 +54,42 @@ def how_to_get(module: str) -> str:
     return f"install {package} on the machine that has the GPU, or put it in tiledoc_kernel_path"
 
 
+@cache
+def requirements() -> dict[str, list[str]]:
+    """The packages that each of tiledoc's extras adds. Those that it always needs are under ""."""
+    if project := _checkout_project():
+        stated = {"": project["dependencies"], **project["optional-dependencies"]}
+    else:
+        from importlib.metadata import requires
+
+        stated = {}
+        for line in requires("tiledoc") or ():
+            match = re.fullmatch(r"""(.*?)(?:; *extra == ['"](.+)['"])?""", line)
+            assert match
+            stated.setdefault(match[2] or "", []).append(match[1])
+
+    def expanded(extra: str) -> Iterator[str]:
+        for line in stated[extra]:
+            own = re.fullmatch(r"tiledoc\[(.+)\]", line)
+            yield from chain(*map(expanded, own[1].split(","))) if own else [line]
+
+    return {extra: list(dict.fromkeys(expanded(extra))) for extra in stated}
+
+
+def _checkout_project() -> dict[str, Any] | None:
+    """A checkout may have no installed metadata, or that of an older commit."""
+    import tomllib
+
+    path = CHECKOUT / "pyproject.toml"
+    project = tomllib.loads(path.read_text("utf-8")).get("project", {}) if path.is_file() else {}
+    return project if project.get("name") == "tiledoc" else None
+
+
 def how_to_install(*extras: str) -> str:
-    """The command that adds some of tiledoc's extras."""
-    return f'pip install "tiledoc[{",".join(dict.fromkeys(extras))}]"'
+    """The command that adds some of tiledoc's extras to this environment.
+
+    It names the packages themselves, because the name "tiledoc" on PyPI is not ours.
+    """
+    wanted = dict.fromkeys(line for extra in extras for line in requirements().get(extra, ()))
+    absent = [line for line in wanted if re.split(r"[^\w.-]", line)[0].lower() not in installed()]
+    return "pip install " + " ".join(f'"{line}"' for line in absent or wanted)

@@ -10,13 +10,16 @@ import json
 import os
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from tiledoc import languages
+from tiledoc.model.arch import in_words
 from tiledoc.model.kernel import Kernel
-from tiledoc.model.packages import how_to_install
 from tiledoc.model.run import DEFAULT_TIMEOUT, Run
+from tiledoc.project import wheel
 from tiledoc.project.inputs import Scanner
+from tiledoc.project.results import Status
 
 
 def script_name(run: Run) -> str:
@@ -24,7 +27,13 @@ def script_name(run: Run) -> str:
     return f"{run.name}-example.py"
 
 
-def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
+def data_bytes(run: Run, scanner: Scanner) -> int:
+    """The size of the ``:data:`` files that a script would carry."""
+    files = scanner.files(run)
+    return sum(len(scanner.data(path)) for path in {files[name] for name in run.data})
+
+
+def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: Status) -> str:
     kernels = [languages.get(k.language).self_contained(k, scanner.root) for k in kernels]
     own = scanner.files(run)
     data = {own[name] for name in run.data}
@@ -35,7 +44,7 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
     def relative(*paths: Path) -> list[str]:
         return [Path(os.path.relpath(path, root)).as_posix() for path in paths]
 
-    blocks = [_heading(run, kernels)]
+    blocks = [_heading(run, kernels, status)]
     for kernel in sorted(kernels, key=lambda kernel: len(kernel.earlier)):
         blocks.append(
             _call(
@@ -53,7 +62,7 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
         )
     for path in sorted(files):
         text = scanner.source(path).text if path not in data else None
-        content = _data(path.read_bytes()) if text is None else _literal(f"{text}\n")
+        content = _data(scanner.data(path)) if text is None else _literal(f"{text}\n")
         blocks.append(f"example.file({_value(*relative(path))}, {content})")
     for block in run.earlier:
         blocks.append(_call("earlier_run", block.source.text, name=block.name))
@@ -70,19 +79,37 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _heading(run: Run, kernels: Sequence[Kernel]) -> str:
-    needed = (extra for kernel in kernels for extra in languages.get(kernel.language).extras)
-    extras = [extra for extra in needed if extra != "compile"]  # The gpu extra includes that one.
-    return textwrap.dedent(f'''\
-        """Compiles, runs and checks the example "{run.name}". It needs an NVIDIA GPU.
+def _heading(run: Run, kernels: Sequence[Kernel], status: Status) -> str:
+    used = [languages.get(kernel.language) for kernel in kernels]
+    # The gpu extra includes the compile extra.
+    extras = dict.fromkeys(["gpu", *(e for each in used for e in each.extras if e != "compile")])
+    needs = dict.fromkeys(", or ".join(map(in_words, kernel.targets)) for kernel in kernels)
+    gpu = "an NVIDIA GPU" + (f" of {' and '.join(needs)}" if needs else "")
+    packages = {type(each).__module__.partition(".")[0] for each in used} - {"tiledoc"}
+    paragraphs = [
+        f'Compiles, runs and checks the example "{run.name}".',
+        f"It needs Linux, Python 3.11 or later, and {gpu}. {_history(status)}",
+        f"It runs on tiledoc, which is not on PyPI. Save {wheel.NAME} beside this script. The "
+        "page links to it next to this download, and both are in the site's folder "
+        "_downloads/tiledoc. Then:",
+        f'    pip install "./{wheel.NAME}[{",".join(extras)}]"\n    python {script_name(run)}',
+        "With a driver older than 580, write gpu-cu12 in place of gpu. On a machine that has no "
+        "network but has CuPy, cuda-bindings and ml-dtypes, add --no-deps --no-index.",
+        *(f"Its kernels also need the package {name}." for name in sorted(packages)),
+    ]
+    fill = partial(textwrap.fill, width=96, break_on_hyphens=False, break_long_words=False)
+    text = "\n\n".join(part if part.startswith(" ") else fill(part) for part in paragraphs)
+    code = f'from tiledoc.standalone import Example\n\nexample = Example("{run.name}")'
+    return f'"""{text}\n"""\n\n{code}'
 
-            {how_to_install("gpu", *extras)}
-            python {script_name(run)}
-        """
 
-        from tiledoc.standalone import Example
-
-        example = Example("{run.name}")''')
+def _history(status: Status) -> str:
+    """Whether this very code has been on a GPU."""
+    if not status.current:
+        return f"{'This version' if status.outdated else 'It'} has never been run on one."
+    verbs = {"passed": "passed", "unchecked": "ran", "expected": "failed on purpose"}
+    told = (f"{verbs.get(r.state, r.state)} on {r.device.arch}" for r in status.current)
+    return f"It {' and '.join(told)}."
 
 
 def _call(method: str, source: str, **options: object) -> str:

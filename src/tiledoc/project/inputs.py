@@ -8,6 +8,7 @@ from __future__ import annotations
 import codecs
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from tiledoc.model.source import Source, digest, find_file
 from tiledoc.project.imports import imported, module_files
 
 MAX_DATA_BYTES = 256 << 20
+#: A file with one of these control characters is not text, so no checkout changes its line endings.
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Scanner:
@@ -28,6 +31,7 @@ class Scanner:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._sources: dict[Path, Source] = {}
+        self._data: dict[Path, bytes] = {}
         self._reached: dict[Kernel, dict[str, Path]] = {}
 
     def includes(self, kernel: Kernel) -> dict[str, Path]:
@@ -61,8 +65,25 @@ class Scanner:
         code = [path for name, path in files.items() if name not in run.data]
         code += [path for kernel in kernels for path in self.includes(kernel).values()]
         hashes = {self.relative(path): self.digest(path) for path in code}
-        hashes |= {self.relative(files[name]): _data_digest(files[name]) for name in run.data}
+        for name in run.data:
+            hashes[self.relative(files[name])] = hashlib.sha256(self.data(files[name])).hexdigest()
         return Inputs(run.digest, {kernel.name: kernel.digest for kernel in kernels}, hashes)
+
+    def contents(self, run: Run) -> dict[str, bytes]:
+        """What a run finds in its folder. It is what was hashed, and not the files as they are."""
+
+        def module(path: Path) -> bytes:
+            source = self.source(path)
+            return ("\n" * (source.first_line - 1) + source.canonical + "\n").encode()
+
+        files = self.files(run).items()
+        return {name: (self.data if name in run.data else module)(path) for name, path in files}
+
+    def data(self, path: Path) -> bytes:
+        """A ``:data:`` file. Text loses its byte-order mark and gets LF line endings."""
+        if path not in self._data:
+            self._data[path] = _read_data(path)
+        return self._data[path]
 
     def source(self, path: Path) -> Source:
         if path not in self._sources:
@@ -78,21 +99,24 @@ class Scanner:
     def _add_modules(
         self, source: Source, package: str, folders: Sequence[Path], found: dict[str, Path]
     ) -> None:
-        for module in imported(source, package):
-            stem = module.replace(".", "/")
-            candidates = ((n, folder) for folder in folders for n in module_files(stem))
-            name, folder = next(((n, f) for n, f in candidates if (f / n).is_file()), ("", None))
-            if folder and name not in found:
-                found[name] = folder / name
-                parent = ".".join(name.split("/")[:-1])
-                self._add_modules(self.source(found[name]), parent, folders, found)
+        pending = [(source, package)]
+        while pending:
+            for module in imported(*pending.pop()):
+                names = module_files(module.replace(".", "/"))
+                paths = ((name, folder / name) for folder in folders for name in names)
+                name, path = next((pair for pair in paths if pair[1].is_file()), ("", None))
+                if path and name not in found:
+                    found[name] = path
+                    pending.append((self.source(path), ".".join(name.split("/")[:-1])))
 
 
-def _data_digest(path: Path) -> str:
-    if path.stat().st_size > MAX_DATA_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of {MAX_DATA_BYTES >> 20} MB")
-    data = path.read_bytes()
-    # As in git, a file with no NUL byte is text, whose line endings a checkout may change.
-    if b"\0" not in data:
-        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    return hashlib.sha256(data).hexdigest()
+def _read_data(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_DATA_BYTES:
+            raise InputError(f"{path.name} is larger than the limit of {MAX_DATA_BYTES >> 20} MB")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+    if _BINARY.search(data):
+        return data
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

@@ -72,6 +72,7 @@ class RunDirective(CodeDirective):
         container = nodes.container(
             classes=["tiledoc-run"], ids=[f"run-{run.name}"], tiledoc_run=run.name
         )
+        container["tiledoc_location"] = run.location
         self.set_source_info(container)
         if not self.options.get("hide-code"):
             code = run.source.text

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from tiledoc.diagram.figure import HOST_SCRIPT
 from tiledoc.model.diagnostics import InputError
+from tiledoc.model.packages import how_to_install
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Frame, Page
@@ -28,7 +29,7 @@ def chromium() -> Iterator[Browser]:
     try:
         from playwright.sync_api import Error, sync_playwright
     except ModuleNotFoundError:
-        raise InputError('this needs Playwright: pip install "tiledoc[browser]"') from None
+        raise InputError(f"this needs Playwright: {how_to_install('browser')}") from None
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser")))
     path = os.environ.get("TILEDOC_CHROMIUM") or next(found, None)
     with sync_playwright() as playwright:

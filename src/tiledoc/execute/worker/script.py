@@ -58,8 +58,9 @@ def run_script(
 
 
 def _execute(run: Run, file: str, scope: dict[str, Any]) -> None:
-    linecache.cache[file] = (0, None, [f"{line}\n" for line in run.source.lines], file)
-    assertions.execute(run.source.text, file, scope)
+    text = run.source.canonical  # This is what was hashed.
+    linecache.cache[file] = (0, None, [f"{line}\n" for line in text.split("\n")], file)
+    assertions.execute(text, file, scope)
 
 
 def _execute_again(run: Run, scope: dict[str, Any]) -> None:
