@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +10,16 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from tiledoc.commands.output import relative
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.run import Run
+from tiledoc.model.text import printable
 from tiledoc.project.files import write_atomically
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+#: The attributes that a suite must have, and the elements that each counts.
+_COUNTS = {
+    "tests": "testcase",
+    "failures": "*/failure",
+    "errors": "*/error",
+    "skipped": "*/skipped",
+}
 
 
 class Case(NamedTuple):
@@ -44,12 +50,12 @@ def write_junit(path: Path, cases: Sequence[Case], others: Sequence[Diagnostic])
     for problem in others:
         place = str(relative(problem.location))
         _add_failure(SubElement(suite, "testcase", classname=problem.kind, name=place), problem)
-    for name, tag in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
+    for name, tag in _COUNTS.items():
         suite.set(name, str(len(suite.findall(tag))))
     root = Element("testsuites")
     root.append(suite)
     indent(root)
-    write_atomically(path, _NOT_XML.sub("\ufffd", tostring(root, "unicode")).encode() + b"\n")
+    write_atomically(path, printable(tostring(root, "unicode")).encode() + b"\n")
 
 
 def _add_failure(case: Element, problem: Diagnostic) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tiledoc.model.diagnostics import Diagnostic, Location
+from tiledoc.model.text import for_log
 
 
 def progress(message: str) -> None:
@@ -23,12 +24,12 @@ def relative(location: Location, start: str = ".") -> Location:
 
 def report(diagnostics: Iterable[Diagnostic], *, annotate: bool = True) -> None:
     for location, kind, message in diagnostics:
-        # Indented, so that no line of a run's own text can pass for a command to the CI runner.
-        progress(f"{relative(location)}: {message} [tiledoc.{kind}]".replace("\n", "\n  | "))
+        text = for_log(message)
+        progress(f"{relative(location)}: {text} [tiledoc.{kind}]".replace("\n", "\n  | "))
         if annotate and os.environ.get("GITHUB_ACTIONS") == "true":
             path, line = relative(location, os.environ.get("GITHUB_WORKSPACE", "."))
             place = f"file={_escaped(path, ':,')},line={line},title=tiledoc.{kind}"
-            print(f"::error {place}::{_escaped(message)}", flush=True)
+            print(f"::error {place}::{_escaped(text)}", flush=True)
 
 
 def _escaped(text: str, special: str = "") -> str:

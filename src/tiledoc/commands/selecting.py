@@ -52,8 +52,11 @@ def add_instruments(parser: ArgumentParser) -> None:
     )
 
 
-def read(args: Namespace) -> Project:
-    """The project. Problems of its directives are among the results' diagnostics."""
+def read(args: Namespace, *, wary: bool = False) -> Project:
+    """The project. Problems of its directives are among the results' diagnostics.
+
+    With ``wary``, so is every other error in a page behind which a run could have been lost.
+    """
     if not find_spec("sphinx"):
         raise InputError("this command reads pages, and so needs Sphinx: pip install sphinx")
     from tiledoc.sphinx.reader import read_project
@@ -66,7 +69,8 @@ def read(args: Namespace) -> Project:
     progress("tiledoc: reading pages")
     project, problems = read_project(source, conf, doctrees, dict(args.define))
     project.progress = project.results.compiler.progress = progress
-    project.results.diagnostics[:0] = problems
+    found = (problem for problem, certain in problems if certain or wary)
+    project.results.diagnostics[:0] = dict.fromkeys(found)
     return project
 
 

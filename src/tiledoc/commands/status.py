@@ -10,7 +10,7 @@ from tiledoc.commands.output import relative, report, tally
 from tiledoc.project.assessment import assess
 from tiledoc.project.results import WARNING_STATES
 
-HELP = "list every run and its state; fail on any that is failed, stale or missing"
+HELP = "list every run and its state; fail on any that is failed, stale, missing or unreadable"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,4 +47,4 @@ def run(args: Namespace) -> int:
         for each, state in zip(runs, states, strict=True):
             print(f"{state:<9}  {each.name:<{width}}  {relative(each.location)}")
         print(tally(states))
-    return int(any(state in WARNING_STATES for state in states))
+    return int(bool(results.diagnostics) or any(state in WARNING_STATES for state in states))

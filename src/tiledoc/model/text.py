@@ -14,3 +14,9 @@ def printable(text: str) -> str:
     """The text without escape sequences, with LF line endings, and with ``\\x07`` for a bell."""
     text = re.sub(r"\r\n?", "\n", _ESCAPE.sub("", text))
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def for_log(text: str) -> str:
+    """Printable text in which a CI runner sees no command such as ``::error`` or ``##[group]``."""
+    text = re.sub(r"(?m)^(?=[^\S\n]*::)", "| ", printable(text))
+    return re.sub(r"##(?=\w*\[)", "## ", text)

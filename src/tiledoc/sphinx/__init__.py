@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _PARTS = (
     "store", "domain", "build", "assets", "code", "kernel_directive", "run_directive", "panel",
     "diagram_directive", "gallery", "listings", "instructions", "downloads", "values",
-    "excerpts", "headers", "outline", "search", "tabs", "highlighting",
+    "excerpts", "headers", "outline", "search", "tabs", "highlighting", "watching", "unread",
 )  # fmt: skip
 
 
@@ -24,7 +24,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
         import_module(f"{__name__}.{part}").setup(app)
     return {
         "version": __version__,
-        "env_version": 3,
+        "env_version": 4,
         "parallel_read_safe": True,
         "parallel_write_safe": True,
     }

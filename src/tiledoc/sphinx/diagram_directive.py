@@ -10,12 +10,13 @@ from docutils import nodes
 
 from tiledoc.diagram.figure import Diagram, Figure, read_spec
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location
-from tiledoc.model.source import Source, check_name, find_file
+from tiledoc.model.source import Source, check_name
 from tiledoc.sphinx import frames, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.directive import Directive, flag, text
 from tiledoc.sphinx.domain import register
 from tiledoc.sphinx.readable import inline, readable_form, unfloated
+from tiledoc.sphinx.watching import find_and_watch
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -94,8 +95,7 @@ class DiagramDirective(Directive):
             raise InputError("diagram needs a spec: a file's name, or a body after a blank line")
         if "\n" in self.argument or ": " in self.argument:
             raise InputError("put :name: and a blank line between diagram and its spec")
-        path = find_file(self.argument, self.folders("tiledoc_diagram_path"))
-        self.env.note_dependency(path)
+        path = find_and_watch(self.env, self.argument, self.folders("tiledoc_diagram_path"))
         try:
             name = self.options.get("name") or check_name(path.stem)
         except InputError as error:

@@ -12,8 +12,9 @@ from docutils.nodes import Node
 from sphinx.util.docutils import SphinxDirective
 
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
-from tiledoc.model.source import Source, find_file
+from tiledoc.model.source import Source
 from tiledoc.sphinx.store import collect, root_of
+from tiledoc.sphinx.watching import find_and_watch
 
 #: Text that is not written in its page, such as a header's comment, states its folders under this
 #: key of the current document.
@@ -110,8 +111,7 @@ class Directive(SphinxDirective):
             return body
         if body.text:
             raise InputError(f"{self.name} has both a body and :file:; keep one")
-        path = find_file(self.options["file"], folders)
-        self.env.note_dependency(path)
+        path = find_and_watch(self.env, self.options["file"], folders)
         return Source.read(path)
 
     def _parse_options(self) -> None:

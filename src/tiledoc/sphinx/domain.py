@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 from docutils import nodes
@@ -48,15 +47,6 @@ def _add_short_names(app: Sphinx, config: Config) -> None:
             app.add_role(name, role)
 
 
-def _reread_after_parser_errors(app: Sphinx, doctree: nodes.document) -> None:
-    """A directive too malformed to reach us is reported only when its page is read."""
-    names = "|".join(app.registry.domain_directives["tiledoc"])
-    ours = re.compile(rf"""["'](tiledoc:)?({names})["']""", re.IGNORECASE)
-    if any(ours.search(message.astext()) for message in doctree.findall(nodes.system_message)):
-        app.env.note_reread()
-
-
 def setup(app: Sphinx) -> None:
     app.add_domain(TiledocDomain)
     app.connect("config-inited", _add_short_names, priority=900)
-    app.connect("doctree-read", _reread_after_parser_errors)

@@ -13,12 +13,13 @@ from docutils import nodes
 from tiledoc import languages
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.kernel import Kernel
-from tiledoc.model.source import Source, check_name, find_file
+from tiledoc.model.source import Source, check_name
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.code import captioned, code_block
 from tiledoc.sphinx.directive import Directive, flag, text
 from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.watching import find_and_watch
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -112,8 +113,7 @@ class ExcerptDirective(Directive):
     def _source(self, name: str) -> str | Kernel:
         if "." not in name:
             return check_name(name)
-        path = find_file(name, self.folders("tiledoc_kernel_path"))
-        self.env.note_dependency(path)
+        path = find_and_watch(self.env, name, self.folders("tiledoc_kernel_path"))
         language = languages.for_file(Path(name)) or languages.DEFAULT
         return Kernel(name, language, Source.read(path), (), self.location, (path.parent,))
 

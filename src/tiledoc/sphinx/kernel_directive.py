@@ -101,7 +101,8 @@ class KernelDirective(CodeDirective):
         source = self.selected(self.source(folders))
         stated = self.options.get("arch") or language.stated_targets(source)
         # A kernel that no run refers to needs no name of its own.
-        name = self.options.get("name") or "unnamed-" + digest(*map(str, self.location))[:12]
+        place = digest(*map(str, (*self.location, folders[0])))
+        name = self.options.get("name") or f"unnamed-{place[:12]}"
         kernel = Kernel(
             name=name,
             language=self.argument.lower(),

@@ -17,6 +17,7 @@ from tiledoc.model.diagnostics import Diagnostic, InputError
 from tiledoc.project.contents import Project
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import READER, project_of
+from tiledoc.sphinx.unread import Unread
 
 
 class Reader(DummyBuilder):
@@ -33,7 +34,7 @@ class _Application(Sphinx):
 
 def read_project(
     source: Path, conf: Path, doctrees: Path, overrides: Mapping[str, str]
-) -> tuple[Project, list[Diagnostic]]:
+) -> tuple[Project, list[Unread]]:
     """The project's kernels and runs, and what is wrong with its directives."""
     if not (conf / "conf.py").is_file():
         raise InputError(f"no conf.py in {conf}; name its folder with -c")
@@ -49,4 +50,5 @@ def read_project(
         raise InputError(strip_escape_sequences(str(error)).strip()) from None
     finally:
         sys.path[:] = search
-    return project_of(app), [problem for _, problem in store.collected(app.env, Diagnostic)]
+    problems = [Unread(problem, True) for _, problem in store.collected(app.env, Diagnostic)]
+    return project_of(app), problems + [each for _, each in store.collected(app.env, Unread)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -10,6 +12,7 @@ from weakref import WeakKeyDictionary
 from sphinx.util import logging
 
 from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.model.text import for_log
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -48,7 +51,7 @@ def on_page(env: BuildEnvironment, kind: type[T]) -> list[T]:
 
 def warn(diagnostics: Iterable[Diagnostic]) -> None:
     for location, kind, message in diagnostics:
-        logger.warning("%s", message, type="tiledoc", subtype=kind, location=str(location))
+        logger.warning("%s", for_log(message), type="tiledoc", subtype=kind, location=str(location))
 
 
 def results(env: BuildEnvironment) -> Results:
@@ -66,8 +69,20 @@ def root_of(env: BuildEnvironment) -> Path:
     return root
 
 
+def find_root(app: Sphinx) -> Path:
+    """Like `root_of`, for a hook that has the application.
+
+    sphinx-multiversion builds an old tag's pages with the newest ``conf.py``. The kernels, records
+    and headers must be the tag's, so the root is then where that tag keeps its own ``conf.py``.
+    """
+    if listing := getattr(app.config, "smv_metadata_path", ""):
+        versions = json.loads(Path(listing).read_bytes())
+        return Path(versions[app.config.smv_current_version]["confdir"])
+    return Path(os.environ.get("SPHINX_MULTIVERSION_CONFDIR") or app.confdir)
+
+
 def _note_root(app: Sphinx) -> None:
-    vars(app.env)["tiledoc_root"] = Path(app.confdir)
+    vars(app.env)["tiledoc_root"] = find_root(app)
 
 
 def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:

@@ -1,0 +1,72 @@
+"""Notices directives that the parser dropped, so that a run cannot vanish without a trace.
+
+The parser itself warns of these in a build. The commands report them too, since they would
+otherwise take a dropped run for a deleted one.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from docutils import nodes
+
+from tiledoc.model.diagnostics import Diagnostic, Location
+from tiledoc.sphinx import store
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+
+#: The first line of a kernel or a run, however it is mistyped: ``kernel_run:``, ``..kernel-run::``.
+_OPENER = re.compile(
+    r"(?im)^[ .]*(tiledoc:)?kernel([-_ ]?runs? ?:|::)|\{(tiledoc:)?kernel(-run)?\}"
+)
+_DIRECTIVE = re.compile(
+    r"""(?i)directive(?: type)?:? ["']([^"']+)["']|["']([^"']+)["'] directive"""
+)
+_ERROR = 3
+
+
+class Unread(NamedTuple):
+    problem: Diagnostic
+    #: False where a run may have been lost, but nothing shows that one was.
+    certain: bool
+
+
+def _find(doctree: nodes.document, ours: list[str]) -> Iterator[Unread]:
+    for node in doctree.findall(lambda n: isinstance(n, nodes.system_message | nodes.comment)):
+        assert isinstance(node, nodes.Element)
+        path = node.get("source") or node.source or doctree["source"]
+        place = Location(str(Path(path).absolute()), node.get("line") or node.line or 1)
+        if isinstance(node, nodes.comment):
+            if _OPENER.match(node.astext()):
+                problem = "this looks like a directive, but is a comment; it needs two colons"
+                yield Unread(Diagnostic(place, "directive", problem), certain=False)
+            continue
+        said = " ".join(node[0].astext().split()) if node.children else ""
+        named = _DIRECTIVE.search(said)
+        certain = bool(named and _could_hold_ours(named[1] or named[2], ours)) or any(
+            _OPENER.search(block.astext()) for block in node.findall(nodes.literal_block)
+        )
+        if certain or (named and node["level"] > 1) or node["level"] >= _ERROR:
+            yield Unread(Diagnostic(place, "directive", f"this cannot be read: {said}"), certain)
+
+
+def _could_hold_ours(directive: str, ours: list[str]) -> bool:
+    from difflib import get_close_matches
+
+    name = directive.lower().removeprefix("tiledoc:")
+    return name == "include" or bool(get_close_matches(name, ours, cutoff=0.8))
+
+
+def _note(app: Sphinx, doctree: nodes.document) -> None:
+    for unread in _find(doctree, list(app.registry.domain_directives["tiledoc"])):
+        store.collect(app.env, unread)
+        if unread.certain:  # The parser warns only while it reads, so -W must make it read again.
+            app.env.note_reread()
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("doctree-read", _note)
