@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -83,6 +83,16 @@ class Language(ABC):
         By default, a run sees a launcher for each entry function of the cubin.
         """
         return "tiledoc.execute.worker.launcher:entry_functions"
+
+    def names(self, kernel: Kernel, binary: Binary | None) -> Collection[str] | None:
+        """The bare names that the loader gives a run, or None if they cannot be known here.
+
+        A run that no GPU has executed is checked for names that nothing defines, unless one of its
+        kernels answers None. ``binary`` is None where the kernel was not compiled.
+        """
+        if binary and self.loader(kernel) == Language.loader(self, kernel):
+            return [entry.name for entry in binary.entries]
+        return None
 
     def missing(self, kernel: Kernel) -> str:
         """What to do so that this machine can compile the kernel; empty if it can already."""

@@ -39,6 +39,9 @@ class Tirx(Language):
     def compiler(self, kernel: Kernel) -> str:
         return "tiledoc.languages.tirx.compiling:compile_unit"
 
+    def names(self, kernel: Kernel, binary: Binary | None) -> list[str] | None:
+        return [plan.name for plan in binary.host] if binary and binary.host else None
+
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.tirx.loading:functions"
 

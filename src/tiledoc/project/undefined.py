@@ -1,0 +1,74 @@
+"""Finds names that a run uses and that nothing defines, for the runs that no GPU has executed."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tiledoc import languages
+from tiledoc.model.diagnostics import Diagnostic, suggest
+from tiledoc.model.packages import PACKAGE
+from tiledoc.model.run import Run
+from tiledoc.model.source import Source
+from tiledoc.project.contents import Project
+
+#: Code that uses one of these can define names in ways that nobody can foresee.
+_DYNAMIC = {"exec", "globals", "locals", "vars"}
+
+
+class Names(NamedTuple):
+    #: Those that the code defines at its top level. None if it may define any.
+    bound: set[str] | None
+    #: Those that it reads and does not define, each with the line of its first use.
+    unbound: dict[str, int]
+
+
+def undefined_names(project: Project, run: Run) -> Iterator[Diagnostic]:
+    """In the run itself, and in the project's modules that it imports."""
+    modules = project.scanner.modules(run.source, run.folders).values()
+    scopes: list[tuple[Source, set[str]]] = [(project.scanner.source(p), set()) for p in modules]
+    if (given := _given(project, run)) is not None:
+        scopes.insert(0, (run.source, given))
+    for source, given in scopes:
+        names = _names(project, source)
+        for name, line in names.unbound.items():
+            if name not in given:
+                problem = f'run {run.name} uses the name "{name}", which is not defined'
+                advice = suggest(name, given | (names.bound or set()))
+                yield Diagnostic(source.at(line), "undefined", problem + advice)
+
+
+def _given(project: Project, run: Run) -> set[str] | None:
+    """The names that a run starts with, or None if some of them cannot be known."""
+    # Importing the helpers would load CuPy, so their names are read from the module's text.
+    sources = [project.scanner.source(PACKAGE / "gpu.py"), *(each.source for each in run.earlier)]
+    groups = [_names(project, source).bound for source in sources]
+    for kernel in project.kernels_of(run):
+        names = languages.get(kernel.language).names(kernel, project.results.binary(kernel.name))
+        groups.append(None if names is None else set(names))
+    return None if None in groups else {"cp", "np", "kernels"}.union(*filter(None, groups))
+
+
+def _names(project: Project, source: Source) -> Names:
+    return project.results.compiler.cache.remember(lambda: _read(source), "names", source.text)
+
+
+def _read(source: Source) -> Names:
+    from pyflakes.checker import Checker, ModuleScope
+    from pyflakes.messages import UndefinedName
+
+    try:
+        tree = ast.parse(source.text)
+        checker = Checker(tree)
+    except (SyntaxError, ValueError, RecursionError):  # Whoever executes it is told of that.
+        return Names(None, {})
+    scope = next(each for each in checker.deadScopes if isinstance(each, ModuleScope))
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    if scope.importStarred or used & _DYNAMIC:
+        return Names(None, {})
+    unbound: dict[str, int] = {}
+    for message in sorted(checker.messages, key=lambda message: (message.lineno, message.col)):
+        if isinstance(message, UndefinedName):
+            unbound.setdefault(message.message_args[0], message.lineno)
+    return Names(set(scope), unbound)
