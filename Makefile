@@ -22,7 +22,7 @@ unexport PYTHONDONTWRITEBYTECODE
 SOURCE := docs -c .
 SPHINX_FLAGS := -W -n -d _build/doctrees $(SPHINXOPTS)
 
-.PHONY: html test lint pytest check serve bench venv clean help
+.PHONY: html test lint pytest check serve bench corpus venv clean help
 .NOTPARALLEL:
 
 html: $(call needs,site) ## Build the site into _build/html; any warning fails it
@@ -50,6 +50,10 @@ bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery,
 	$(PYTHON) benchmarks/builds.py $(BENCHOPTS)
 	$(PYTHON) benchmarks/headers.py
 
+corpus: $(call needs,cutlass) ## Build pages around other people's unedited files, into _build/corpus
+	set -e; for project in $(notdir $(wildcard corpus/*)); do \
+		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
+
 venv: $(call needs,site) ## Only set up .venv, for running .venv/bin/tiledoc yourself
 
 clean: ## Remove what was built and cached; records and .venv stay
@@ -63,7 +67,8 @@ DRIVER := $(shell nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>
 	| sed -n '1s/^\([0-9][0-9]*\)\..*/\1/p')
 CUDA ?= $(if $(DRIVER),$(shell [ $(DRIVER) -ge 580 ] && echo 13 || echo 12),13)
 COMPILER := $(if $(DRIVER),gpu,compile)$(if $(filter 12,$(CUDA)),-cu12)
-EXTRAS ?= headers$(shell [ "$$(uname)" = Linux ] && echo ,tirx,$(COMPILER))
+COMMA := ,
+EXTRAS ?= headers$(shell [ "$$(uname)" = Linux ] && echo ,tirx,$(COMPILER)$(if $(filter 13,$(CUDA)),$(COMMA)nvcc))
 
 PINS := constraints/common.txt constraints/cuda$(CUDA).txt
 INSTALL := .venv/bin/uv pip install --quiet --python $(PYTHON) $(addprefix -c ,$(PINS)) \
@@ -83,7 +88,7 @@ INSTALL := .venv/bin/uv pip install --quiet --python $(PYTHON) $(addprefix -c ,$
 	$(INSTALL) --group serve
 	@touch $@
 
-# Only its headers are read, as real input for the header reference.
+# Only its C++ files are read, as real input for the tests and the corpus.
 .venv/installed-cutlass: .venv/installed-site
 	$(INSTALL) --no-deps nvidia-cutlass
 	@touch $@

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from tiledoc.execute.devices import NoGPUError
 from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, Location
-from tiledoc.model.kernel import Kernel
+from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.record import Record
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
 from tiledoc.model.source import Source
@@ -25,12 +25,18 @@ class Example:
     def __init__(self, name: str) -> None:
         self.name = name
         self._kernels: list[Kernel] = []
+        self._libraries: list[Library] = []
         self._earlier: list[Run] = []
         self._files: dict[str, bytes] = {}
 
     def file(self, path: str, text: str = "", *, base64: str = "") -> None:
         """A header, a module or data. Text starts on the line after its opening quotes."""
         self._files[path] = b64decode(base64) or text.removeprefix("\n").encode()
+
+    def library(self, name: str, folders: Sequence[str]) -> None:
+        """Where a library's headers are on this machine, for the kernels that follow."""
+        paths = (Path(folder).expanduser().absolute() for folder in folders)
+        self._libraries.append(Library(name, tuple(paths)))
 
     def kernel(
         self,
@@ -53,6 +59,7 @@ class Example:
                 options=tuple(options),
                 instantiate=tuple(instantiate),
                 settings=tuple(sorted((settings or {}).items())),
+                libraries=tuple(self._libraries),
                 continues=tuple(continues),
             )
         )

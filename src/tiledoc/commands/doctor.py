@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tiledoc import __version__
+from tiledoc import __version__, languages
 from tiledoc.commands import selecting
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.kernel import Kernel
-from tiledoc.model.packages import how_to_install
+from tiledoc.model.packages import how_to_install, versions
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
 
 HELP = "say what this machine can do, and what to install for the rest"
+_WIDTH = 25
 _HERE = Location("doctor", 1)
 _CODE = Source("__global__ void seven(int* y) { *y = 7; }", "doctor")
 _KERNEL = Kernel("doctor", "cuda", _CODE, ("sm_75",), _HERE)
@@ -34,8 +36,7 @@ def run(args: Namespace) -> int:
     print(f"tiledoc {__version__}, Python {sys.version.split()[0]}, {sys.platform}")
     abilities: dict[str, Callable[[], str]] = {
         "build from records": lambda: _packages("", "sphinx"),
-        "compile CUDA and PTX": _compile,
-        "lower TIRx": lambda: _packages("tirx", "apache-tvm-tirx"),
+        **dict(_compilers()),
         "list SASS": lambda: _packages("compile", "nvidia-cuda-nvdisasm"),
         "execute runs": _execute,
         "sanitize": _sanitize,
@@ -44,9 +45,9 @@ def run(args: Namespace) -> int:
     }
     for name, probe in abilities.items():
         try:
-            print(f"yes  {name:<21} {probe()}", flush=True)
+            print(f"yes  {name:<{_WIDTH}} {probe()}", flush=True)
         except (InputError, NoGPUError) as error:
-            print(f"no   {name:<21} {error}", flush=True)
+            print(f"no   {name:<{_WIDTH}} {error}", flush=True)
     if find_spec("sphinx") and ((args.conf_dir or args.source) / "conf.py").is_file():
         results = selecting.read(args).results
         kernels = results.kernels.values()
@@ -64,15 +65,31 @@ def _packages(extra: str, *names: str) -> str:
         raise InputError(how_to_install(extra)) from None
 
 
-def _compile() -> str:
+def _compilers() -> Iterator[tuple[str, Callable[[], str]]]:
+    for name in languages.names():
+        try:
+            language = languages.get(name)
+        except InputError as error:
+            print(f"no   {'compile ' + name:<{_WIDTH}} {error}")
+            continue
+        for what, (text, settings) in (language.probes() or {language.title: ("", {})}).items():
+            source, options = Source(text, "doctor"), tuple(sorted(settings.items()))
+            kernel = Kernel("doctor", name, source, ("sm_80",), _HERE, settings=options)
+            yield f"compile {what}", partial(_compile, kernel)
+
+
+def _compile(kernel: Kernel) -> str:
     from tiledoc.compile.compiler import Compiler
 
+    language = languages.get(kernel.language)
+    if missing := language.missing(kernel):
+        raise InputError(f"it needs {missing}")
+    if not kernel.source.text:
+        return ", ".join(versions(*language.requires))
     with TemporaryDirectory() as cache:
-        [compiled] = Compiler(Path(cache)).compile([(_KERNEL, "sm_80")])
-    if not compiled:
-        raise InputError(f"on Linux, {how_to_install('compile')}")
-    if not compiled.binary:
-        raise InputError(compiled.log)
+        [compiled] = Compiler(Path(cache)).compile([(kernel, "sm_80")])
+    if not compiled or not compiled.binary:
+        raise InputError(compiled.log if compiled else "it has no compiler")
     return compiled.binary.toolchain
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import re
+from collections import Counter
 
 from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.model.binary import Entry, Param
@@ -11,6 +12,7 @@ from tiledoc.model.kernel import split_outside_brackets
 
 _ENTRY = re.compile(r"\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?")
 _PARAM = re.compile(r"\.([busf](\d+))\b.*?([\w$%]+)\s*(?:\[\s*(\d+)\s*\])?\s*$", re.DOTALL)
+_MAX_NAME = 160
 _RESOURCES = {
     "registers": r"Used (\d+) registers",
     "shared_bytes": r"(\d+) bytes smem",
@@ -33,7 +35,32 @@ def read_entries(ptx: str, log: str) -> tuple[Entry, ...]:
         used = {name: int(match[1]) for name, match in found.items() if match}
         name, types = split_signature(demangle(symbol))
         entries[symbol] = with_types(Entry(name, symbol, params, **used), types)
-    return tuple(entries.values())
+    return _with_short_names(list(entries.values()))
+
+
+def _with_short_names(entries: list[Entry]) -> tuple[Entry, ...]:
+    """The name of a CuTe kernel fills a page, so it becomes ``gemm<...>``, ``gemm<...> #2``."""
+    counts: Counter[str] = Counter()
+    for index, entry in enumerate(entries):
+        if len(entry.name) > _MAX_NAME and ("<" in entry.name or entry.name.startswith("_Z")):
+            short = f"{_template_name(entry)}<...>"
+            counts[short] += 1
+            entries[index] = entry._replace(
+                name=short if counts[short] == 1 else f"{short} #{counts[short]}"
+            )
+    return tuple(entries)
+
+
+def _template_name(entry: Entry) -> str:
+    """The demangler refuses a very long symbol, whose leading names are then read here."""
+    if not entry.name.startswith("_Z"):
+        return entry.name.partition("<")[0]
+    names, rest = [], entry.name[2:]
+    while length := re.match(r"N?L?(\d+)", rest):
+        end = length.end() + int(length[1])
+        names.append(rest[length.end() : end])
+        rest = rest[end:]
+    return "::".join(name for name in names if not name.startswith("_GLOBAL__N"))
 
 
 def with_types(entry: Entry, types: list[str]) -> Entry:

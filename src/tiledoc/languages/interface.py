@@ -32,6 +32,11 @@ PTX = Listing("ptx", "PTX", "ptx")
 SASS = Listing("sass", "SASS", "nvsass")
 
 
+def last_name(function: str) -> str:
+    """``f`` for ``ns::f<float, 4>``. A run may use that name where it is not ambiguous."""
+    return function.partition("<")[0].rpartition("::")[2].strip()
+
+
 class Language(ABC):
     """This object lives in the build's own process, so it must not import its toolchain.
 
@@ -91,8 +96,18 @@ class Language(ABC):
         kernels answers None. ``binary`` is None where the kernel was not compiled.
         """
         if binary and self.loader(kernel) == Language.loader(self, kernel):
-            return [entry.name for entry in binary.entries]
+            return [last_name(entry.name) for entry in binary.entries]
         return None
+
+    def extras_for(self, kernel: Kernel) -> tuple[str, ...]:
+        """`extras`, for a language in which they depend on the kernel's options."""
+        return self.extras
+
+    def probes(self) -> Mapping[str, tuple[str, Mapping[str, str]]]:
+        """Small kernels that ``tiledoc doctor`` compiles: by what each stands for, its text and
+        its settings. With none, it only asks whether the language's packages are installed.
+        """
+        return {}
 
     def missing(self, kernel: Kernel) -> str:
         """What to do so that this machine can compile the kernel; empty if it can already."""
@@ -116,6 +131,6 @@ class Language(ABC):
         """
         return []
 
-    def self_contained(self, kernel: Kernel, root: Path) -> Kernel:
+    def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:
         """For a download: the same kernel, with every folder that it searches in ``folders``."""
         return kernel

@@ -19,10 +19,13 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def digest_of(folder: Path) -> str:
-    """A digest of the contents of every file in a folder, at any depth."""
+    """A digest of the contents of every file in a folder, at any depth.
+
+    Hidden folders are left out.
+    """
     summary = hashlib.sha256()
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
         for name in sorted(names):
             summary.update(name.encode() + Path(parent, name).read_bytes())
     return summary.hexdigest()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tiledoc import languages
 from tiledoc.model.arch import in_words
-from tiledoc.model.kernel import Kernel
+from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.run import DEFAULT_TIMEOUT, Run
 from tiledoc.project import wheel
 from tiledoc.project.inputs import Scanner
@@ -34,7 +34,7 @@ def data_bytes(run: Run, scanner: Scanner) -> int:
 
 
 def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: Status) -> str:
-    kernels = [languages.get(k.language).self_contained(k, scanner.root) for k in kernels]
+    kernels = [languages.get(k.language).self_contained(k, scanner) for k in kernels]
     own = scanner.files(run)
     data = {own[name] for name in run.data}
     files = {*own.values(), *(p for kernel in kernels for p in scanner.includes(kernel).values())}
@@ -45,6 +45,8 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
         return [Path(os.path.relpath(path, root)).as_posix() for path in paths]
 
     blocks = [_heading(run, kernels, status)]
+    for library in dict.fromkeys(each for kernel in kernels for each in kernel.libraries):
+        blocks.append(_library(library, scanner.root))
     for kernel in sorted(kernels, key=lambda kernel: len(kernel.earlier)):
         blocks.append(
             _call(
@@ -81,8 +83,9 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
 
 def _heading(run: Run, kernels: Sequence[Kernel], status: Status) -> str:
     used = [languages.get(kernel.language) for kernel in kernels]
+    wanted = (e for each, k in zip(used, kernels, strict=True) for e in each.extras_for(k))
     # The gpu extra includes the compile extra.
-    extras = dict.fromkeys(["gpu", *(e for each in used for e in each.extras if e != "compile")])
+    extras = dict.fromkeys(["gpu", *(extra for extra in wanted if extra != "compile")])
     needs = dict.fromkeys(", or ".join(map(in_words, kernel.targets)) for kernel in kernels)
     gpu = "an NVIDIA GPU" + (f" of {' and '.join(needs)}" if needs else "")
     packages = {type(each).__module__.partition(".")[0] for each in used} - {"tiledoc"}
@@ -110,6 +113,18 @@ def _history(status: Status) -> str:
     verbs = {"passed": "passed", "unchecked": "ran", "expected": "failed on purpose"}
     told = (f"{verbs.get(r.state, r.state)} on {r.device.arch}" for r in status.current)
     return f"It {' and '.join(told)}."
+
+
+def _library(library: Library, root: Path) -> str:
+    """Folders outside the project are named without the part that is this machine's."""
+    common = Path(os.path.commonpath([folder.parent for folder in library.folders]))
+    start = root if common.is_relative_to(root) and "site-packages" not in common.parts else common
+    prefix = Path() if start == root else Path(library.name)
+    folders = [(prefix / folder.relative_to(start)).as_posix() for folder in library.folders]
+    return (
+        f"# The headers of {library.name} are not in this script. Name their folders here.\n"
+        f"example.library({_value(library.name)}, {_value(folders)})"
+    )
 
 
 def _call(method: str, source: str, **options: object) -> str:

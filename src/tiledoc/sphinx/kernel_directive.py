@@ -17,6 +17,7 @@ from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.kernel import Kernel, split_instances
 from tiledoc.model.run import Expectation
 from tiledoc.model.source import Source, check_name, digest
+from tiledoc.sphinx import libraries
 from tiledoc.sphinx.code import captioned, code_block
 from tiledoc.sphinx.directive import Directive, flag, text
 from tiledoc.sphinx.domain import register
@@ -115,6 +116,7 @@ class KernelDirective(CodeDirective):
             show=self._listings(language),
             expected_error=self.options.get("expect"),
             continues=self.options.get("continues", ()),
+            libraries=libraries.libraries_of(self.env) if language.uses_headers else (),
             settings=tuple((name, value) for name, value in settings if value),
         )
         collect(self.env, kernel)
@@ -160,4 +162,5 @@ class KernelDirective(CodeDirective):
 
 
 def setup(app: Sphinx) -> None:
+    libraries.setup(app)
     register(app, "kernel", KernelDirective)

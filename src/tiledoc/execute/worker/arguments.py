@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -17,6 +18,7 @@ from tiledoc.execute.worker import pytorch
 from tiledoc.execute.worker.cpp_types import Numbers, numbers_of, pointee_of
 from tiledoc.execute.worker.dlpack import adopt, library_of
 from tiledoc.execute.worker.dtypes import is_float, is_integer
+from tiledoc.execute.worker.state import state
 from tiledoc.model.binary import Entry, Param
 from tiledoc.model.record import Argument
 
@@ -40,6 +42,17 @@ class TensorMap:
 
     data: bytes
     array: Any = None
+
+    @cached_property
+    def address(self) -> int:
+        """Of a copy in the GPU's memory, for a kernel that takes a pointer to its descriptor."""
+        import cupy as cp
+
+        # A launch may outlive this object, so the copy lasts as long as the run does.
+        copy = cp.asarray(np.frombuffer(self.data, "uint8"))
+        state.exits.callback(lambda: copy)
+        cp.cuda.get_current_stream().synchronize()
+        return int(copy.data.ptr)
 
     def __bytes__(self) -> bytes:
         return self.data
@@ -133,6 +146,8 @@ def _pack(param: Param, value: Any) -> bytes:
 def _address(array: Any, pointee: str) -> int:
     if array is None:
         return 0
+    if isinstance(array, TensorMap) and ("CUtensorMap" in pointee or pointee.endswith("void")):
+        return array.address
     if not on_device(array):
         listed = isinstance(array, np.ndarray | list | tuple)
         raise _RefusedError(_name(array), f"pass {'cp.asarray(...)' if listed else 'an array'}")

@@ -12,6 +12,9 @@ _SCALARS = {
     "unsigned long long": "uint64", "float": "float32", "double": "float64",
     "__half": "float16", "__nv_bfloat16": "bfloat16",
     "__nv_fp8_e4m3": "float8_e4m3fn", "__nv_fp8_e5m2": "float8_e5m2",
+    "cutlass::half_t": "float16", "cutlass::bfloat16_t": "bfloat16",
+    "cutlass::tfloat32_t": "float32",
+    "cutlass::float_e4m3_t": "float8_e4m3fn", "cutlass::float_e5m2_t": "float8_e5m2",
 }  # fmt: skip
 _VECTORS = {
     "__half2": ("float16", 2), "__nv_bfloat162": ("bfloat16", 2), "dim3": ("uint32", 3),

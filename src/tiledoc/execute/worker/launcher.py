@@ -32,6 +32,10 @@ class Module:
         module.load(self.binary.cubin)
         return module
 
+    def address_of(self, symbol: str) -> int:
+        """The driver's handle of an entry function."""
+        return int(self.loaded.get_function(symbol).ptr)
+
 
 def entry_functions(binary: Binary) -> Iterator[Function]:
     """A launcher for each of a binary's entry functions. This is the default loader."""
@@ -56,7 +60,7 @@ class Launcher:
 
     @cached_property
     def _function(self) -> Any:
-        return cuda.CUfunction(self._module.loaded.get_function(self._entry.symbol).ptr)
+        return cuda.CUfunction(self._module.address_of(self._entry.symbol))
 
     def __call__(
         self,
@@ -142,6 +146,10 @@ class Launcher:
             args=shown
             or [describe(p.name, arg) for p, arg in zip(self._entry.params, args, strict=True)],
         )
-        launches = state.record.launches
-        if len(launches) < MAX_LISTED and launch not in launches:
-            launches.append(launch)
+        note_launch(launch)
+
+
+def note_launch(launch: Launch) -> None:
+    launches = state.record.launches
+    if len(launches) < MAX_LISTED and launch not in launches:
+        launches.append(launch)

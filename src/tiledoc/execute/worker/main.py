@@ -32,8 +32,8 @@ def execute(job: Job) -> Record | NoGPUError | None:
         # Inside the pool's large blocks, memcheck would not see where an array ends.
         cp.cuda.set_allocator(None)
     pool = WipedPool() if job.shared else None
-    helpers = {name: getattr(gpu, name) for name in gpu.__all__}
-    record = run_script(job, {"cp": cp, "np": np, **helpers}, partial(names.load, job))
+    helpers = {"cp": cp, "np": np} | {name: getattr(gpu, name) for name in gpu.__all__}
+    record = run_script(job, helpers, partial(names.load, job, helpers))
     major, minor = divmod(cp.cuda.runtime.driverGetVersion(), 1000)
     record.toolchain |= {"CuPy": cp.__version__, "CUDA driver": f"{major}.{minor // 10}"}
     for module, title in (("torch", "PyTorch"), ("jax", "JAX")):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import builtins
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
 from tiledoc.execute.errors import LaunchError
+from tiledoc.languages.interface import last_name
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.job import Job
 
@@ -19,6 +21,9 @@ class Function(NamedTuple):
     signature: str
     #: What the name stands for. A kernel that is a Python module may give any object.
     call: Any
+    #: Whether the name is left to a run helper or a Python built-in that has it too. A file's own
+    #: ``check`` is no reason for a run to lose tiledoc's.
+    gives_way: bool = False
 
 
 def _squeezed(name: str) -> str:
@@ -38,24 +43,34 @@ class Kernels:
             known = {function.kernel for function in self._functions}
             raise LaunchError(f'this run uses no kernel "{kernel}"{suggest(kernel, known)}')
         found = [f for f in among if _squeezed(name) in map(_squeezed, (f.name, f.signature))]
+        found = found or [function for function in among if last_name(function.name) == name]
         if not found:
             names = [function.name for function in among]
             known_names = f"; the entries are {', '.join(names) or 'none'}"
             hint = "; templates need :instantiate:" if "<" in name else ""
             raise LaunchError(f'no entry function is named "{name}"{known_names}{hint}')
         if not _agree(found):
-            overloaded = len({function.kernel for function in found}) < len(found)
+            overloaded = len({function[:2] for function in found}) < len(found)
             ways = (
                 f'kernels["{f.kernel}", "{f.signature if overloaded else f.name}"]' for f in found
             )
             raise LaunchError(f'"{name}" is ambiguous; write {" or ".join(ways)}')
         return found[0].call
 
-    def bare(self) -> dict[str, Any]:
-        """Those that have Python names. An ambiguous one is an error only when it is used."""
+    def bare(self, taken: Collection[str] = ()) -> dict[str, Any]:
+        """Those that have Python names. An ambiguous one is an error only when it is used.
+
+        A function in a namespace, or an instance of a template, also goes by its last name, unless
+        that is among the names that are ``taken``.
+        """
         named: dict[str, list[Function]] = {}
         for function in self._functions:
-            named.setdefault(function.name, []).append(function)
+            if not (function.gives_way and function.name in taken):
+                named.setdefault(function.name, []).append(function)
+        exact = {*named, *taken}
+        for function in self._functions:
+            if last_name(function.name) not in exact:
+                named.setdefault(last_name(function.name), []).append(function)
         return {
             name: found[0].call if _agree(found) else _Ambiguous(partial(self.__getitem__, name))
             for name, found in named.items()
@@ -84,8 +99,8 @@ def _agree(found: list[Function]) -> bool:
     return all(f.call is first or (constant and repr(f.call) == repr(first)) for f in found)
 
 
-def load(job: Job) -> dict[str, Any]:
+def load(job: Job, helpers: Collection[str]) -> dict[str, Any]:
     """The names that a job's kernels give to its run."""
     loaded = (pkgutil.resolve_name(binary.loader)(binary) for binary in job.binaries)
     kernels = Kernels(function for functions in loaded for function in functions)
-    return {"kernels": kernels, **kernels.bare()}
+    return {"kernels": kernels, **kernels.bare({"kernels", *helpers, *dir(builtins)})}

@@ -1,18 +1,53 @@
-"""CUDA C++."""
+"""CUDA C++: device code through NVRTC, or whole files with their host code through nvcc."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
-from tiledoc.languages.cuda.includes import headers_of, include_options
-from tiledoc.languages.interface import Language
+from tiledoc.languages.cuda.includes import headers_of, include_options, libraries_reached
+from tiledoc.languages.cuda.whole import toolkit
+from tiledoc.languages.interface import Language, last_name
 from tiledoc.languages.syntax import Braces
+from tiledoc.model.binary import Binary
+from tiledoc.model.diagnostics import InputError, suggest
+from tiledoc.model.source import Source
+from tiledoc.project.cache import digest_of
 
 if TYPE_CHECKING:
     from tiledoc.model.kernel import Kernel
     from tiledoc.project.inputs import Scanner
+
+_COMPILERS = ("nvrtc", "nvcc")
+
+
+def _compiler(written: str) -> str:
+    """The default is left unsaid, so that stating it does not make a record stale."""
+    name = written.lower()
+    if name not in _COMPILERS:
+        raise InputError(f'expected nvrtc or nvcc, not "{written}"{suggest(name, _COMPILERS)}')
+    return "" if name == "nvrtc" else name
+
+
+def _link(written: str) -> str:
+    names = [name.removeprefix("-l") for name in written.replace(",", " ").split()]
+    for name in names or [""]:
+        if not re.fullmatch(r"\w[\w+.-]*", name):
+            raise InputError(f'expected names of libraries, such as "cublas cuda", not "{name}"')
+    return " ".join(names)
+
+
+def _prelude(written: str) -> str:
+    if not written:
+        raise InputError("needs code, such as #include <cuda_bf16.h>")
+    return "\n".join(line.strip() for line in Source.clean(written, "").lines)
+
+
+def _is_whole(kernel: Kernel) -> bool:
+    return kernel.setting("compiler") == "nvcc"
 
 
 class Cuda(Language):
@@ -21,6 +56,11 @@ class Cuda(Language):
     syntax = Braces
     suffixes = (".cu", ".cuh")
     uses_headers = True
+    options: ClassVar[Mapping[str, Callable[[str], str]]] = {
+        "compiler": _compiler,
+        "link": _link,
+        "prelude": _prelude,
+    }
     requires = ("cuda-bindings", "nvidia-cuda-nvrtc", "nvidia-nvjitlink")
     extras = ("compile",)
 
@@ -28,13 +68,46 @@ class Cuda(Language):
         return headers_of(kernel, scanner)
 
     def compiler(self, kernel: Kernel) -> str:
+        if _is_whole(kernel):
+            return "tiledoc.languages.cuda.whole.nvcc:compile_unit"
         return "tiledoc.languages.cuda.compiling:compile_unit"
 
-    def self_contained(self, kernel: Kernel, root: Path) -> Kernel:
-        folders, forced, rest = include_options(kernel, root)
+    def loader(self, kernel: Kernel) -> str:
+        if _is_whole(kernel):
+            return "tiledoc.languages.cuda.whole.loading:functions"
+        return super().loader(kernel)
+
+    def names(self, kernel: Kernel, binary: Binary | None) -> Collection[str] | None:
+        if binary and binary.host:
+            functions = [*binary.entries, *binary.host.exports]
+            return ["main", *(last_name(function.name) for function in functions)]
+        return super().names(kernel, binary)
+
+    def extras_for(self, kernel: Kernel) -> tuple[str, ...]:
+        return ("nvcc",) if _is_whole(kernel) else self.extras
+
+    def missing(self, kernel: Kernel) -> str:
+        if not _is_whole(kernel):
+            return super().missing(kernel)
+        return toolkit.missing()
+
+    def toolchain(self, kernel: Kernel) -> list[str]:
+        folders = (folder for library in kernel.libraries for folder in library.folders)
+        tools = toolkit.identity() if _is_whole(kernel) else super().toolchain(kernel)
+        return [*tools, *map(digest_of, folders)]
+
+    def probes(self) -> Mapping[str, tuple[str, Mapping[str, str]]]:
+        kernel = "#include <mma.h>\n#include <cuda/std/array>\n__global__ void probe() {}"
+        whole = f"{kernel}\nint main() {{ probe<<<1, 1>>>(); }}"
+        return {"CUDA kernels": (kernel, {}), "whole CUDA files": (whole, {"compiler": "nvcc"})}
+
+    def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:
+        folders, forced, rest = include_options(kernel, scanner.root)
+        headers = map(scanner.source, scanner.includes(kernel).values())
         return kernel._replace(
             folders=tuple(Path(os.path.normpath(folder)) for folder in folders),
             options=(*rest, *(f"--pre-include={name}" for name in forced)),
+            libraries=libraries_reached(kernel, forced, headers),
         )
 
 

@@ -1,23 +1,41 @@
-"""Finds the project's headers that a kernel can reach, with no compiler."""
+"""Finds the project's headers that a kernel can reach, with no compiler.
+
+A compiler is later given these files and no others, so a record can rest on no header that was
+not hashed. The exception is the headers of ``tiledoc_libraries`` and of the toolchain.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.model.diagnostics import InputError
-from tiledoc.model.kernel import Kernel
-from tiledoc.model.source import Source, locate
+from tiledoc.model.kernel import Kernel, Library
+from tiledoc.model.source import Source
 
 if TYPE_CHECKING:
     from tiledoc.project.inputs import Scanner
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include\b[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(\w+))', re.M)
-_INCLUDE_OPTION = re.compile(r"(-I|--include-path=?|-include=?|--pre-include=?)(.*)")
+_INCLUDE = re.compile(
+    r"(?:^[ \t]*#[ \t]*include(?:_next)?\b|\b__has_include[ \t]*\()"
+    r'[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)'
+    r"|^[ \t]*#[ \t]*include[ \t]+(\w.*)",
+    re.MULTILINE,
+)
+_INCLUDE_OPTION = re.compile(r"(-I|-isystem=?|--include-path=?|-include=?|--pre-include=?)(.*)")
+
+
+class Include(NamedTuple):
+    name: str
+    #: Whether the includer's own folder is searched first.
+    quoted: bool = True
+    #: Whether ``name`` is the text of a macro that expands to the name.
+    computed: bool = False
 
 
 def include_options(kernel: Kernel, root: Path) -> tuple[list[Path], list[str], list[str]]:
@@ -28,7 +46,7 @@ def include_options(kernel: Kernel, root: Path) -> tuple[list[Path], list[str], 
     for option in options:
         if match := _INCLUDE_OPTION.fullmatch(option):
             value = match[2] or next(options, "")
-            if match[1].startswith(("-I", "--include-path")):
+            if match[1].startswith(("-I", "-isystem", "--include-path")):
                 folders.append(root / value)
             else:
                 forced.append(value)
@@ -37,40 +55,114 @@ def include_options(kernel: Kernel, root: Path) -> tuple[list[Path], list[str], 
     return folders, forced, rest
 
 
-def headers_of(kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
-    """The headers that a kernel includes at any depth. Every ``#if`` branch counts."""
-    if "include" not in kernel.source.text and not kernel.options:
-        return {}
-    folders, forced, _ = include_options(kernel, scanner.root)
-    beside = folders[0]
-    found: dict[Path, str] = {}
-    pending = [(name, True, beside, "") for name in forced]
-    pending += [(name, quoted, beside, "") for name, quoted in _names(kernel.source)]
-    while pending:
-        name, quoted, folder, prefix = pending.pop()
-        local = locate(name, [folder]) if quoted else None
-        path = local or locate(name, folders)
-        if path and path not in found:
-            seen_as = Path(os.path.normpath(Path(prefix if local else "", name)))
-            found[path] = seen_as.as_posix()
-            names = _names(scanner.source(path))
-            pending += [(n, q, path.parent, str(seen_as.parent)) for n, q in names]
-    # Two files can go by one name; the key of the second then carries its folder too.
-    by_name: dict[str, Path] = {}
-    for path, name in sorted(found.items()):
-        by_name[scanner.relative(path) if name in by_name else name] = path
-    return by_name
+def directives(text: str) -> str:
+    """C++ as the preprocessor reads it: with continued lines joined, and with no comments."""
+    return mask_comments(text.replace("\\\n", ""))
 
 
 @lru_cache(4096)
-def _names(source: Source) -> list[tuple[str, bool]]:
-    """What a source includes, and whether in quotes."""
-    text = mask_comments(source.text)
-    matches = list(_INCLUDE.finditer(text))
-    if macro := next((match for match in matches if match[3]), None):
-        raise InputError(
-            f"#include {macro[3]} hides the file behind a macro, so its changes would go "
-            "unnoticed; name the file",
-            source.at(text.count("\n", 0, macro.start()) + 1),
-        )
-    return [(m[1] or m[2], bool(m[1])) for m in matches]
+def includes_in(text: str) -> list[Include]:
+    """What a text includes, in every ``#if`` branch."""
+    matches = _INCLUDE.finditer(directives(text)) if "include" in text else ()
+    return [Include(m[1] or m[2] or m[3], not m[2], bool(m[3])) for m in matches]
+
+
+def own_includes(kernel: Kernel, forced: Sequence[str]) -> list[Include]:
+    """What the kernel's options, its prelude and its text include."""
+    texts = (kernel.setting("prelude"), kernel.source.text)
+    return [*map(Include, forced), *(include for text in texts for include in includes_in(text))]
+
+
+def libraries_reached(
+    kernel: Kernel, forced: Sequence[str], headers: Iterable[Source]
+) -> tuple[Library, ...]:
+    """The libraries that a kernel includes from. If one is absent, any include may be its own."""
+    includes = own_includes(kernel, forced)
+    includes += [include for header in headers for include in includes_in(header.text)]
+    return tuple(
+        library
+        for library in kernel.libraries
+        for absent in [not all(folder.is_dir() for folder in library.folders)]
+        if any(absent or each.computed or _locate(each.name, library.folders) for each in includes)
+    )
+
+
+def headers_of(kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
+    """The project's headers that a kernel includes at any depth, by the name that found each."""
+    if not kernel.options and not own_includes(kernel, ()):
+        return {}
+    folders, forced, rest = include_options(kernel, scanner.root)
+    libraries = [folder for library in kernel.libraries for folder in library.folders]
+    found: dict[Path, str] = {}
+    computed: list[tuple[Include, Path, str]] = []
+    pending = [(include, folders[0], "") for include in own_includes(kernel, forced)]
+    while pending:
+        known = len(found)
+        while pending:
+            include, beside, prefix = item = pending.pop()
+            if include.computed:
+                computed.append(item)
+                continue
+            local = _locate(include.name, [beside]) if include.quoted else None
+            path = local or _locate(include.name, folders)
+            if path and path not in found and not _is_same(path, _locate(include.name, libraries)):
+                name = Path(os.path.normpath(Path(prefix if local else "", include.name)))
+                found[path] = name.as_posix()
+                inner = includes_in(scanner.source(path).text)
+                pending += [(each, path.parent, str(name.parent)) for each in inner]
+        # Each new file may define more macros, and so let a computed include name more files.
+        if computed and (len(found) > known or not found):
+            texts = [kernel.setting("prelude"), kernel.source.text]
+            texts += [scanner.source(path).text for path in found]
+            pending = list(_candidates(computed, texts, rest, folders))
+            if not found:
+                pending = [each for each in pending if not _locate(each[0].name, libraries)]
+    return _by_name(found, scanner)
+
+
+def _candidates(
+    computed: list[tuple[Include, Path, str]],
+    texts: list[str],
+    options: list[str],
+    folders: list[Path],
+) -> Iterator[tuple[Include, Path, str]]:
+    from tiledoc.languages.cuda.computed_includes import could_name, macros_in
+
+    macros = macros_in(map(directives, texts), options)
+    for include, beside, prefix in dict.fromkeys(computed):
+        for folder in dict.fromkeys([beside, *folders]):
+            for name in could_name(include.name, macros, folder):
+                yield Include(name), folder, prefix if folder == beside else ""
+
+
+def _locate(name: str, folders: Sequence[Path]) -> Path | None:
+    """The first file of this name, by the shortest path that leads to it.
+
+    A path keeps its ``..`` where that follows a link, as dropping it would name another file.
+    """
+    for folder in folders:
+        written, short = folder / name, Path(os.path.normpath(folder / name))
+        if written != short and written.is_file() and not _is_same(written, short):
+            return written
+        if short.is_file():
+            return short
+    return None
+
+
+def _is_same(path: Path, other: Path | None) -> bool:
+    return bool(other and other.is_file() and path.samefile(other))
+
+
+def _by_name(found: dict[Path, str], scanner: Scanner) -> dict[str, Path]:
+    """Two files can go by one name; the key of the second then carries its folder too."""
+    by_name: dict[str, Path] = {}
+    places: dict[str, Path] = {}
+    for path, name in sorted(found.items()):
+        place = scanner.relative(path)
+        if not _is_same(first := places.setdefault(place, path), path):
+            raise InputError(
+                f"{first} and {path} are two files that a link makes look like one; "
+                'include one of them by a path without ".."'
+            )
+        by_name[place if name in by_name else name] = path
+    return by_name

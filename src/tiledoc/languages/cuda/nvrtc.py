@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from cuda.bindings import nvrtc
 from cuda.pathfinder import find_nvidia_header_directory
 
+from tiledoc import languages
 from tiledoc.compile import ptx_entries
 from tiledoc.compile.ptxas import assembler_errors
 from tiledoc.instructions.ptx_text import mask_comments
-from tiledoc.languages.cuda import logs
-from tiledoc.languages.cuda.includes import include_options
+from tiledoc.languages.cuda import cures, logs, sandbox
+from tiledoc.languages.cuda.relocation import link
 from tiledoc.languages.cuda.shims import HEADERS
-from tiledoc.model.binary import Binary, Compiled, Entry, Problem
+from tiledoc.model.binary import Binary, Compiled, Entry, Problem, Stage
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source
 from tiledoc.model.unit import Unit
 
 _PROBE = "tiledoc_signature"
+_RELOCATABLE = re.compile(r"(-rdc|--relocatable-device-code)=true|-dc|--device-c")
+#: Errors for lack of a name that nvcc's own headers bring; see tiledoc_habits.h.
+_HABITUAL = re.compile(
+    r'identifier "(u(int|short|long)|u?int\w+_t|NULL|INFINITY|NAN|M_\w+|(FLT|DBL|U?INT)_\w+'
+    r'|CUtensorMap)" is undefined|namespace "std" has no member|\bstd::.*\n *\^'
+)
 
 
 class _Output(NamedTuple):
@@ -44,11 +48,36 @@ def warm_up() -> None:
     compile_cuda(Unit(Kernel("warm-up", "cuda", source, (), Location("", 1)), "sm_80"))
 
 
+def compile_generated(unit: Unit, cuda: str, origins: tuple[int, ...]) -> Compiled:
+    """For a language that writes CUDA C++. ``origins`` has its line behind each line of that."""
+    kernel = unit.kernel._replace(
+        source=Source(cuda, unit.kernel.source.path), folders=(), instantiate=(), settings=()
+    )
+    binary, problems = compile_cuda(unit._replace(kernel=kernel, files=()), generated=True)
+    if binary:
+        return Compiled(binary._replace(origins=origins, stages=(Stage("cuda", cuda, origins),)))
+    where = f"in the CUDA that {languages.get(kernel.language).title} generated"
+    lines = dict(enumerate(origins, 1))
+    return Compiled(None, tuple(Problem(f"{where}: {m}", lines.get(n, 0)) for m, n, _ in problems))
+
+
 def compile_cuda(unit: Unit, *, generated: bool = False) -> Compiled:
     """``generated`` says that another compiler wrote the source."""
-    output = _nvrtc(unit, unit.kernel.source.text, unit.target, unit.kernel.instantiate)
-    if not output.ok:
-        return Compiled(None, tuple(_problems(unit, output.log, generated)))
+    if unit.kernel.setting("link"):
+        return Compiled(None, (Problem(':link: is for host code, so add ":compiler: nvcc"'),))
+    while True:
+        output = _nvrtc(unit, unit.kernel.source.text, unit.target, unit.kernel.instantiate)
+        if output.ok:
+            break
+        more = [flag for flag in _remedies(unit, output.log) if flag not in unit.kernel.options]
+        if not more:
+            return Compiled(None, tuple(_problems(unit, output.log, generated)))
+        unit = unit._replace(kernel=unit.kernel._replace(options=(*unit.kernel.options, *more)))
+    if any(map(_RELOCATABLE.fullmatch, unit.kernel.options)):
+        linked = link(output.cubin, unit)
+        if isinstance(linked, Problem):
+            return Compiled(None, (linked,))
+        output = output._replace(cubin=linked)
     found = ptx_entries.read_entries(output.ptx, output.log)
     written = dict(zip(output.symbols, unit.kernel.instantiate, strict=True))
     found = tuple(
@@ -57,21 +86,37 @@ def compile_cuda(unit: Unit, *, generated: bool = False) -> Compiled:
         )
         for entry in found
     )
+    version = "NVRTC {}.{}".format(*nvrtc.nvrtcVersion()[1:])
     binary = Binary(
         kernel=unit.kernel.name,
         target=unit.target,
         cubin=output.cubin,
         ptx=output.ptx,
         entries=_with_types(unit, found) if unit.typed else found,
-        toolchain="NVRTC {}.{}".format(*nvrtc.nvrtcVersion()[1:]),
-        file=logs.file_name(unit),
+        toolchain=", ".join([version, *sandbox.libraries_used(unit)]),
+        file=sandbox.file_name(unit),
     )
     return Compiled(binary)
 
 
+def _remedies(unit: Unit, log: str) -> Iterator[str]:
+    """Options for another try, where NVRTC refuses what nvcc would take.
+
+    They are not given at first, since they slow compiling and could clash with a kernel's names.
+    """
+    if _HABITUAL.search(log):
+        yield "--pre-include=tiledoc_habits.h"
+    if re.search(r'identifier "cuda[A-Z]\w+" is undefined', log):
+        yield "--pre-include=cuda_device_runtime_api.h"
+    # Libraries such as CuTe declare host functions beside their device code.
+    places = re.findall(r"(?m)^(.*?)\(\d+\): error.*(?:JIT mode|namespace scope)", log)
+    if any(Path(place).name != sandbox.file_name(unit) for place in places):
+        yield "-default-device"
+
+
 def _problems(unit: Unit, log: str, generated: bool) -> list[Problem]:
     if problems := logs.front_end_errors(log, unit):
-        return problems
+        return cures.for_host_code(problems, unit)
     if problems := assembler_errors(log):
         return logs.lead_back(
             problems,
@@ -127,30 +172,13 @@ def _system_folders() -> list[str]:
     return [str(Path(__file__).with_name("include")), *filter(None, found)]
 
 
-@contextmanager
-def _mirrored(unit: Unit, searched: Sequence[Path]) -> Iterator[list[str]]:
-    """Include folders that hold the very text that was hashed: NVRTC refuses a byte-order mark."""
-    with TemporaryDirectory(dir=".") if unit.files else nullcontext() as root:
-        folders = [f"{root}{folder}" for folder in searched if root]
-        for folder in folders:
-            Path(folder).mkdir(parents=True, exist_ok=True)
-        for _, (text, path, line) in unit.files:
-            copy = Path(f"{root}{path}")
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_text(
-                f"#line {line} {json.dumps(path, ensure_ascii=False)}\n{text}\n", "utf-8"
-            )
-        yield folders
-
-
 def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
-    searched, forced, own = include_options(unit.kernel, unit.root)
-    own += [f"--pre-include={name}" for name in forced]
     # A project's own header goes before a stand-in of the same name.
-    shims = {n: h for n, h in HEADERS.items() if not any(Path(f, n).is_file() for f in searched)}
+    own = {name for name, _ in unit.files}
+    shims = {name: header for name, header in HEADERS.items() if name not in own}
     _, program = nvrtc.nvrtcCreateProgram(
         text.encode() + b"\n",
-        logs.file_name(unit).encode(),
+        sandbox.file_name(unit).encode(),
         len(shims),
         [header.encode() for header in shims.values()],
         [name.encode() for name in shims],
@@ -158,11 +186,9 @@ def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     for name in names:
         nvrtc.nvrtcAddNameExpression(program, name.encode())
     options = [f"--gpu-architecture={arch}", "-lineinfo", "--ptxas-options=-v", "--no-cache"]
-    if not any(option.startswith(("-std", "--std")) for option in own):
-        options.append("-std=c++20")
-    with _mirrored(unit, searched) as folders:
-        options += [f"-I{folder}" for folder in (*folders, *_system_folders())]
-        encoded = [option.encode() for option in (*options, *own)]
+    with sandbox.options_for(unit) as stated:
+        options += [*stated, *(f"-I{folder}" for folder in _system_folders())]
+        encoded = [option.encode() for option in options]
         (status,) = nvrtc.nvrtcCompileProgram(program, len(encoded), encoded)
 
     def fetch(what: str) -> bytes:

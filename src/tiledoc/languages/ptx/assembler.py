@@ -42,13 +42,13 @@ def assemble(name: str, ptx: str, target: str, flags: Sequence[str] = ()) -> Com
         nvjitlink.add_data(linker, nvjitlink.InputType.PTX, text, len(text), f"{name}.ptx")
         nvjitlink.complete(linker)
     except nvjitlink.nvJitLinkError as error:
-        log = _fetch(linker, "error_log").decode(errors="replace").strip("\0\n")
+        log = fetch(linker, "error_log").decode(errors="replace").strip("\0\n")
         return Compiled(None, tuple(assembler_errors(log)) or (Problem(log or str(error)),))
-    log = _fetch(linker, "info_log").decode(errors="replace")
+    log = fetch(linker, "info_log").decode(errors="replace")
     binary = Binary(
         kernel=name,
         target=target,
-        cubin=_fetch(linker, "linked_cubin"),
+        cubin=fetch(linker, "linked_cubin"),
         ptx=ptx,
         entries=read_entries(ptx, log),
         toolchain="nvJitLink {}.{}".format(*nvjitlink.version()),
@@ -57,7 +57,7 @@ def assemble(name: str, ptx: str, target: str, flags: Sequence[str] = ()) -> Com
     return Compiled(binary)
 
 
-def _fetch(linker: int, what: str) -> bytes:
+def fetch(linker: int, what: str) -> bytes:
     buffer = bytearray(getattr(nvjitlink, f"get_{what}_size")(linker) or 1)
     getattr(nvjitlink, f"get_{what}")(linker, buffer)
     return bytes(buffer)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from tiledoc.languages.cuda.nvrtc import compile_cuda, warm_up
+from tiledoc.languages.cuda.nvrtc import compile_generated, warm_up
 from tiledoc.languages.tirx.lowering import lower
-from tiledoc.model.binary import Compiled, Problem, Stage
+from tiledoc.model.binary import Compiled
 from tiledoc.model.packages import installed
-from tiledoc.model.source import Source
 from tiledoc.model.unit import Unit
 
 
@@ -20,28 +19,12 @@ def compile_unit(unit: Unit) -> Compiled:
     lowered = lower(kernel.source.text, unit.target)
     if lowered.problems:
         return Compiled(None, lowered.problems)
-    generated = kernel._replace(
-        source=Source(lowered.cuda, kernel.source.path),
-        folders=(),
-        options=(*lowered.options, *kernel.options),
-        instantiate=(),
-    )
-    binary, problems = compile_cuda(unit._replace(kernel=generated, files=()), generated=True)
+    flagged = unit._replace(kernel=kernel._replace(options=(*lowered.options, *kernel.options)))
+    binary, problems = compile_generated(flagged, lowered.cuda, lowered.origins)
     if not binary:
-        origins = dict(enumerate(lowered.origins, 1))
-        led_back = (
-            Problem(f"in the CUDA that TIRx generated: {message}", origins.get(line, 0))
-            for message, line, _ in problems
-        )
-        return Compiled(None, tuple(led_back))
-    return Compiled(
-        binary._replace(
-            toolchain=f"{binary.toolchain}, TIRx {installed()['apache-tvm-tirx']}",
-            origins=lowered.origins,
-            stages=(Stage("cuda", lowered.cuda, lowered.origins),),
-            host=lowered.plans,
-        )
-    )
+        return Compiled(None, problems)
+    toolchain = f"{binary.toolchain}, TIRx {installed()['apache-tvm-tirx']}"
+    return Compiled(binary._replace(toolchain=toolchain, host=lowered.plans))
 
 
 warm_up()

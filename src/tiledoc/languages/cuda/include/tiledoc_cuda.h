@@ -2,7 +2,8 @@
 #pragma once
 #include <tiledoc_integers.h>
 
-struct alignas(64) CUtensorMap_st {
+// CUDA 13 raised the alignment from 64 bytes.
+struct alignas(__CUDACC_VER_MAJOR__ >= 13 ? 128 : 64) CUtensorMap_st {
   unsigned long long opaque[16];
 };
 using CUtensorMap = CUtensorMap_st;

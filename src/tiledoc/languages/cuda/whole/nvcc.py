@@ -1,0 +1,122 @@
+"""Compiles a whole file with nvcc, into a shared library, its PTX and its cubin."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from tiledoc.compile.ptx_entries import read_entries, with_names
+from tiledoc.compile.ptxas import assembler_errors
+from tiledoc.languages.cuda import logs, sandbox
+from tiledoc.languages.cuda.whole import linking, toolkit
+from tiledoc.languages.cuda.whole.definitions import definitions
+from tiledoc.languages.cuda.whole.exports import Program, blamed, write_exports
+from tiledoc.model.binary import Binary, Compiled, Problem
+from tiledoc.model.unit import Unit
+
+_HERE = Path(__file__).parent
+_LIBRARY = "library.so"
+#: These only permit more code, and most libraries of kernels need them.
+_PERMISSIONS = ("--expt-relaxed-constexpr", "--extended-lambda")
+_TARGET_OPTION = re.compile(r"-arch\b|-code\b|-gencode\b|--gpu-(architecture|code)|--generate-code")
+
+
+def compile_unit(unit: Unit) -> Compiled:
+    kernel, source = unit.kernel, Path(sandbox.file_name(unit))
+    if stated := next(filter(_TARGET_OPTION.match, kernel.options), None):
+        return _refused(f"state the target with :arch:, and remove {stated} from :options:")
+    links = linking.links_of(kernel)
+    with sandbox.options_for(unit) as options:
+        options = [*_defaults(unit.target, options), *options]
+        source.write_text(f"{kernel.source.text}\n", "utf-8")
+        # nvcc preprocesses for the device unless it is told not to.
+        first = _nvcc("-E", "-Xcompiler=-U__CUDA_ARCH__", *options, source)
+        if first.returncode:
+            return Compiled(None, _problems(unit, first.stderr))
+        own = [source.name, sandbox.PRELUDE, *(header.path for _, header in unit.files)]
+        found = definitions(first.stdout, own)
+        found.sort(key=lambda definition: definition.file != source.name)
+        while True:
+            exports, code = write_exports(found, kernel.instantiate, first.stdout)
+            source.write_text(f"{kernel.source.text}\n\n{code if exports else ''}", "utf-8")
+            files = [source.name, f"{_HERE}/tiledoc_host.cpp", *linking.options(links)]
+            done = _nvcc("-shared", "-keep", "-Xptxas=-v", "-o", _LIBRARY, *options, *files)
+            log = done.stdout + done.stderr
+            if not done.returncode or not (refused := blamed(log)):
+                break
+            # A function that tiledoc cannot export should not cost the file its other uses.
+            found = [each for position, each in enumerate(found, 1) if position not in refused]
+    if done.returncode:
+        return Compiled(None, _problems(unit, log))
+    if undefined := linking.undefined(log, kernel):
+        return Compiled(None, undefined)
+    ptx = _kept(source, "ptx").decode(errors="replace").replace(f'"{Path.cwd()}/', '"')
+    binary = Binary(
+        kernel=kernel.name,
+        target=unit.target,
+        cubin=_kept(source, "cubin"),
+        ptx=ptx,
+        entries=tuple(with_names(entry, kernel.source.text) for entry in read_entries(ptx, log)),
+        toolchain=", ".join([*_versions(), *sandbox.libraries_used(unit)]),
+        file=source.name,
+        host=Program(Path(_LIBRARY).read_bytes(), links, tuple(exports)),
+        launches_itself=True,
+    )
+    return Compiled(binary)
+
+
+def _defaults(target: str, stated: Sequence[str]) -> list[str]:
+    level = [] if any(re.fullmatch(r"-O\d|--optimize.*", o) for o in stated) else ["-O2"]
+    return [
+        f"-gencode=arch={target.replace('sm_', 'compute_')},code={target}",
+        "-lineinfo",
+        "-Xcompiler=-fPIC",
+        f"-I{_HERE}",
+        *level,
+        *_PERMISSIONS,
+        # A toolkit's nvcc can then use a library, such as cuDNN, that only a wheel holds.
+        *(f"-Xcompiler=-idirafter,{folder}" for folder in toolkit.wheel_folders("include")),
+    ]
+
+
+def _nvcc(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    return _run(toolkit.find_nvcc() or "nvcc", *arguments)
+
+
+def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    # Messages must be in English to be read. Flags from outside would not be among the inputs.
+    ignored = ("NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH")
+    environment = {name: value for name, value in os.environ.items() if name not in ignored}
+    environment |= {"LC_ALL": "C", "TMPDIR": str(Path.cwd())}
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", errors="replace", env=environment
+    )
+
+
+def _kept(source: Path, ending: str) -> bytes:
+    """A file that ``-keep`` left. Some versions of nvcc put the target in its name."""
+    return next((path.read_bytes() for path in Path().glob(f"{source.stem}.*{ending}")), b"")
+
+
+def _versions() -> list[str]:
+    nvcc = re.findall(r"release (\d+\.\d+)", _nvcc("--version").stdout)
+    return [f"nvcc {''.join(nvcc)}", f"g++ {_run('g++', '-dumpfullversion').stdout.strip()}"]
+
+
+def _problems(unit: Unit, log: str) -> tuple[Problem, ...]:
+    if problems := logs.front_end_errors(log, unit):
+        return tuple(problems)
+    if problems := assembler_errors(log):
+        ptx = _kept(Path(sandbox.file_name(unit)), "ptx").decode(errors="replace")
+        return tuple(logs.lead_back(problems, ptx.replace(f'"{Path.cwd()}/', '"'), unit, False))
+    if absent := re.search(r"cannot find -l([\w+.-]+)", log):
+        return (Problem(linking.no_library(absent[1])),)
+    lines = [line for line in log.split("\n") if re.search("error|fatal", line)]
+    return (Problem("\n".join(lines[:5]) or log.strip()[-1000:] or "nvcc failed silently"),)
+
+
+def _refused(message: str) -> Compiled:
+    return Compiled(None, (Problem(message),))
