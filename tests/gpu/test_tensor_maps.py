@@ -96,3 +96,16 @@ def test_box_arrives(records, name):
 @pytest.mark.parametrize("name", REFUSED)
 def test_bad_map_is_refused(records, name):
     assert_failed(records[name], "error", REFUSED[name][1], line=1)
+
+
+def test_a_pointer_takes_a_tensor_map_and_an_only_instance_goes_by_its_bare_name(tmp_path):
+    text = f"""{LOAD}
+namespace tiles {{
+template <int N> __global__ void fetch(const CUtensorMap* map, int* y) {{
+  transfer(*map, 1, N, N, y);
+}}
+}}"""
+    script = 'x, y = cp.arange(8, dtype="int32"), output(4, "int32")\n'
+    script += "fetch(tensor_map(x, box=4), y, grid=1, block=1)\ncheck(y, x[:4])"
+    fetch = kernel("fetch", text, "sm_90", instantiate=("tiles::fetch<4>",))
+    assert_passed(execute(tmp_path, [fetch], {"pointer": script})["pointer"])
