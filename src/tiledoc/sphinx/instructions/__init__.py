@@ -30,6 +30,7 @@ __all__ = ["entries_digest", "instruction_url", "link_mnemonics", "setup"]
 
 
 def setup(app: Sphinx) -> None:
+    app.add_config_value("tiledoc_keep_targets", False, "", bool)
     app.add_domain(PtxDomain)
     register(app, "instruction", InstructionDirective)
     register_role(app, "ptx", PtxRole())

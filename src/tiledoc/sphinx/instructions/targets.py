@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from docutils import nodes
 
-from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.model.diagnostics import Diagnostic, InputError, Location
 from tiledoc.sphinx import pages
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.store import collected, warn
@@ -37,28 +39,26 @@ def check_forms(app: Sphinx, results: Results) -> None:
     forms = [form for own in by_page.values() for form in own]
     if not forms:
         return
-    support = _support[app.env] = _ask(results, forms)
+    support = _support[app.env] = _ask(app, results, forms)
     for docname, own in by_page.items():
         if isinstance(support, str):
             depends(app, docname, support)
         else:
-            depends(
-                app, docname, repr([support.toolchain, *(support.accepting(f.code) for f in own)])
-            )
+            verdicts = [f.code in support.refusals and support.accepting(f.code) for f in own]
+            depends(app, docname, repr([support.toolchain, support.targets, verdicts]))
 
 
-def _ask(results: Results, forms: list[Form]) -> Support | str:
-    from tiledoc.instructions.support import AssemblerError, find_support, has_assembler
-
-    if not has_assembler():
-        return NO_COMPILER
+def _ask(app: Sphinx, results: Results, forms: list[Form]) -> Support | str:
+    from tiledoc.instructions.support import AssemblerError
 
     try:
-        support = find_support(results.compiler, (form.code for form in forms))
+        support = _answers(app, results, [form.code for form in forms])
     except AssemblerError as error:
         warn([Diagnostic(forms[0].location, "instruction", f"no tables of targets: {error}")])
         return "The table of targets is left out: the assembler failed."
-    for form in forms:
+    if not support:
+        return NO_COMPILER
+    for form in (form for form in forms if form.code in support.refusals):
         if not support.accepting(form.code):
             reasons = support.refusals[form.code].values()
             # A target that has the instruction says what is wrong with this form of it.
@@ -69,12 +69,37 @@ def _ask(results: Results, forms: list[Form]) -> Support | str:
     return support
 
 
+def _answers(app: Sphinx, results: Results, codes: list[str]) -> Support | None:
+    """The kept answers while they serve, or else this machine's, which are then kept."""
+    from tiledoc.instructions.support import find_support, has_assembler
+    from tiledoc.project.kept import target_table
+
+    path = Path(app.confdir, app.config.tiledoc_records, target_table.NAME)
+    kept, keeping = None, app.config.tiledoc_keep_targets
+    try:
+        kept = target_table.read(path) if keeping else None
+    except InputError as error:
+        warn([error.diagnostic("record", Location(str(path), 1))])
+        keeping = False
+    current = kept is not None and kept.refusals.keys() == set(codes)
+    if not has_assembler() or (current and app.config.tiledoc_compile != "always"):
+        return kept
+    support = find_support(results.compiler, codes)
+    if keeping and not current:
+        results.compiler.progress(f"tiledoc: keeping the tables of targets in {path}")
+        with contextlib.suppress(OSError):  # A checkout that is read-only can still be built.
+            target_table.write(path, support, codes)
+    return support
+
+
 def fill_tables(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for entry in list(doctree.findall(nodes.container)):
         if forms := entry.attributes.pop("tiledoc_forms", None):
             support = _support[app.env]
             if isinstance(support, str):
                 entry += pages.note(support)
+            elif not all(code in support.refusals for _, _, code in forms):
+                entry += pages.note(NO_COMPILER)
             elif pages.is_website(app):
                 entry += pages.render("targets.html", rows=_rows(forms, support), support=support)
             else:
