@@ -10,9 +10,11 @@ import statistics
 import tempfile
 from collections.abc import Callable
 from importlib.metadata import version
+from operator import methodcaller
 from pathlib import Path
 from typing import NamedTuple
 
+from our_site import Site, records_megabytes
 from projects import HERE, Project
 from timing import Cost
 
@@ -20,6 +22,9 @@ from tiledoc.execute.devices import NoGPUError, find_gpus
 from tiledoc.instructions.support import has_assembler
 
 PEERS = ("sphinx-gallery", "myst-nb")
+RESET = methodcaller("reset")
+#: The most that our records may take.
+RECORDS_MEGABYTES = 15
 
 
 class Row(NamedTuple):
@@ -34,16 +39,19 @@ class Row(NamedTuple):
 
 
 ROWS = {
-    "cold": Row("GPU, cold caches, executing all 40", 0.7, Project.reset, gpu=True),
+    "cold": Row("GPU, cold caches, executing all 40", 0.6, RESET, gpu=True),
     "edit": Row("GPU, one run edited", 1.0, Project.edit_run, gpu=True),
-    "clone": Row("No GPU, fresh clone, compiling all 40", 2.0, Project.reset),
-    "unchanged": Row("No change", 1.15),
+    "clone": Row("40 recorded kernels, fresh clone", 1.3, RESET),
+    "site": Row("Our site, fresh clone, two cores", 1.5, RESET),
+    "unchanged": Row("No change", 1.13),
     "prose": Row("A prose edit", 1.15, Project.edit_prose),
     "large": Row("100 pages, no change", 1.25, pages=100),
 }
 
 
-def measure(row: Row, projects: list[Project], repeats: int, gpu: str) -> dict[str, list[Cost]]:
+def measure(
+    row: Row, projects: list[Project] | list[Site], repeats: int, gpu: str
+) -> dict[str, list[Cost]]:
     """The tools take turns, so that a change in the machine's load falls on all alike."""
     costs: dict[str, list[Cost]] = {project.tool: [] for project in projects}
     # On a machine with a GPU, this stands in for having none.
@@ -51,7 +59,7 @@ def measure(row: Row, projects: list[Project], repeats: int, gpu: str) -> dict[s
     for _ in range(repeats):
         for project in projects:
             options = hidden if project.tool == "tiledoc" else []
-            if row.change is not Project.reset and not project.out.exists():
+            if row.change is not RESET and not project.out.exists():
                 project.build(*options)
             row.change(project)
             costs[project.tool].append(project.build(*options))
@@ -101,7 +109,8 @@ def main(scratch: Path) -> None:
     if options.record:
         project = Project(scratch / "record", "tiledoc", 10)
         project.build("-D", "tiledoc_execute=always")
-        shutil.copytree(project.source / "records", HERE / "records", dirs_exist_ok=True)
+        shutil.rmtree(HERE / "records")
+        shutil.copytree(project.source / "records", HERE / "records")
         return
     try:
         gpu, lacking = find_gpus()[0].name, ""
@@ -115,8 +124,12 @@ def main(scratch: Path) -> None:
         if row.gpu and not gpu:
             print(f"\n{row.title}\n  not measured: {lacking}")
             continue
-        if row is ROWS["clone"] and not has_assembler():
-            print(f"\n{row.title}\n  not measured: this machine has no CUDA compiler")
+        if row is ROWS["site"]:
+            if has_assembler():
+                sites = [Site(scratch / f"site-{own}", compilers=own) for own in (True, False)]
+                report(row, measure(row, sites, min(options.repeats, 3), gpu))
+            else:
+                print(f"\n{row.title}\n  not measured: this machine has no CUDA compiler")
             continue
         key = (row.gpu, row.pages)
         if key not in projects:
@@ -129,6 +142,9 @@ def main(scratch: Path) -> None:
                 for tool in tools
             ]
         report(row, measure(row, projects[key], options.repeats, gpu))
+    size = records_megabytes()
+    verdict = "met" if size <= RECORDS_MEGABYTES else "MISSED"
+    print(f"\nOur records\n  {size:.1f} MB; target {RECORDS_MEGABYTES} MB {verdict}")
 
 
 if __name__ == "__main__":

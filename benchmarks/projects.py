@@ -74,8 +74,9 @@ class Project:
             (self.source / name).parent.mkdir(parents=True, exist_ok=True)
             (self.source / name).write_text(text, encoding="utf-8")
         if self.recorded and self.tool == "tiledoc":
+            shutil.copytree(HERE / "records", self.source / "records")
             # A record goes by a run's inputs, not its name, so it is current for each repeat.
-            for number in range(self.pages * PER_PAGE):
+            for number in range(RECORDED, self.pages * PER_PAGE):
                 record = HERE / "records" / f"scale-{number % RECORDED}"
                 shutil.copytree(record, self.source / "records" / f"scale-{number}")
 
