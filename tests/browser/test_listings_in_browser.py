@@ -6,6 +6,7 @@ from urllib.request import url2pathname
 
 import pytest
 from playwright.sync_api import expect
+from support.kept import recorded_project
 from support.listings import listings_project
 
 
@@ -105,3 +106,18 @@ def test_a_page_saved_with_an_open_listing_starts_closed(page, address):
     saved.write_text(page.content(), "utf-8")
     page.goto(saved.as_uri())
     expect(open_listing(page, "PTX").locator(".tiledoc-listing")).to_have_count(1)
+
+
+def test_the_reader_can_switch_targets_with_a_listing_open(page, tmp_path):
+    page.goto((recorded_project(tmp_path).path / "_build/html/index.html").as_uri())
+    shown, origin = (
+        page.locator(".tiledoc-listing:visible"),
+        page.locator(".tiledoc-origin:visible"),
+    )
+    page.get_by_role("button", name="PTX").click()
+    expect(shown).to_contain_text("sqrt.rz")
+    expect(origin).to_contain_text("The code that ran, compiled for sm_90")
+    page.get_by_label("Compiled version").select_option("sm_80")
+    expect(shown).to_contain_text("rcp.rz")
+    expect(origin).to_contain_text("Compiled for sm_80")
+    expect(page.get_by_role("button", name="PTX")).to_have_attribute("aria-expanded", "true")

@@ -1,9 +1,7 @@
-import html
-import json
 import re
 
 import pytest
-from support.listings import PAGE, TIRX, listings_project
+from support.listings import PAGE, TIRX, listed_lines, listed_markup, listings_project
 
 
 @pytest.fixture(scope="module")
@@ -15,14 +13,11 @@ def listings(tmp_path_factory):
 
 
 def markup(built, name):
-    script = (built.out / f"_listings/guide/page/{name}.js").read_text()
-    return json.loads(re.search(r'detail: (".*")', script)[1])
+    return listed_markup(built.out / f"_listings/guide/page/{name}.js")
 
 
 def lines(built, name):
-    """Each line's text, and the kernel's lines that it came from."""
-    found = re.findall(r'<span data-from="([\d ]*)">(.*)\n</span>', markup(built, name))
-    return [(html.unescape(re.sub("<.*?>", "", text)), origins) for origins, text in found]
+    return listed_lines(built.out / f"_listings/guide/page/{name}.js")
 
 
 @pytest.mark.parametrize(

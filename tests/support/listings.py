@@ -1,5 +1,9 @@
 """A page with listings for a kernel in each language."""
 
+import html
+import json
+import re
+
 from support.project import Project
 
 PAGE = """
@@ -65,3 +69,13 @@ def listings_project(path, extra=""):
             "kernels/root.cuh": "__device__ float root(float x) { return __fsqrt_rz(x); }\n",
         }
     )
+
+
+def listed_markup(script):
+    return json.loads(re.search(r'detail: (".*")', script.read_text())[1])
+
+
+def listed_lines(script):
+    """Each line's text, and the kernel's lines that it came from."""
+    found = re.findall(r'<span data-from="([\d ]*)"[^>]*>(.*)\n</span>', listed_markup(script))
+    return [(html.unescape(re.sub("<.*?>", "", text)), origins) for origins, text in found]

@@ -7,9 +7,9 @@ which the button loads: unlike a fetch, that also works from ``file://``.
 from __future__ import annotations
 
 import json
-import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from docutils import nodes
@@ -20,6 +20,7 @@ from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
+from tiledoc.project.kept.finding import TOO_LARGE
 from tiledoc.project.results import Results
 from tiledoc.sphinx import pages, store
 from tiledoc.sphinx.build import depends
@@ -30,90 +31,141 @@ if TYPE_CHECKING:
 
     from tiledoc.listings.generated import Line
 
-_NO_DISASSEMBLER = "SASS is left out: this site was built without an nvdisasm that can read it."
+_NO_DISASSEMBLER = "SASS is left out: there was no nvdisasm that can read this code."
+
+
+class Version(NamedTuple):
+    """One of a kernel's binaries, as its page shows it."""
+
+    binary: Binary
+    #: Its name in the switch.
+    label: str
+    #: Which compiler made it for which target, and whether it ran.
+    origin: str
+    #: Each entry function's name and figures.
+    resources: list[tuple[str, list[str]]]
+    listings: dict[Listing, list[Line]]
 
 
 def _resources(entry: Entry) -> list[str]:
     stored, loaded = entry.spill_store_bytes, entry.spill_load_bytes
-    spills = (
-        f"spills: {stored:,} B stored, {loaded:,} B loaded" if stored or loaded else "no spills"
-    )
+    spills = [f"spills: {stored:,} B stored, {loaded:,} B loaded"] if stored or loaded else []
+    if stored == loaded == 0:
+        spills = ["no spills"]
     stack = [f"{entry.stack_bytes:,} B stack"] if entry.stack_bytes else []
     shared = f"{entry.shared_bytes:,} B static shared memory"
-    return [f"{entry.registers} registers", shared, spills, *stack]
+    return [f"{entry.registers} registers", shared, *spills, *stack]
 
 
 def _why_absent(known: Results, kernel: Kernel) -> str:
-    if kernel.name in known.compiled:
+    compiled = known.compiled.get(kernel.name)
+    if compiled and not compiled.binary:
         return "There are no listings: this kernel does not compile."
+    if kernel.name in known.kept and known.kept[kernel.name].too_large:
+        return f"Listings are left out: this kernel {TOO_LARGE}."
+    if compiled:
+        return "Listings appear once a run has launched this kernel."
     title = languages.get(kernel.language).title
     return f"Listings are left out: this site was built without a compiler for {title}."
 
 
-def _listings(known: Results, kernel: Kernel, binary: Binary) -> dict[Listing, list[Line]]:
+def _binaries(known: Results, kernel: Kernel) -> list[Binary]:
+    """With their SASS, if the kernel shows it and there is any to be had."""
+    found = known.binaries(kernel.name)
+    if SASS.name not in kernel.show:
+        return found
+    if any(binary.cubin and not binary.sass for binary in found):
+        _disassemble_site(known)
+        found = known.binaries(kernel.name)
+    elif not any(binary.sass or binary.ran for binary in found):
+        found = [known.compile_anew(kernel.name, binary.target) or binary for binary in found]
+    return known.compiler.with_sass(found)
+
+
+def _disassemble_site(known: Results) -> None:
+    """Each disassembly takes half a second, so all that this build may need run side by side."""
+    showing = [name for name in known.built if SASS.name in known.kernels[name].show]
+    compiled_here = [b for name in showing for b in known.binaries(name) if b.cubin]
+    for binary in known.compiler.with_sass(compiled_here):
+        known.built[binary.kernel][binary.target] = binary
+
+
+def _version(kernel: Kernel, binary: Binary) -> Version:
     from tiledoc.listings.generated import ptx_lines, sass_lines, stage_lines, with_whole_statements
 
     def lines(kind: Listing) -> list[Line]:
         if kind == SASS:
-            return sass_lines(known.compiler.with_sass([binary])[0])
+            return sass_lines(binary)
         return ptx_lines(binary) if kind == PTX else stage_lines(binary, kind.name)
 
     kinds = [kind for kind in languages.get(kernel.language).listings if kind.name in kernel.show]
-    return {kind: with_whole_statements(lines(kind), kernel) for kind in kinds}
-
-
-def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> str:
-    from pygments import highlight
-    from pygments.formatters.html import HtmlFormatter
-    from sphinx.highlighting import PygmentsBridge
-
-    text = "\n".join(line.text for line in lines)
-    lexer = PygmentsBridge().get_lexer(text, kind.lexer, force=True)
-    html = highlight(text, lexer, HtmlFormatter(nowrap=True))
-    html = re.sub(r'<span class="[wp]">([^<]*)</span>', r"\1", html)
-    if kind == PTX:
-        html = link_mnemonics(app, docname, html)
-    return "".join(
-        f'<span data-from="{" ".join(map(str, line.origins))}">{markup}\n</span>'
-        for line, markup in zip(lines, html.split("\n"), strict=False)
+    label = ", ".join(filter(None, [binary.variant, binary.target]))
+    made = f"for {binary.target} by {binary.toolchain}"
+    return Version(
+        binary,
+        f"{label} (ran)" if binary.ran else label,
+        f"The code that ran, compiled {made}" if binary.ran else f"Compiled {made}",
+        [(e.name, _resources(e)) for e in binary.entries if e.symbol not in binary.omitted],
+        {kind: with_whole_statements(found, kernel) for kind in kinds if (found := lines(kind))},
     )
 
 
-def _publish(app: Sphinx, docname: str, kernel: Kernel, kind: Listing, lines: list[Line]) -> str:
+def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> str:
+    from sphinx.highlighting import PygmentsBridge
+
+    from tiledoc.listings.markup import highlight
+
+    marked = highlight(lines, PygmentsBridge().get_lexer("", kind.lexer, force=True))
+    html = "".join(
+        f'<span data-from="{" ".join(map(str, line.origins))}">{markup}\n</span>'
+        for line, markup in zip(lines, marked, strict=True)
+    )
+    return link_mnemonics(app, docname, html) if kind == PTX else html
+
+
+def _publish(app: Sphinx, docname: str, stem: str, kind: Listing, lines: list[Line]) -> str:
     """Write one listing's script, and return its address. Its links are relative to the page."""
     html = json.dumps(_highlight(app, docname, kind, lines))
     script = (
         f'document.currentScript.dispatchEvent(new CustomEvent("listing", {{detail: {html}}}));'
     )
-    name = f"_listings/{docname}/{kernel.name}.{kind.name}.js"
+    name = f"_listings/{docname}/{stem}.{kind.name}.js"
     write_atomically(Path(app.outdir, name), script.encode())
     return f"{pages.url_of(app, docname, quote(name))}?v={digest(script)[:8]}"
 
 
 def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
     known = store.results(app.env)
-    binary = next(iter(known.binaries(kernel.name)), None)
-    if not binary:
+    binaries = _binaries(known, kernel)
+    if not binaries:
         return [pages.note(_why_absent(known, kernel))]
-    asked = _listings(known, kernel, binary)
-    listings = {kind: lines for kind, lines in asked.items() if lines}
-    notes = [pages.note(_NO_DISASSEMBLER)] if binary.entries and asked.get(SASS) == [] else []
-    resources = [(entry.name, _resources(entry)) for entry in binary.entries]
-    if pages.is_website(app):
-        tabs = [(k.name, k.title, _publish(app, docname, kernel, k, listings[k])) for k in listings]
-        return [
-            pages.render("listings.html", binary=binary, tabs=tabs, resources=resources),
-            *notes,
-        ]
-    made: list[nodes.Element] = [
-        nodes.paragraph(text=f"{name} for {binary.target}: {', '.join(figures)}.")
-        for name, figures in resources
+    first = binaries[0]
+    offered = SASS in languages.get(kernel.language).listings and SASS.name in kernel.show
+    unread = offered and first.entries and not first.sass
+    notes = [pages.note(_NO_DISASSEMBLER)] if unread else []
+    if not pages.is_website(app):
+        # With no switch to offer, these builders show all that ran, or else the first target.
+        chosen = [binary for binary in binaries if binary.ran] or [first]
+        return [*(node for b in chosen for node in _as_text(_version(kernel, b))), *notes]
+    versions = [_version(kernel, binary) for binary in binaries]
+    stems = [kernel.name, *(f"{kernel.name}.{number}" for number in range(1, len(versions)))]
+    tabs = [
+        [(k.name, k.title, _publish(app, docname, stem, k, v)) for k, v in each.listings.items()]
+        for stem, each in zip(stems, versions, strict=True)
     ]
-    for kind, lines in listings.items():
+    return [pages.render("listings.html", versions=list(zip(versions, tabs, strict=True))), *notes]
+
+
+def _as_text(version: Version) -> Iterator[nodes.Element]:
+    binary = version.binary
+    variant = f" ({binary.variant})" if binary.variant else ""
+    yield nodes.paragraph(text=f"{version.origin}{variant}.")
+    for name, figures in version.resources:
+        yield nodes.paragraph(text=f"{name} for {binary.target}: {', '.join(figures)}.")
+    for kind, lines in version.listings.items():
         text = "\n".join(line.text for line in lines)
-        made.append(nodes.rubric(text=kind.title))
-        made.append(nodes.literal_block(text, text, language=kind.lexer, force=True))
-    return [*made, *notes]
+        yield nodes.rubric(text=kind.title)
+        yield nodes.literal_block(text, text, language=kind.lexer, force=True)
 
 
 def _add_listings(app: Sphinx, doctree: nodes.document, docname: str) -> None:

@@ -78,7 +78,7 @@ def find_kept(project: Project) -> dict[str, KeptCode]:
         elif records.code.holds(kept, code.key):
             code.add(kept)
         else:
-            code.damaged[records.code.path(kept)] = records.path(run, arch)
+            code.damaged.setdefault(records.code.path(kept), records.path(run, arch))
     return found
 
 
@@ -92,7 +92,7 @@ def report_kept(project: Project) -> None:
     }:
         (file, record), *others = damaged.items()
         name = file.relative_to(project.records.folder).as_posix()
-        more = f", like {len(others)} more of these files" if others else ""
+        more = f" ({len(damaged)} such files are)" if others else ""
         problem = (
             f"{name}, which holds the code of this record's kernel, is missing or damaged{more}; "
             'restore it from version control, or run "tiledoc check" on a GPU'

@@ -10,6 +10,7 @@ from docutils import nodes
 from sphinx.util.nodes import make_refnode
 
 from tiledoc import languages
+from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 from tiledoc.sphinx import outline, pages
 from tiledoc.sphinx.build import depends
@@ -53,11 +54,13 @@ def compiled_in(env: BuildEnvironment, page: str, section: outline.Section) -> l
     return sorted({name for anchor in section.ids for name in compiled.get((page, anchor), ())})
 
 
-def _mnemonics(ptx: str) -> list[str]:
+def _mnemonics(binaries: list[Binary]) -> list[str] | None:
+    """None where a kernel's PTX is not at hand."""
     from tiledoc.instructions.ptx_text import mnemonics
 
     # Every kernel reads its arguments with ld.param, which makes none of them an example of ld.
-    return sorted(mnemonic for mnemonic in mnemonics(ptx) if ".param" not in mnemonic)
+    found = {m for binary in binaries for m in mnemonics(binary.ptx) if ".param" not in m}
+    return sorted(found) if binaries else None
 
 
 def find_uses(app: Sphinx, results: Results) -> None:
@@ -70,15 +73,17 @@ def find_uses(app: Sphinx, results: Results) -> None:
         for page, kernel in collected(env, Kernel)
         if results.kernels.get(kernel.name) == kernel and not kernel.expected_error
     }
-    texts = {at: b.ptx for at, k in kernels.items() if (b := results.binary(k.name))}
-    found = results.compiler.cache.remember(
-        lambda: [_mnemonics(ptx) for ptx in texts.values()], "mnemonics", *texts.values()
+    answers = results.compiler.cache.remember(
+        lambda: [_mnemonics(results.binaries(kernel.name)) for kernel in kernels.values()],
+        "mnemonics",
+        *(kernel.name + results.code_digest(kernel.name) for kernel in kernels.values()),
     )
-    names = {mnemonic: longest_name(mnemonic, entries) for mnemonic in set().union(*found)}
-    for at, mnemonics in zip(texts, found, strict=True):
+    found = {at: own for at, own in zip(kernels, answers, strict=True) if own is not None}
+    names = {mnemonic: longest_name(mnemonic, entries) for mnemonic in set().union(*found.values())}
+    for at, mnemonics in found.items():
         usage.compiled[at] = sorted({name for m in mnemonics if (name := names[m])})
     _list_uses(env, usage, kernels)
-    usage = _usage[env] = usage._replace(complete=bool(kernels) and len(texts) == len(kernels))
+    usage = _usage[env] = usage._replace(complete=bool(kernels) and len(found) == len(kernels))
     for entry in entries.values():
         depends(app, entry.docname, repr((usage.uses.get(_place(entry)), usage.complete)))
 

@@ -160,11 +160,32 @@
       if (opening) kernel.scrollIntoView({ block: "nearest", behavior: "instant" });
     }
 
-    if (!buttons.length) return;
+    /**
+     * Shows one target or specialisation, with the same kind of listing open as before.
+     * @param {number} index
+     */
+    function choose(index) {
+      const versions = all(bar, ".tiledoc-version");
+      const current = buttons.find((button) => button.ariaExpanded === "true");
+      versions.forEach((version, own) => (version.hidden = own !== index));
+      if (!current || versions[index].contains(current)) return;
+      const offered = all(versions[index], "[data-listing]");
+      const alike = offered.find((button) => button.dataset.listing === current.dataset.listing);
+      toggle(alike ?? offered[0] ?? current);
+    }
+
+    const choice = bar.querySelector("select");
+    if (choice) {
+      choice.hidden = false;
+      choice.addEventListener("change", () => choose(choice.selectedIndex));
+    }
     // A page that was saved while a listing was open still holds it.
     for (const pane of all(kernel, ".tiledoc-listing")) pane.remove();
     for (const button of buttons) button.ariaExpanded = "false";
     kernel.classList.remove("tiledoc-open", "tiledoc-beside");
+    // A browser may restore the reader's earlier choice, even after this script has run.
+    if (choice) addEventListener("pageshow", () => choose(choice.selectedIndex));
+    if (!buttons.length) return;
     light(null);
     addEventListener("resize", () => open && arrange());
     if (source) {
