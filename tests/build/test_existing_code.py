@@ -25,6 +25,7 @@ WHOLE = directive(
     "int main() { return ANSWER; }",
     *(":name: whole", NVCC, ":link: cuda", ":instantiate: launch<float>", ":show: ptx"),
     ":prelude:\n      #include <cuda.h>\n      #include <cuda_bf16.h>",
+    "   __device__ unsigned lane() { return threadIdx.x % 32; }",
     "   typedef __nv_bfloat16 bf16;\n      #define ANSWER 0",
 )
 #: Each kernel has one warning, which holds the text, at the line that is marked.

@@ -18,7 +18,7 @@ from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.unit import Unit
 
 _HERE = Path(__file__).parent
-_LIBRARY = "library.so"
+_LIBRARY, _SUPPORT = "tiledoc.library.so", "tiledoc.support.o"
 #: These only permit more code, and most libraries of kernels need them.
 _PERMISSIONS = ("--expt-relaxed-constexpr", "--extended-lambda")
 _TARGET_OPTION = re.compile(r"-arch\b|-code\b|-gencode\b|--gpu-(architecture|code)|--generate-code")
@@ -39,10 +39,12 @@ def compile_unit(unit: Unit) -> Compiled:
         own = [source.name, sandbox.PRELUDE, *(header.path for _, header in unit.files)]
         found = definitions(first.stdout, own)
         found.sort(key=lambda definition: definition.file != source.name)
+        # Apart from the file, whose options and prelude are not meant for it.
+        _nvcc("-c", "-Xcompiler=-fPIC", "-o", _SUPPORT, _HERE / "tiledoc_host.cpp")
         while True:
             exports, code = write_exports(found, kernel.instantiate, first.stdout)
             source.write_text(f"{kernel.source.text}\n\n{code if exports else ''}", "utf-8")
-            files = [source.name, f"{_HERE}/tiledoc_host.cpp", *linking.options(links)]
+            files = [source.name, _SUPPORT, *linking.options(links)]
             done = _nvcc("-shared", "-keep", "-Xptxas=-v", "-o", _LIBRARY, *options, *files)
             log = done.stdout + done.stderr
             if not done.returncode or not (refused := blamed(log)):
