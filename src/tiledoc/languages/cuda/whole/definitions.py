@@ -41,6 +41,14 @@ class Definition(NamedTuple):
         return "::".join(filter(None, [*self.scopes, self.name]))
 
     @property
+    def exact(self) -> str:
+        """A name that ``using namespace cute`` cannot make mean CuTe's function too.
+
+        A function in an anonymous namespace has no such name, and so keeps its own.
+        """
+        return self.name if "" in self.scopes else f"::{self.qualified}"
+
+    @property
     def parameter_names(self) -> list[str]:
         names = []
         for text in split_outside_brackets(_ATTRIBUTE.sub("", self.parameters), ","):

@@ -46,7 +46,10 @@ def write_exports(
             declared = rf"__attribute__\(\(global\)\)[^;{{]*?\b{re.escape(name)}\s*\("
             is_kernel = bool(re.search(declared, preprocessed))
         names = templates[0].parameter_names if len(templates) == 1 else []
-        lines.append(_export(len(exports), instance, f"decltype({instance})", is_kernel))
+        head, bracket, arguments = instance.partition("<")
+        meant = {each.exact for each in templates if f"::{each.qualified}".endswith(f"::{head}")}
+        code = f"{meant.pop()}{bracket}{arguments}" if len(meant) == 1 else instance
+        lines.append(_export(len(exports), code, f"decltype({code})", is_kernel))
         exports.append(Export(instance, tuple(names), is_kernel))
 
     # Only templates need the device's pass, which compiles the kernels that they launch.
@@ -59,14 +62,14 @@ def write_exports(
         if each.is_kernel and kernels.count(each.qualified) > 1:
             continue  # Its symbol has its types.
         lines.append(f'#line {position} "{EXPORTS}"')
-        function = f"decltype({each.name})"
+        function = f"decltype({each.exact})"
         if not each.is_kernel:
             # A twin with the same parameters gives the type of one function among its overloads.
             function = f"decltype(tiledoc_twin_{number})"
         twin = "" if each.is_kernel else f"void tiledoc_twin_{number}({each.parameters}); "
         opened = "".join(f"namespace {scope} {{ " for scope in each.scopes)
         closed = " }" * len(each.scopes)
-        lines.append(opened + twin + _export(number, each.name, function, each.is_kernel) + closed)
+        lines.append(opened + twin + _export(number, each.exact, function, each.is_kernel) + closed)
         exports.append(Export(each.qualified, tuple(each.parameter_names), each.is_kernel))
     return exports, "\n".join([*lines, "#endif\n"])
 
