@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    project = selecting.read(args)
+    project = selecting.read(args, wary=True)
     records, results = project.records, project.results
     if unread := [problem for problem in results.diagnostics if problem.kind == "directive"]:
         report(unread)

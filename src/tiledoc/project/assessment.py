@@ -15,6 +15,7 @@ from tiledoc.project.compilation import compile_kernels, first_failure, is_ready
 from tiledoc.project.contents import Project
 from tiledoc.project.kept.finding import report_kept
 from tiledoc.project.results import Results, Status
+from tiledoc.project.undefined import undefined_names
 
 _HOW_TO_RUN = 'Build on a machine with a GPU, or use "tiledoc pack", and commit the record.'
 
@@ -53,6 +54,9 @@ def _assess(project: Project, run: Run) -> Status:
     if status.state == "stale" or (status.state == "missing" and not unreadable):
         problem = f"run {run.name} is {status.state}. {status.reason} {_HOW_TO_RUN}"
         project.warn(run.location, status.state, problem)
+    # Executing a run finds its undefined names, and a run may show one on purpose.
+    if not status.current and not (run.expect and run.expect.kind == "error"):
+        results.diagnostics += undefined_names(project, run)
     return status
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tiledoc.compile.compiler import Compiler
 from tiledoc.model.arch import target_for
@@ -15,10 +15,9 @@ from tiledoc.model.source import digest
 from tiledoc.project.continuing import continued_kernel, continued_run
 from tiledoc.project.imports import parse_python
 from tiledoc.project.inputs import Scanner
+from tiledoc.project.namesakes import Names
 from tiledoc.project.record_folder import Records
 from tiledoc.project.results import Results, Status
-
-Named = TypeVar("Named", Kernel, Run)
 
 
 class Settings(NamedTuple):
@@ -48,8 +47,13 @@ class Project:
         self.records = Records(settings.records)
         self.scanner = Scanner(settings.root)
         self.results = Results(Compiler(settings.cache, self.scanner, progress))
-        self.results.kernels = self._by_name(kernels, "kernel")
-        self.results.runs = self._by_name(runs, "run")
+        self._kernel_names, self._run_names = (
+            Names(kernels, self.scanner),
+            Names(runs, self.scanner),
+        )
+        self.results.kernels = dict(self._kernel_names.first)
+        self.results.runs = dict(self._run_names.first)
+        self.results.diagnostics += self._kernel_names.diagnostics + self._run_names.diagnostics
         self.inputs = self.results.inputs
         #: The kernels that have been given to the compiler, for the targets that they state.
         self.compiled: set[str] = set()
@@ -99,16 +103,6 @@ class Project:
     def warn(self, location: Location, kind: str, message: str) -> None:
         self.results.diagnostics.append(Diagnostic(location, kind, message))
 
-    def _by_name(self, items: Iterable[Named], noun: str) -> dict[str, Named]:
-        named: dict[str, Named] = {}
-        for item in items:
-            first = named.setdefault(item.name, item)
-            # A file that two pages include holds one kernel, not two.
-            if first.location != item.location:
-                taken = f'the {noun} name "{item.name}" is taken at {first.location}'
-                self.warn(item.location, "name", f"{taken}; give this one another :name:")
-        return named
-
     def _link_kernels(self) -> None:
         """Give each kernel the earlier ones that it continues."""
         known = self.results.kernels
@@ -125,7 +119,10 @@ class Project:
         known = self.results.kernels
         try:
             run = self.results.runs[run.name] = continued_run(run, written, known)
+            for block in (*run.earlier, run):
+                self._run_names.check(block.name, block)
             for name in run.kernels:
+                self._kernel_names.check(name, run)
                 if name not in known:
                     raise InputError(f'no kernel is named "{name}"{suggest(name, known)}')
                 if known[name].continues and not known[name].earlier:

@@ -41,7 +41,7 @@ def make_jobs(project: Project, runs: Iterable[Run], gpu: str) -> list[Job]:
         held = {block.name for kernel in project.kernels_of(run) for block in kernel.earlier}
         own = filter(None, (answers[name] for name in run.kernels if name not in held))
         binaries = tuple(answer.binary for answer in own if answer.binary)
-        files = {name: path.read_bytes() for name, path in project.scanner.files(run).items()}
+        files = project.scanner.contents(run)
         failure = first_failure(run, project.results.compiled) or first_failure(run, answers)
         others = (b for b in built if b.kernel in run.kernels and b not in binaries)
         job = Job(run, project.inputs[run.name], gpu, binaries, files, failure)

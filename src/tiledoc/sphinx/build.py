@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import json
 import os
 import sys
 from pathlib import Path
@@ -13,17 +12,18 @@ from weakref import WeakKeyDictionary
 from sphinx.config import ENUM
 from sphinx.errors import ConfigError
 
-from tiledoc import __version__, languages
+from tiledoc import languages
 from tiledoc.model.arch import gpu_of, parse_targets
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
 from tiledoc.project.contents import Project, Settings
-from tiledoc.project.files import write_atomically
 from tiledoc.project.kept.folder import CodeFolder
 from tiledoc.project.pipeline import build
 from tiledoc.sphinx import private_api, store
+from tiledoc.sphinx.ledger import Ledger
+from tiledoc.sphinx.watching import Watched
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -35,6 +35,7 @@ READER = "tiledoc-read"
 _MODES = ("auto", "always", "never")
 _COMPILE_MODES = ("auto", "always")
 _shown: WeakKeyDictionary[BuildEnvironment, dict[str, list[str]]] = WeakKeyDictionary()
+_ledgers: WeakKeyDictionary[BuildEnvironment, Ledger] = WeakKeyDictionary()
 
 
 def depends(app: Sphinx, docname: str, fingerprint: str) -> None:
@@ -44,8 +45,8 @@ def depends(app: Sphinx, docname: str, fingerprint: str) -> None:
 
 def project_of(app: Sphinx) -> Project:
     settings = Settings(
-        root=Path(app.confdir),
-        records=Path(app.confdir, app.config.tiledoc_records),
+        root=store.root_of(app.env),
+        records=store.root_of(app.env) / app.config.tiledoc_records,
         cache=_cache(app),
         gpus=tuple(map(gpu_of, _gpus(app.config))),
         compile_all=app.config.tiledoc_compile == "always",
@@ -63,7 +64,7 @@ def _start_compilers(app: Sphinx, doctree: object) -> None:
     """In a first build, the compilers that will be needed load while pages are read."""
     if app.parallel > 1 or app.builder.name == READER or (_cache(app) / "compiled").exists():
         return
-    kept = CodeFolder(Path(app.confdir, app.config.tiledoc_records))
+    kept = CodeFolder(store.root_of(app.env) / app.config.tiledoc_records)
     for kernel in store.on_page(app.env, Kernel):
         due = app.config.tiledoc_compile == "always" or not kept.knows(kernel.name)
         if due and not languages.get(kernel.language).missing(kernel):
@@ -112,14 +113,12 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
     _add_labels(env)
     _shown[env] = {}
     app.emit("tiledoc-results", results)
-    ledger = _ledger(app)
-    written = json.loads(ledger.read_bytes()) if ledger.exists() else {}
-    now = _fingerprints(env)
-    changed = [page for page in sorted(env.found_docs) if written.get(page) != now.get(page)]
-    if changed:
-        # If this build is interrupted, nobody knows what these pages hold.
-        write_atomically(ledger, json.dumps(written | dict.fromkeys(changed, "")).encode())
-    return changed
+    # A page that was read for one builder, or for one named page, has yet to be written for others.
+    for page, file in store.collected(env, Watched):
+        depends(app, page, file.contents)
+    fingerprints = {page: digest(*_shown[env].get(page, ())) for page in env.found_docs}
+    _ledgers[env] = Ledger(app, fingerprints)
+    return _ledgers[env].outdated()
 
 
 def _add_labels(env: BuildEnvironment) -> None:
@@ -133,21 +132,12 @@ def _add_labels(env: BuildEnvironment) -> None:
         env.domains.standard_domain.note_hyperlink_target(label, page, label, title)
 
 
-def _ledger(app: Sphinx) -> Path:
-    """What each page of this output folder was last written with. Builders share doctrees."""
-    return Path(app.doctreedir, "tiledoc", f"written-{digest(str(app.outdir))[:16]}.json")
-
-
-def _fingerprints(env: BuildEnvironment) -> dict[str, str]:
-    return {page: digest(__version__, *parts) for page, parts in _shown[env].items()}
-
-
 def _finish(app: Sphinx, error: Exception | None) -> None:
     gc.unfreeze()
     if batch := sys.modules.get("tiledoc.compile.batch"):
         batch.stop_unused()
-    if error is None and app.env in _shown:
-        write_atomically(_ledger(app), json.dumps(_fingerprints(app.env)).encode())
+    if (ledger := _ledgers.pop(app.env, None)) and error is None:
+        ledger.close()
 
 
 def setup(app: Sphinx) -> None:

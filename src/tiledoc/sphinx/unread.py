@@ -23,9 +23,8 @@ if TYPE_CHECKING:
 _OPENER = re.compile(
     r"(?im)^[ .]*(tiledoc:)?kernel([-_ ]?runs? ?:|::)|\{(tiledoc:)?kernel(-run)?\}"
 )
-_DIRECTIVE = re.compile(
-    r"""(?i)directive(?: type)?:? ["']([^"']+)["']|["']([^"']+)["'] directive"""
-)
+#: The directive that a message names. By now its quotation marks may be those of any language.
+_DIRECTIVE = re.compile(r"(?i)directive(?: type)?:? \W+([\w:-]+)|([\w:-]+)\W+ directive")
 _ERROR = 3
 
 
