@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import outline, pages
-from tiledoc.sphinx.instructions.domain import entries_of
-from tiledoc.sphinx.instructions.usage import compiled_in
+from tiledoc.sphinx.instructions.domain import Entry, entries_of
+from tiledoc.sphinx.instructions.usage import best_use, compiled_in
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -25,6 +25,17 @@ def _is_wanted(app: Sphinx) -> bool:
     return bool(searchable and app.config.tiledoc_search and not app.config.html_search_scorer)
 
 
+def _entry(app: Sphinx, entry: Entry) -> dict[str, object]:
+    use = best_use(app.env, entry)
+    example = use and {"page": use.page, "anchor": use.section, "discussed": use.discussed}
+    return {
+        "page": entry.docname,
+        "anchor": entry.anchor,
+        "summary": entry.summary,
+        "example": example,
+    }
+
+
 def _index(app: Sphinx) -> dict[str, object]:
     """``search.js`` describes the format."""
     env = app.env
@@ -35,7 +46,7 @@ def _index(app: Sphinx) -> dict[str, object]:
         if not {"no-search", "nosearch"} & env.metadata[page].keys()
     ]
     return {
-        "entries": {e.name: [e.docname, e.anchor, e.summary] for e in entries},
+        "entries": {entry.name: _entry(app, entry) for entry in entries},
         "sections": [
             {
                 "page": page,
@@ -45,7 +56,6 @@ def _index(app: Sphinx) -> dict[str, object]:
                 "code": section.code,
                 "literals": section.literals,
                 "keywords": section.keywords,
-                "hasKernel": any(anchor.startswith("kernel-") for anchor in section.ids),
                 "compiled": compiled_in(env, page, section),
                 "defines": [
                     e.name for e in entries if e.docname == page and e.anchor in section.ids

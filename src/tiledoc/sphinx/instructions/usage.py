@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -25,15 +25,20 @@ if TYPE_CHECKING:
 
 #: The rest of a longer list is folded.
 SHOWN = 4
+_THEN = "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
 
 
 class Use(NamedTuple):
     """A section whose examples use an instruction."""
 
     page: str
+    section: str
     heading: str
     #: The anchor of its first such kernel in each language, by the language's title.
     kernels: dict[str, str]
+    #: Whether the section's title names the instruction, and whether its page's text does.
+    titled: bool
+    discussed: bool = False
 
 
 class Usage(NamedTuple):
@@ -52,6 +57,10 @@ def compiled_in(env: BuildEnvironment, page: str, section: outline.Section) -> l
     """The names of the entries that a section's kernels compile to."""
     compiled = _usage[env].compiled
     return sorted({name for anchor in section.ids for name in compiled.get((page, anchor), ())})
+
+
+def best_use(env: BuildEnvironment, entry: Entry) -> Use | None:
+    return next(iter(_usage[env].uses.get(_place(entry), ())), None)
 
 
 def _mnemonics(binaries: list[Binary]) -> list[str] | None:
@@ -93,30 +102,39 @@ def _place(entry: Entry) -> tuple[str, str]:
 
 
 def _list_uses(env: BuildEnvironment, usage: Usage, kernels: dict[tuple[str, str], Kernel]) -> None:
-    """First come the pages that discuss an instruction, and there a section named after it."""
-    entries, sections = entries_of(env), outline.sections(env)
-
-    def named(texts: Iterable[str]) -> set[tuple[str, str]]:
-        names = (longest_name(text.lower().partition(" ")[0], entries) for text in texts)
-        return {_place(entries[name]) for name in names if name}
-
-    discussed = {(page, place) for page, section in sections for place in named(section.literals)}
-    ranked: dict[tuple[str, str], list[tuple[tuple[bool, bool], Use]]] = {}
-    for page, section in sections:
-        title = env.titles[page].astext()
-        heading = f"{title} \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} {section.title}"
+    entries = entries_of(env)
+    mentions: Counter[tuple[tuple[str, str], str]] = Counter()
+    for page, section in outline.sections(env):
+        titled = set()
+        for text in section.literals:
+            if name := longest_name(text.lower().partition(" ")[0], entries):
+                mentions[_place(entries[name]), page] += 1
+                titled.update([_place(entries[name])] if text in section.title else [])
+        heading = env.titles[page].astext()
+        heading += f" {_THEN} {section.title}" if section.anchor else ""
         uses: dict[tuple[str, str], Use] = {}
         for anchor in section.ids:
             for name in usage.compiled.get((page, anchor), ()):
-                use = Use(page, heading if section.anchor else title, {})
-                language = languages.get(kernels[page, anchor].language).title
-                uses.setdefault(_place(entries[name]), use).kernels.setdefault(language, anchor)
-        in_title = named(text for text in section.literals if text in section.title)
+                place = _place(entries[name])
+                use = uses.setdefault(
+                    place, Use(page, section.anchor, heading, {}, place in titled)
+                )
+                use.kernels.setdefault(languages.get(kernels[page, anchor].language).title, anchor)
         for place, use in uses.items():
-            rank = (page, place) not in discussed, place not in in_title
-            ranked.setdefault(place, []).append((rank, use))
-    for place, candidates in ranked.items():
-        usage.uses[place] = [use for _, use in sorted(candidates, key=lambda pair: pair[0])]
+            usage.uses.setdefault(place, []).append(use)
+    for place, found in usage.uses.items():
+        usage.uses[place] = _ranked(found, {use.page: mentions[place, use.page] for use in found})
+
+
+def _ranked(uses: list[Use], mentions: dict[str, int]) -> list[Use]:
+    """The lesson is on the first page that names the instruction about as often as any other does.
+
+    Its sections come first, and among them one that has the instruction in its title.
+    """
+    enough = 0.4 * max(mentions.values())
+    teacher = next(page for page, count in mentions.items() if count >= enough)
+    marked = [use._replace(discussed=mentions[use.page] > 0) for use in uses]
+    return sorted(marked, key=lambda use: (use.page != teacher, not use.discussed, not use.titled))
 
 
 def _item(app: Sphinx, docname: str, use: Use) -> nodes.list_item:

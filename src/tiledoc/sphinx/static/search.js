@@ -11,23 +11,30 @@
    * @property {string[]} literals Its inline code.
    * @property {string[]} keywords The terms that its author marked as taught here.
    * @property {string[]} defines The instructions whose entry it is.
-   * @property {boolean} hasKernel
    * @property {string[]} compiled The instructions that its kernels compile to.
    *
-   * @typedef {{sections: Section[], entries: Record<string, string[]>}} Index
-   *   The sections are in reading order. An entry is its page, its anchor and its summary.
+   * @typedef {object} Entry
+   * @property {string} page
+   * @property {string} anchor
+   * @property {string} summary
+   * @property {{page: string, anchor: string, discussed: boolean} | null} example
+   *   The first section under its "Used in", and whether that page's text names the instruction.
+   *
+   * @typedef {{sections: Section[], entries: Record<string, Entry>}} Index In reading order.
    * @typedef {[string, string, string, string | null, number, string, string]} Result
    *   Sphinx's own form: page, title, anchor, description, score, file and kind.
-   * @typedef {{title: number, keywords: number, prose: number, code: number}} Counts
+   * @typedef {{title: number, prose: number, code: number}} Counts
    */
   /** @type {Index} */
   const { sections, entries } = Reflect.get(window, "TILEDOC_SECTIONS");
   const MAX_SECTIONS = 30;
+  const MAX_EXCERPT = 200;
   const MAX_FROM_ONE_PAGE = 3;
+  /** This outweighs all else that a section can score for a word. */
+  const KEYWORD_SCORE = 100;
   const MNEMONIC = /[a-z]\w*(?:(?:\.|::)\w+)*/g;
   const pages = [...new Set(sections.map(({ page }) => page))];
-  const referencePages = new Set(Object.values(entries).map(([page]) => page));
-  const examplePages = new Set(sections.filter((s) => s.hasKernel).map(({ page }) => page));
+  const referencePages = new Set(Object.values(entries).map(({ page }) => page));
   /** Sphinx 8 lists these in an array, and Sphinx 9 in a set. */
   const ignored = new Set(stopwords);
   const stemmer = new Stemmer();
@@ -56,7 +63,6 @@
   /** @param {Section} section @param {(text: string) => number} count @returns {Counts} */
   const counted = (section, count) => ({
     title: count(section.title),
-    keywords: count(section.keywords.join(" ; ")),
     prose: count(section.prose),
     code: count(section.code),
   });
@@ -100,21 +106,24 @@
     const lessons = [...totals].filter(([page]) => !referencePages.has(page));
     const enough = Math.max(3, 0.4 * Math.max(...lessons.map(([, total]) => total)));
     const teacher = lessons.find(([, total]) => total >= enough)?.[0];
-    return found.map(({ title, keywords }, i) => {
+    return found.map(({ title }, i) => {
       const { page, anchor } = sections[i];
-      if (!amounts[i] && !keywords) return 0;
-      const heading = title ? (anchor ? 1.5 : 2) : 0;
+      if (!amounts[i]) return 0;
+      const heading = title ? (anchor ? 1.5 : 2 + 2.5 / words(sections[i].title).length) : 0;
       const support = 0.6 * Math.log2(1 + (totals.get(page) ?? 0)) + (page === teacher ? 2.5 : 0);
-      return (3 * amounts[i]) / (amounts[i] + 2) + heading + support + (keywords ? 10 : 0);
+      return (3 * amounts[i]) / (amounts[i] + 2) + heading + support;
     });
   }
 
   /** Each section's score for the words of a query. @param {string} query */
   function textScores(query) {
     const required = words(query.replace(/\p{L}+/gu, (word) => (ignored.has(word) ? "" : word)));
+    const marked = sections.map(({ keywords }) =>
+      keywords.map(words).filter((keyword) => keyword.every((word) => required.includes(word))).flat());
     const terms = required.map((word) => {
-      const scores = weigh(occurrences([word]));
-      return scores.some(Boolean) ? scores : weigh(occurrences([word], true));
+      const whole = weigh(occurrences([word]));
+      const scores = whole.some(Boolean) ? whole : weigh(occurrences([word], true));
+      return scores.map((score, i) => score + (marked[i].includes(word) ? KEYWORD_SCORE : 0));
     });
     const phrase = required.length > 1 ? weigh(occurrences(words(query))) : [];
     const matched = sections.map((_, i) => terms.filter((term) => term[i]).length);
@@ -127,30 +136,49 @@
   /** The sections that match, best first. @param {string} query @param {string} instruction */
   function rank(query, instruction) {
     const text = textScores(query);
-    const named = instruction ? weigh(mentions(instruction)) : [];
+    const counts = instruction ? mentions(instruction) : [];
+    const named = instruction ? weigh(counts) : [];
+    const example = instruction ? entries[instruction].example : null;
     return sections
       .map((section, i) => {
-        const shown = section.compiled.includes(instruction) ? 0.5 : 0;
-        const score = instruction ? named[i] + shown + text[i] / 5 : text[i];
         const early = 1 - (0.3 * pages.indexOf(section.page)) / pages.length;
-        return { section, score: score * early, isNamed: named[i] > 0 };
+        if (!instruction) return { section, score: text[i] * early, teaches: true };
+        const onItsPage = section.page === example?.page;
+        const isExample = onItsPage && section.anchor === example?.anchor;
+        const shown = named[i] && onItsPage ? 8 + (isExample ? 1.5 : 0) : 0;
+        // Nearly every kernel compiles to mov, and that does not make its section a lesson on mov.
+        const teaches = onItsPage ? example?.discussed : counts[i].prose && section.compiled.length;
+        const marked = section.keywords.some((keyword) => keyword.toLowerCase() === instruction);
+        const score = marked ? KEYWORD_SCORE : (named[i] + shown + Math.min(text[i], 15) / 5) * early;
+        return { section, score, teaches: teaches || marked };
       })
       .filter(({ score }) => score)
       .sort((a, b) => b.score - a.score);
   }
 
-  /** @param {Section} section @param {string} instruction @returns {Result} */
-  function result({ page, anchor, title, defines }, instruction) {
+  /** The sentence that has most of a query's words. @param {string} prose @param {string} query */
+  function excerpt(prose, query) {
+    const wanted = new Set(words(query));
+    const sentences = prose.split(/(?<=[.?!])\s+/);
+    const hits = sentences.map((sentence) => new Set(words(sentence).filter((word) => wanted.has(word))).size);
+    const best = sentences[hits.indexOf(Math.max(...hits))];
+    return best.length > MAX_EXCERPT ? `${best.slice(0, MAX_EXCERPT).replace(/ \S*$/, "")} …` : best.replace(/\.$/, "");
+  }
+
+  /** @param {Section} section @param {string} query @param {string} instruction @returns {Result} */
+  function result({ page, anchor, title, prose, defines }, query, instruction) {
     const { docnames, titles, filenames } = Search._index;
     const number = docnames.indexOf(page);
     if (defines.length) {
       const name = defines.includes(instruction) ? instruction : defines[0];
-      const [, id, summary] = entries[name];
+      const { anchor: id, summary } = entries[name];
       const about = `PTX instruction. ${summary}`.trim().replace(/\.$/, "");
       return [page, name, `#${id}`, about, 0, filenames[number], "object"];
     }
     const heading = anchor ? `${titles[number]} › ${title}` : title;
-    return [page, heading, anchor && `#${anchor}`, null, 0, filenames[number], anchor ? "title" : "text"];
+    // Sphinx downloads the page of each result that has no description.
+    const about = excerpt(prose, query) || null;
+    return [page, heading, anchor && `#${anchor}`, about, 0, filenames[number], anchor ? "title" : "text"];
   }
 
   /** @param {string} typed @param {Result[]} theirs Sphinx's results, best first. */
@@ -162,18 +190,17 @@
     const entry = instruction
       ? sections.find(({ defines }) => defines.includes(instruction))
       : ranked.find(({ defines }) => defines.length);
-    const lesson = scored.find(({ section: { page }, isNamed }) =>
-      !referencePages.has(page) && (!instruction || (isNamed && examplePages.has(page))))?.section;
+    const lesson = scored.find(({ section, teaches }) => teaches && !referencePages.has(section.page))?.section;
     const rest = ranked
       .filter((section) => section !== lesson && section !== entry)
       .filter(({ page }, i, all) => all.slice(0, i).filter((s) => s.page === page).length < MAX_FROM_ONE_PAGE)
       .slice(0, MAX_SECTIONS);
     /** @param {(Section | undefined)[]} chosen */
-    const results = (chosen) => chosen.flatMap((section) => (section ? [result(section, instruction)] : []));
+    const results = (chosen) => chosen.flatMap((section) => (section ? [result(section, query, instruction)] : []));
 
     const covered = new Set(ranked.map(({ page }) => page));
     const others = theirs.filter(([page, title, , , , , kind]) =>
-      kind === "object" ? entries[title]?.[0] !== page : !covered.has(page));
+      kind === "object" ? entries[title]?.page !== page : !covered.has(page));
     // These are settings, functions and types that have the very name.
     const exact = others.filter(([, title, , , , , kind]) =>
       kind === "object" && `::${title.toLowerCase()}`.endsWith(`::${query}`));
