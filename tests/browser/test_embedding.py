@@ -1,11 +1,12 @@
 """Frames in real builds: their height, their theme, and the protocol between them and a page."""
 
+import re
 import shutil
 
 import pytest
 from support.dataflow import CROWDED, SPEC, kernel_page
 from support.embedding import HEIGHT, THEME, fitted, frame_of, shows, visit
-from support.project import Project
+from support.project import REPOSITORY, Project
 
 PAGE = """\
 Frames
@@ -190,9 +191,16 @@ def test_copied_code_works_on_another_origin_sandboxed_with_no_referrer(browser,
         page.evaluate("navigator.clipboard.writeText = () => Promise.reject(); 0")
         page.locator("[data-tiledoc-copy]").first.click()
         assert page.get_by_label("Embed code").input_value() == code
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download the diagram").first.click()
+        assert (
+            download.value.path().read_bytes() == (root / "furo/_diagrams/warp.html").read_bytes()
+        )
         page.get_by_role("link", name="Open the diagram").first.click()
         page.wait_for_url("**/furo/_diagrams/warp.html")
 
+    # React, and so MDX, refuses a style attribute that is a string.
+    assert "style=" not in code and code.endswith('frameBorder="0"></iframe>')
     guarded = code.replace(
         "<iframe", '<iframe sandbox="allow-scripts" referrerpolicy="no-referrer"'
     )
@@ -209,6 +217,55 @@ def test_copied_code_works_on_another_origin_sandboxed_with_no_referrer(browser,
         assert "__syncthreads" in frame_of(page).locator("pre").inner_text()
         page.evaluate("document.body.style = ''")
         shows(frame_of(page), "light")
+
+
+@pytest.mark.parametrize("switch", ["dataset.theme = 'dark'", "className = 'night'"])
+def test_a_theme_that_is_switched_on_a_wrapper_is_followed(browser, root, url, switch):
+    body = (
+        '<html data-theme="light"><style>.night { color: #eee }</style>'
+        '<script src="furo/_diagrams/embed.js"></script>'
+        '<main><p><iframe data-tiledoc src="furo/_diagrams/warp.html"></iframe></p></main>'
+        '<iframe data-tiledoc src="furo/_diagrams/warp.html"></iframe>'
+    )
+    with visit(browser, host(root, url, body)) as page:
+        page.evaluate(f"document.querySelector('main').{switch}")
+        shows(frame_of(page), "dark")
+        shows(frame_of(page, 1), "light")
+
+
+def test_the_manuals_content_security_policies_suffice(browser, root, url, serve):
+    manual = (REPOSITORY / "docs/manual/embedding.rst").read_text("utf-8")
+    for_diagram, for_host = re.findall(r"Content-Security-Policy: (.*)", manual)
+    policies = {"warp.html": for_diagram, "host.html": for_host.replace("https://example.org", url)}
+    code = (
+        f'<script async src="{url}/furo/_diagrams/embed.js"></script><body data-theme="dark">'
+        f'<iframe data-tiledoc src="{url}/furo/_diagrams/warp.html" width="700"></iframe>'
+    )
+
+    def with_policy(route):
+        name = route.request.url.rpartition("/")[2]
+        if name in policies:
+            headers = {"Content-Type": "text/html", "Content-Security-Policy": policies[name]}
+            route.fulfill(response=route.fetch(), headers=headers)
+        else:
+            route.continue_()
+
+    watch = "addEventListener('securitypolicyviolation', (e) => heard.push(e.violatedDirective));"
+    address = host(root, serve(root), code)
+    with visit(browser, address, script=watch) as page:
+        # A routed page has no address of its own, and so may not reach loopback unasked.
+        page.context.grant_permissions(["local-network-access"])
+        page.route("**/*.html", with_policy)
+        page.reload()
+        frame = frame_of(page)
+        shows(frame, "dark")
+        assert fitted(frame) > 400
+        frame.locator(".step").nth(2).click()
+        assert "__syncthreads" in frame.locator("pre").inner_text()
+        assert not any(isinstance(data, str) for f in page.frames for data in f.evaluate("heard"))
+        policies["warp.html"] = "default-src 'self'"
+        page.reload()
+        assert "style-src-elem" in frame_of(page).evaluate("heard")
 
 
 def test_strangers_and_malformed_messages_are_ignored(browser, root, url):

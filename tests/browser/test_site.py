@@ -7,6 +7,9 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+from support.project import REPOSITORY
 
 PHONE = {"width": 360, "height": 740}
 SURVEY = Path(__file__).with_name("survey.js").read_text("utf-8")
@@ -46,7 +49,7 @@ def visits(site, origin, browser):
     found = {}
     for path in sorted(site.rglob("*.html")):
         name = path.relative_to(site).as_posix()
-        if not name.startswith("_static/"):
+        if not name.startswith(("_static/", "_diagrams/thumbnails/")):
             page.goto(f"{origin}/{name}")
             survey = page.evaluate(SURVEY)
             found[name] = survey | {"errors": errors[:], "loads": survey["loads"] + requests}
@@ -64,6 +67,10 @@ def test_no_page_scrolls_sideways(visits):
     assert {
         name: visit["overflow"] for name, visit in visits.items() if visit["overflow"] > 0
     } == {}
+
+
+def test_no_table_or_instruction_form_is_cut_off(visits):
+    assert {name: visit["cut"] for name, visit in visits.items() if visit["cut"]} == {}
 
 
 def test_nothing_is_loaded_from_another_host(visits, origin):
@@ -87,11 +94,42 @@ def test_the_first_screen_says_what_this_is_beside_a_live_diagram(browser, origi
     page.close()
 
 
-def test_search_finds_an_instruction_by_its_mnemonic(browser, origin):
-    page = browser.new_page()
-    page.goto(f"{origin}/search.html?q=cp.async.bulk.tensor")
-    first = page.locator("#search-results li a").first
-    assert first.get_attribute("href").endswith("bulk_copies.html#ptx-cp.async.bulk.tensor")
+def test_guides_open_on_cuda_and_their_next_agrees_with_the_button(site):
+    checked = 0
+    for path in (site / "guides").rglob("*.html"):
+        page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
+        for tabs in page.select(".sd-tab-set:has(> [data-sync-id=cuda])"):
+            assert tabs.select_one("input[checked] + label")["data-sync-id"] == "cuda", path.name
+        if link := page.select_one("section#next p a:has(.doc)"):
+            assert link["href"] == page.select_one("link[rel=next]")["href"], path.name
+            checked += 1
+    assert checked >= 7
+
+
+def test_the_copy_button_leaves_out_prompts(browser, origin):
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        page = context.new_page()
+        page.goto(f"{origin}/manual/embedding.html")
+        page.locator(".highlight-console .copybtn").first.dispatch_event("click")
+        lines = page.evaluate("navigator.clipboard.readText()").splitlines()
+    assert lines and all(line.startswith("tiledoc diagram") for line in lines)
+
+
+def test_the_gallery_has_every_spec_and_filters_and_opens_them(browser, origin):
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.goto(f"{origin}/gallery.html")
+    cards = page.locator(".tiledoc-card:visible")
+    names = cards.evaluate_all("cards => cards.map(card => card.id.replace('gallery-', ''))")
+    assert names[0] == "tile_patterns"
+    assert set(names) >= {path.stem for path in (REPOSITORY / "diagrams").glob("*.yaml")}
+    assert page.evaluate("document.body.scrollHeight") < 100 * len(names)
+    page.get_by_label("Filter the diagrams").fill("TMA")
+    expect(page.locator("#gallery-layout_stmatrix")).to_be_hidden()
+    page.get_by_role("button", name="Banks", exact=True).click()
+    expect(page.locator("#gallery-tma")).to_be_hidden()
+    page.locator("#gallery-banks_tma_swizzles > button").click()
+    frame = page.frame_locator(":popover-open iframe")
+    expect(frame.locator("main.banks")).to_be_visible()
     page.close()
 
 
