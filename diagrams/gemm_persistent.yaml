@@ -1,14 +1,21 @@
 kind: timeline
-title: One block's tiles, before and after
+title: What one block does in the same time, before and after
 phases: [wait, load, multiply, store]
-waits: [wait]
+unit: {name: tile, phase: multiply, every: 12}
+axis: shortest
 traces:
-  - name: Step 6, one tile
+  - name: Step 6
     run: gemm-specialised
     emitted: stamps
     tracks: [producer, consumer 0, consumer 1]
-  - name: Step 7, four tiles
+    hide: producer
+    rename: &loop {wait: main loop, multiply: main loop}
+  - name: Step 7
     run: gemm-final
     emitted: stamps
     tracks: [producer, consumer 0, consumer 1]
-note: Block 0 of a 4096 × 4096 × 768 product. In step 7 the tensor cores go on working while a consumer stores a piece.
+    hide: producer
+    rename: *loop
+note: >-
+  Block 0 of a 4096 × 4096 × 768 product, drawn until step 6 has finished its one tile. In step 7 a
+  consumer stores each tile in pieces, while its multiplies for the next tile are in flight.

@@ -5,18 +5,20 @@ product: true
 tiles:
   - shape: [16, 16]
     detail: f16
+    fragment: a
     emitted: {lane: k16_a_lane, reg: k16_a_reg, half: k16_a_half}
     layout: ((4,8),(2,2,2)):((32,1),(16,8,128))
     pack: 2
   - shape: [16, 8]
     detail: f16
+    fragment: b
     emitted: {lane: k16_b_lane, reg: k16_b_reg, half: k16_b_half}
     layout: ((4,8),(2,2)):((2,16),(1,8))
     pack: 2
   - shape: [16, 8]
     detail: f32
+    fragment: d
     emitted: {lane: k16_d_lane, reg: k16_d_reg}
     layout: ((4,8),(2,2)):((32,1),(16,8))
-note: >-
-  The probe establishes which slots share an m, an n or a k. Hardware fixes their numbering only up
+note: The probe establishes which slots share an m, an n or a k. Hardware fixes their numbering only up
   to a permutation: reorder k alike in A and B, and D is unchanged. The numbers follow register order.

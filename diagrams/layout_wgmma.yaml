@@ -4,6 +4,7 @@ run: probe-wgmma
 tiles:
   - name: D
     detail: f32
+    fragment: d
     shape: [64, 32]
     axes: [m, n]
     emitted: {warp: d_warp, lane: d_lane, reg: d_reg}

@@ -108,7 +108,7 @@ def test_an_element_shows_its_owner(page, show, pointer):
     assert texts(page, "td.lit, td.kin") == ["5"] * 8
     assert texts(page, ".picker .lit") == ["5"]
     page.mouse.move(0, 0) if pointer else press(page, "Escape")
-    assert said(page)[0].startswith("Point at") and not texts(page, ".lit")
+    assert said(page) == [""] and not texts(page, ".lit")
 
 
 @by_both
@@ -134,9 +134,9 @@ def test_an_output_lights_up_what_feeds_it(page, show, pointer):
     if pointer:
         cell(page, 2, 7, tile=2).tap()
     else:
-        press(page, "Tab", "Tab", "Tab", "ArrowDown", "ArrowDown", "End")
+        press(page, "Tab", "Tab", "Tab", "Home", "ArrowDown", "ArrowDown", "End")
     assert said(page) == [
-        "D[2, 7]: lane 11, reg 1",
+        "D[2, 7]: lane 11, reg 1 (d1)",
         "A[2, :] comes from lanes 8–11",
         "B[:, 7] comes from lanes 28–31",
     ]
@@ -171,6 +171,52 @@ def test_a_large_tile_is_a_map_with_a_window(page, show, pointer):
     assert texts(page, "td.lit") == ["1"] * 8
 
 
+@pytest.mark.parametrize("size", [(390, 660), (1366, 650)])
+def test_the_answer_stays_in_view_beside_the_choice(browser, tmp_path, size):
+    """The frame is taller than the screen, and each choice is made at an edge of the screen."""
+    choices = {
+        "layout_mma_m16n8k16": "tbody tr:nth-child(10) td:nth-of-type(4)",
+        "banks": ".words i:nth-child(70)",
+        "timeline": ".track .wait",
+        "lines": ".point .marker",
+    }
+    gap = '<div style="height:700px"></div>'
+    with browser.new_context(viewport={"width": size[0], "height": size[1]}) as context:
+        page = context.new_page()
+        for name, selector in choices.items():
+            (tmp_path / f"{name}.html").write_text(figure(name).html, "utf-8")
+            frame = (
+                f'<iframe src="{name}.html" style="width:min(96%,740px);height:1600px"></iframe>'
+            )
+            (tmp_path / "host.html").write_text(gap + frame + gap)
+            page.goto((tmp_path / "host.html").as_uri())
+            inside = page.frame_locator("iframe")
+            chosen, answer = inside.locator(selector).first, inside.locator("#readout")
+            for edge in ("start", "end"):
+                chosen.evaluate("(it, block) => it.scrollIntoView({block})", edge)
+                box = chosen.bounding_box()
+                page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+                expect(answer).to_be_in_viewport(ratio=1)
+                assert abs(answer.bounding_box()["y"] - box["y"]) < 130
+                page.keyboard.press("Escape")
+
+
+def test_tab_keeps_the_choice_and_registers_differ_in_hue(page, show):
+    show("layout_mma_m16n8k16")
+    paints = "all => new Set(all.map(it => getComputedStyle(it).getPropertyValue('--ink'))).size"
+    assert page.locator(".color-a tbody td").evaluate_all(paints) == 4
+    cell(page, 9, 3).click()
+    page.mouse.move(0, 0)
+    press(page, "Tab", "Tab", "Tab")
+    assert said(page)[0] == "A[9, 3]: lane 5, reg 1, half 1 (a3)"
+
+
+def test_the_numbers_of_banks_show_on_a_phone(page, show):
+    show("banks", 350)
+    size = "it => parseFloat(getComputedStyle(it).fontSize)"
+    assert all(page.locator(f"{part} i").first.evaluate(size) >= 9 for part in (".words", ".load"))
+
+
 def test_a_path_and_a_list_of_owners(page, show):
     show("path")
     assert page.locator(".arrows line").count() == 63
@@ -186,22 +232,23 @@ def test_switching_layout_and_access(page, show, pointer):
         return page.locator(".verdict:visible").inner_text()
 
     show("banks")
-    assert (
-        verdict()
-        == "32-way conflict column, none: 32 passes where 1 would do; 32.2 cycles measured"
+    assert verdict() == (
+        "32-way conflict The column read takes 32 wavefronts where 1 would do; "
+        "32.2 cycles measured."
     )
     assert texts(page, ".load i") == ["32"] + [""] * 31
     assert page.locator(".words .clash").count() == 32
     button(page, "padded").click() if pointer else press(page, "Tab", "ArrowRight")
-    assert verdict() == "No conflict column, padded: 1 pass; 1.2 cycles measured"
+    assert verdict() == "No conflict The column read takes 1 wavefront; 1.2 cycles measured."
+    assert "132 * row + 4 * col" in page.locator(".rule:visible").inner_text()
     assert texts(page, ".load i") == ["1"] * 32 and not texts(page, ".words .clash")
     button(page, "row").click() if pointer else press(page, "Tab", "Tab", "Enter")
-    assert verdict() == "No conflict row, padded: 1 pass"
+    assert verdict() == "No conflict The row read takes 1 wavefront."
     assert texts(page, ".words .read") == ["0"] * 32
     button(page, "tile").click() if pointer else press(page, "Tab", "ArrowRight")
     assert texts(page, ".words i")[32:64] == [str(bank % 32) for bank in range(1, 33)]
     page.locator(".cases td").nth(1).click()
-    assert verdict() == "No conflict row, none: 1 pass; 1.5 cycles measured"
+    assert verdict() == "No conflict The row read takes 1 wavefront; 1.5 cycles measured."
 
 
 @by_both
@@ -276,7 +323,7 @@ def test_reading_a_chart_and_its_table(page, show, name, more, pointer):
         press(page, "Tab", "ArrowRight")
     detail = "16.0 TFLOP/s · Quartiles 12.8–20.0, of 20 samples · "
     detail += "2.00× the speed of peer (8.00 TFLOP/s)"
-    assert said(page) == ["fast", detail + more]
+    assert said(page) == ["fast", *(detail + more).split(" · ")]
     expect(page.get_by_role("table")).to_be_hidden()
     page.get_by_text("Table view").click() if pointer else press(page, "Tab", "Enter")
     assert page.get_by_role("cell").all_inner_texts()[:3] == [

@@ -1,10 +1,14 @@
 """What each kind makes of a spec. The records here are made in memory, for a "Test GPU"."""
 
+import re
 from dataclasses import replace
 
 import pytest
 from support.figures import bench, draw, emitted, problems, record, stamps
 
+from tiledoc.diagram.formula import evaluate
+from tiledoc.diagram.kinds.banks.conflicts import offsets
+from tiledoc.diagram.kinds.banks.spec import BanksSpec, Layout
 from tiledoc.project.results import Status
 
 LANES = [[0, 0, 1, 1], [2, 2, 3, 3]]
@@ -131,6 +135,11 @@ def test_the_newest_architecture_that_all_runs_share_is_used():
         ),
         (TIMELINE, "[wait, work]", "[wait]", ":6: stamps: begins phase 1 in row 0"),
         (TIMELINE, ", consumer", "", ":6: tracks: expected a name for each of 2 rows, not 1"),
+        (TIMELINE, "waits: wait", "stop: wrok", ':5: stop: "wrok" is not among the phases'),
+        (TIMELINE, "{emitted", "{hide: loader, emitted", ':6: hide: no track "loader"'),
+        (TIMELINE, "{emitted", "{hide: [producer, consumer], emitted", "leave nothing of this"),
+        (TIMELINE, "{emitted", "{rename: {wrok: a}, emitted", ':6: rename: "wrok" is not among'),
+        (LAYOUT, "name: A", "fragment: a", ':5: fragment: the tile has no value "reg"'),
         (TIMELINE, "waits: wait", "waits: wiat", ':5: waits: "wiat" is not among the phases'),
         (CHART, "- slow", "- slwo", ':6: run probe has no bench "slwo"; did you mean "slow"?'),
         (CHART, "title: Speeds", "title: S\n    metric: bytes", 'bench "peer" states no bytes'),
@@ -150,14 +159,14 @@ def test_a_damaged_array_is_not_drawn():
     assert figure.evidence.startswith("Computed")
 
 
-def test_passes_of_the_usual_layouts():
+def test_wavefronts_of_the_usual_layouts():
     assert draw(BANKS).table == (
         ("Layout", "row", "column", "ldmatrix"),
-        ("none", "1 pass", "32 passes", "32 passes"),
-        ("padded", "1 pass", "4 passes", "4 passes"),
-        ("32 B swizzle", "4 passes", "4 passes", "4 passes"),
-        ("64 B swizzle", "2 passes", "4 passes", "4 passes"),
-        ("128 B swizzle", "1 pass", "4 passes", "4 passes"),
+        ("none", "1 wavefront", "32 wavefronts", "32 wavefronts"),
+        ("padded", "1 wavefront", "4 wavefronts", "4 wavefronts"),
+        ("32 B swizzle", "4 wavefronts", "4 wavefronts", "4 wavefronts"),
+        ("64 B swizzle", "2 wavefronts", "4 wavefronts", "4 wavefronts"),
+        ("128 B swizzle", "1 wavefront", "4 wavefronts", "4 wavefronts"),
     )
 
 
@@ -174,9 +183,9 @@ accesses:
 - {name: float4, row: lane // 8 * 2, col: lane % 8 * 4, bytes: 16}"""
     )
     assert figure.table[1:] == (
-        ("none", "1 pass", "2 passes", "4 passes"),
-        ("odd", "1 pass", "misaligned", "misaligned"),
-        ("XOR", "1 pass", "misaligned", "4 passes"),
+        ("none", "1 wavefront", "2 wavefronts", "4 wavefronts"),
+        ("odd", "1 wavefront", "misaligned", "misaligned"),
+        ("XOR", "1 wavefront", "misaligned", "4 wavefronts"),
     )
 
 
@@ -185,6 +194,36 @@ def test_a_timeline_adds_up_its_phases_and_states_its_overhead():
     assert figure.table[1:] == (("producer", "300", "100"), ("consumer", "100", "600"))
     assert figure.text[0] == "The trace: 750 cycles, 36% waiting."
     assert "about 10 cycles" in figure.text[1] and "5.0% of a track" in figure.text[1]
+
+
+def test_a_timeline_is_cut_renamed_and_divided_into_units():
+    loop = [(100 + 50 * n, (n + 1) % 2) for n in range(8)]
+    run = record({"stamps": stamps([(0, 0), (900, None)], [(0, 0), *loop, (500, 2), (900, None)])})
+    spec = TIMELINE.replace("work]", "work, store]").replace("{emitted", "{hide: producer, emitted")
+    spec += "    start: work\n    stop: store\n    unit: {name: tile, phase: work, every: 2}\n"
+    figure = draw(spec, probe=run)
+    assert figure.text[0] == "The trace: 2 tiles in 400 cycles, 200 each, 50% waiting."
+    assert figure.table[1:] == (("consumer", "200", "200"),)
+    figure = draw(spec.replace("{hide", "{rename: {wait: loop, work: loop}, hide"), probe=run)
+    assert figure.table == (("Cycles in", "loop"), ("consumer", "400"))
+    assert figure.html.count("data-p=") == 1
+
+
+def test_a_banks_figure_states_each_rule_and_each_is_true():
+    text = " ".join(draw(BANKS).text)
+    assert "is a wavefront" in text and "is at byte `144 * row + 4 * col`" in text
+    for width, key in zip((32, 64, 128), re.findall(r"`c XOR \((.*?)\)`", text), strict=True):
+        spec = BanksSpec.model_construct(shape=[16, width // 16], element_bytes=16)
+        stated = f"{width} * r + 16 * (c ^ ({key}))"
+        swizzled = offsets(spec, Layout(name="", swizzle=width))
+        assert swizzled == evaluate(stated, "rc", spec.shape)
+
+
+def test_a_layout_shows_its_formula_and_draws_32_columns_whole():
+    figure = draw(LAYOUT, probe=PROBE)
+    assert "Formula of A: <code>lane = 2 * row + col // 2</code>" in figure.html
+    broad = draw("kind: layout\ntitle: T\ntiles: {shape: 24x32, formula: {lane: col}}")
+    assert broad.html.count("<td class=") == 24 * 32 and 'class="map"' not in broad.html
 
 
 def test_stamps_that_are_cut_short_or_disordered():

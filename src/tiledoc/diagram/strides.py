@@ -37,7 +37,7 @@ def values(text: str, names: Sequence[str], shape: Sequence[int]) -> list[int]:
         return formula.evaluate(text, names, shape)
     swizzled = _SWIZZLE.match(text)
     text = text[swizzled.end() :] if swizzled else text
-    if _is_tirx(text):
+    if is_tirx(text):
         found, *others = _tirx(text, prod(shape)).values()
         if others:
             raise InputError("this layout gives several values; move it to the tile's layout key")
@@ -53,7 +53,7 @@ def values(text: str, names: Sequence[str], shape: Sequence[int]) -> list[int]:
 
 def owners(text: str, shape: Sequence[int]) -> dict[str, list[int]]:
     """Several values for each element, such as its lane and its register."""
-    found = _tirx(text, prod(shape)) if _is_tirx(text) else _thread_values(text, shape)
+    found = _tirx(text, prod(shape)) if is_tirx(text) else _thread_values(text, shape)
     for name in _THREAD_AXES:
         if threads := found.pop(name, None):
             warps = {"warp": [thread // 32 for thread in threads]} if max(threads) > 31 else {}
@@ -61,7 +61,7 @@ def owners(text: str, shape: Sequence[int]) -> dict[str, list[int]]:
     return found
 
 
-def _is_tirx(text: str) -> bool:
+def is_tirx(text: str) -> bool:
     return "@" in text or "[" in text
 
 

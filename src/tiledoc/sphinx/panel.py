@@ -35,15 +35,25 @@ class run_panel(nodes.General, nodes.Element):
     """Stands for a panel until results exist."""
 
 
+def _label(bench: Bench, record: Record) -> str:
+    """A baseline that is timed beside several benches needs a new label for each of them.
+
+    One that is called ``default, beside X`` for that reason is shown as ``default``.
+    """
+    ends = (f", beside {other.label}" for other in record.benches if other.baseline == bench.label)
+    return bench.label.removesuffix(next(ends, ""))
+
+
 def _bench_row(bench: Bench, record: Record) -> dict[str, str]:
     rival = next((other for other in record.benches if other.label == bench.baseline), None)
+    ratio = f"{units.times(rival.seconds / bench.seconds)} {_label(rival, record)}" if rival else ""
     return {
-        "label": bench.label,
+        "label": _label(bench, record),
         "time": units.duration(bench.seconds),
         "spread": f"±{50 * (bench.spread[1] - bench.spread[0]) / bench.seconds:.1f}%",
         "rate": ", ".join(units.rates(bench)),
         "pace": bench.pace,
-        "ratio": f"{units.times(rival.seconds / bench.seconds)} {rival.label}" if rival else "",
+        "ratio": ratio,
     }
 
 

@@ -6,7 +6,8 @@
   // In a frame this follows the iframe's color-scheme, which the host sets before we load.
   const system = matchMedia("(prefers-color-scheme: dark)");
   // On the same origin we can read that, and need not wait for the host's styles.
-  let chosen = /^(light|dark)$/.exec(frameElement?.style.colorScheme ?? "")?.[0] ?? "";
+  const frame = /** @type {HTMLElement | null} */ (frameElement);
+  let chosen = /^(light|dark)$/.exec(frame?.style.colorScheme ?? "")?.[0] ?? "";
   let reported = 0;
 
   function applyTheme() {

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.banks import conflicts
-from tiledoc.diagram.kinds.banks.spec import BanksSpec
-from tiledoc.diagram.phrases import joined
+from tiledoc.diagram.kinds.banks.spec import BanksSpec, Layout
+from tiledoc.diagram.phrases import counted, joined
 from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, pack
 
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 SPEC = BanksSpec
 #: Elements take their colour from their 16-byte chunk of the row, which is what a swizzle moves.
 CHUNK = 16
+DEFINITION = (
+    "Each bank delivers one 4-byte word at a time. One such pass over the banks is a wavefront, "
+    "and lanes that want different words of one bank need a wavefront each."
+)
+#: What each swizzle combines with the number of a chunk, for row ``r``.
+_SWIZZLE_KEYS = {32: "r // 4 % 2", 64: "r // 2 % 4", 128: "r % 8"}
 
 
 class Case(NamedTuple):
@@ -27,9 +33,8 @@ class Case(NamedTuple):
     cycles: float
 
     @property
-    def passes(self) -> str:
-        count = self.cost.passes
-        return self.cost.obstacle or f"{count} pass{'es' * (count > 1)}"
+    def wavefronts(self) -> str:
+        return self.cost.obstacle or counted(self.cost.passes, "wavefront")
 
     @property
     def mood(self) -> str:
@@ -42,6 +47,7 @@ class Case(NamedTuple):
 
 class Placed(NamedTuple):
     name: str
+    rule: str
     offsets: list[int]
     measured: bool
     cases: list[Case]
@@ -55,17 +61,18 @@ def draw(spec: BanksSpec, results: Results) -> Drawing:
 
     timed = any(case.timing for layout in layouts for case in layout.cases)
     read_back = [layout.name for layout in layouts if layout.measured]
-    measured = ["the cycles"] * timed
+    measured = ["the cycles"] if timed else []
     measured += [f"the offsets of {joined(read_back)}"] if read_back else []
     if provenance.computed:
-        provenance.computed = [f"the {'other ' * bool(read_back)}offsets"]
-    provenance.computed += ["the passes"]
+        provenance.computed = ["the other offsets" if read_back else "the offsets"]
+    provenance.computed += ["the wavefronts"]
     evidence = provenance.statement(f": {', and '.join(measured)}")
 
     lines = max(max(layout.offsets) for layout in layouts) // conflicts.LINE + 1
     context = {
         "layouts": layouts,
         "timed": timed,
+        "definition": DEFINITION,
         "lines": lines,
         "cells": _cells(spec, layouts[0], lines),
         "data": {
@@ -78,17 +85,19 @@ def draw(spec: BanksSpec, results: Results) -> Drawing:
     rows, columns = spec.shape
     text = [
         f"A tile of {rows} × {columns} elements of {spec.element_bytes} bytes in the 32 banks of "
-        "shared memory. The table gives the passes that each access takes in each layout."
+        "shared memory. The table gives the wavefronts that each access takes in each layout.",
+        DEFINITION,
+        *(f"Layout “{layout.name}”. {layout.rule}" for layout in layouts),
     ]
     table = [["Layout", *(access.name for access in spec.accesses)]]
     for layout in layouts:
-        costs = (", ".join(filter(None, (case.passes, case.timing))) for case in layout.cases)
+        costs = (", ".join(filter(None, (case.wavefronts, case.timing))) for case in layout.cases)
         table.append([layout.name, *costs])
 
     def height(width: int) -> float:
         wide = width >= 560
-        grid = lines * (14 if wide else 8)
-        rest = (297 if wide else 410) + len(layouts) * (27 if wide or not timed else 43)
+        grid = lines * (14 if wide else 12)
+        rest = (330 if wide else 485) + len(layouts) * (27 if wide or not timed else 43)
         return grid + rest
 
     return provenance.drawing(context, text, height, table, evidence)
@@ -120,8 +129,29 @@ def _place(spec: BanksSpec, provenance: Provenance) -> list[Placed]:
                 Case(conflicts.cost(spec, offsets, access), cycles[index][column] if cycles else 0)
                 for column, access in enumerate(reads)
             ]
-            placed.append(Placed(layout.name, offsets, measured is not None, cases))
+            placed.append(
+                Placed(layout.name, _rule(spec, layout), offsets, measured is not None, cases)
+            )
     return placed
+
+
+def _rule(spec: BanksSpec, layout: Layout) -> str:
+    """Says in words where the layout puts an element."""
+    if layout.formula:
+        return f"Element (row, col) is at byte `{layout.formula}`."
+    if width := layout.swizzle:
+        strips = ""
+        if spec.row_bytes > width:
+            strips = f"The tile is cut into strips {width} bytes wide, stacked into one tall tile. "
+        elif spec.row_bytes < width:
+            strips = f"Each row takes {width} bytes. "
+        place = f"`c XOR ({_SWIZZLE_KEYS[width]})`"
+        return f"{strips}The 16-byte chunk `c` of row `r` is stored in place {place} of that row."
+    if layout.pad is None:
+        return "Each element is where the run found it."
+    gap = f"Each row ends in {layout.pad} B of padding" if layout.pad else "Rows have no padding"
+    offset = f"{spec.row_bytes + layout.pad} * row + {spec.element_bytes} * col"
+    return f"{gap}, so element (row, col) is at byte `{offset}`."
 
 
 def _cells(spec: BanksSpec, layout: Placed, lines: int) -> list[tuple[str, str]]:

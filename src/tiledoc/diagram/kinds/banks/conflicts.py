@@ -24,7 +24,7 @@ class Reads(NamedTuple):
 
 
 class Cost(NamedTuple):
-    #: Passes in all, and the least that an access of this width can take.
+    #: The wavefronts in all, and the least that an access of this width can take.
     passes: int = 0
     ideal: int = 0
     #: Of the lanes that are served together, the group that takes longest: its first and last lane,

@@ -84,7 +84,7 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
         keys = len(rules) + len(series) - 1
         if spec.type == "roofline" and not wide:
             keys += len(points)
-        return content + 100 + 16 * len(meanings) + keys * (8 if wide else 14)
+        return content + 120 + 16 * len(meanings) + keys * (8 if wide else 14)
 
     return provenance.drawing(context, text, height, _table([*points, *rules], versus), evidence)
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tiledoc.diagram import strides
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.layout.elements import fill
 from tiledoc.diagram.kinds.layout.grid import Picture
 from tiledoc.diagram.kinds.layout.spec import LayoutSpec
 from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.provenance import Provenance
-from tiledoc.diagram.sizing import inner_width, pack, rows_of
+from tiledoc.diagram.sizing import inner_width, lines, pack, rows_of
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results
@@ -36,7 +37,9 @@ def draw(spec: LayoutSpec, results: Results) -> Drawing:
             owners.setdefault(name, set()).update(tile.values[name])
     pickers = {name: sorted(found) for name, found in owners.items() if len(found) <= MAX_OPTIONS}
     arrangement = _arrangement(spec, tiles)
+    notation = list(dict.fromkeys(sentence for tile in tiles for sentence in _notation(tile)))
     context = {
+        "notation": notation,
         "tiles": tiles,
         "arrangement": arrangement,
         "pickers": pickers,
@@ -44,7 +47,12 @@ def draw(spec: LayoutSpec, results: Results) -> Drawing:
         "names": list(dict.fromkeys(name for tile in tiles for name in tile.values)),
         "data": {"product": spec.product, "tiles": [_data(tile) for tile in tiles]},
     }
-    height = partial(_height, tiles, arrangement, pickers)
+
+    def height(width: int) -> float:
+        formulas = sum(lines("; ".join(tile.rules()), inner_width(width)) for tile in tiles)
+        formulas += lines(" ".join(notation), inner_width(width))
+        return _height(tiles, arrangement, pickers, width) + 17 * formulas + (26 if formulas else 0)
+
     return provenance.drawing(context, [_describe(tile) for tile in tiles], height, _table(tiles))
 
 
@@ -52,6 +60,8 @@ def _arrangement(spec: LayoutSpec, tiles: list[Picture]) -> str:
     """A product stands as on paper, B above D and A beside it, if its axes and sizes allow."""
     if any(tile.mapped for tile in tiles):
         return "spread" if len(tiles) == 1 and tiles[0].columns > tiles[0].rows else "stacked"
+    if any(tile.broad for tile in tiles):
+        return "stacked"
     if spec.product:
         a, b, d = tiles
         aligned = [a.spec.axes[0], b.spec.axes[1]] == d.spec.axes
@@ -59,6 +69,19 @@ def _arrangement(spec: LayoutSpec, tiles: list[Picture]) -> str:
     if len(tiles) == 2 and 8 <= tiles[1].columns <= 24 - tiles[0].columns <= 20:
         return "nested" if tiles[0].rows >= tiles[1].rows + 8 else "paired"
     return "beside" if len(tiles) == 1 else "stacked"
+
+
+def _notation(tile: Picture) -> Iterator[str]:
+    """Sentences that tell a reader how to read the tile's layout and the names of its elements."""
+    if tile.spec.layout and strides.is_tirx(tile.spec.layout):
+        yield (
+            "In a TIRx layout, the shape splits the row-major index into digits. Each digit times "
+            "its stride adds to the axis after the @, or else to the place in the lane’s registers."
+        )
+    elif tile.spec.layout:
+        yield "A CuTe layout maps a thread and one of its values to the column-major index."
+    if tile.spec.fragment:
+        yield "The names in brackets are the PTX ISA’s, which numbers a lane’s elements in order."
 
 
 def _data(tile: Picture) -> dict[str, object]:
@@ -69,6 +92,8 @@ def _data(tile: Picture) -> dict[str, object]:
         "label": tile.label,
         "colour": tile.colour,
         "owner": tile.owner,
+        "fragment": tile.spec.fragment if "reg" in tile.values else "",
+        "packed": tile.packed,
         # Only a window repaints its cells. This is the class of each colouring value, in order.
         "paints": "".join(tile.paints.values()) if tile.mapped else "",
         "values": [(name, pack(values, tile.columns)) for name, values in tile.values.items()],
@@ -83,7 +108,7 @@ def _describe(tile: Picture) -> str:
     return (
         f"{tile.spec.name or 'The tile'} has {tile.rows} × {tile.columns} elements ({rows} by "
         f"{columns}), over {ranges}. Its first element has {first}; its last, {last}."
-    )
+    ) + "".join(f" Formula: {rule}." for rule in tile.rules())
 
 
 def _table(tiles: list[Picture]) -> list[list[str]]:
@@ -95,7 +120,7 @@ def _table(tiles: list[Picture]) -> list[list[str]]:
         grids = [rows_of(tile.values[name], tile.columns) for name in shown]
         for row in range(rows):
             cells = ("/".join(str(grid[row][c]) for grid in grids) for c in range(columns))
-            more = " …" * (columns < tile.columns)
+            more = " …" if columns < tile.columns else ""
             table.append([f"{prefix} {row}", f"{'/'.join(shown)}: {' '.join(cells)}{more}"])
     return table
 
@@ -103,7 +128,7 @@ def _table(tiles: list[Picture]) -> list[list[str]]:
 def _height(
     tiles: list[Picture], arrangement: str, pickers: dict[str, list[int]], width: int
 ) -> float:
-    """Follows the sizes in layout.css."""
+    """Estimates the height from the sizes in layout.css."""
     inner, wide = inner_width(width), width >= 560
     per_row = 16 if wide and arrangement in ("stacked", "paired") else 8
     buttons = [
@@ -117,7 +142,9 @@ def _height(
             row = 32 if wide else 28
         else:
             row = 19 if not wide else 21 if arrangement in ("crossed", "spread", "nested") else 23
-        cells = 58 + tile.shown[0] * row
+        if tile.broad:
+            row = 19 if wide else 13
+        cells = (58 if wide else 76) + tile.shown[0] * row
         overview = min(inner * tile.rows / tile.columns, 360 if wide else 240) + 30
         if not tile.mapped:
             return cells

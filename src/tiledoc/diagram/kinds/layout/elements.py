@@ -27,6 +27,8 @@ def fill(tile: Tile, run: str | None, provenance: Provenance) -> Filled | None:
     computed = _computed(tile)
     names = sorted({**tile.emitted, **computed}, key=_rank)
     _check_choices(tile, names)
+    if tile.fragment and "reg" not in names:
+        raise InputError('fragment: the tile has no value "reg" to number', tile.at("fragment"))
     values = {}
     for name in names:
         measured = None

@@ -11,10 +11,12 @@ from tiledoc.diagram.kinds.layout.elements import Filled
 from tiledoc.diagram.sizing import COLOURS, rows_of
 from tiledoc.model.diagnostics import InputError
 
-MAX_ROWS, WINDOW = 32, 16
+#: A tile is drawn whole up to this size, if its numbers have two digits, or else up to `WINDOW`
+#: columns. A larger one is drawn as a map, with a window on it.
+MAX_SIDE, WINDOW = 32, 16
 MAX_PATH = 4096
-#: The classes ``s0`` to ``s3`` of layout.css: shades of one operand's colour.
-SHADES = 4
+#: The classes ``s0`` to ``s3`` of layout.css. Each has its own hue, and its own marked corner.
+REGISTERS = 4
 
 
 class Arrow(NamedTuple):
@@ -40,20 +42,38 @@ class Picture:
         self.spec, self.values, self.label, self.colour, self.owner = tile
         self.operand = operand
         self.rows, self.columns = tile.spec.shape
-        self.mapped = self.rows > MAX_ROWS or self.columns > WINDOW
-        #: The size of the table of cells: the whole tile, or the window on its map.
-        self.shown = min(self.rows, WINDOW if self.mapped else MAX_ROWS), min(self.columns, WINDOW)
         self.digits = max(len(str(f(v))) for v in self.values.values() for f in (min, max))
+        widest = MAX_SIDE if self.digits <= 2 and not tile.spec.path else WINDOW
+        self.mapped = self.rows > MAX_SIDE or self.columns > widest
+        #: The size of the table of cells: the whole tile, or the window on its map.
+        self.shown = self.rows, self.columns
+        if self.mapped:
+            self.shown = min(self.rows, WINDOW), min(self.columns, WINDOW)
+        self.broad = self.shown[1] > WINDOW
+        #: How many elements share a register.
+        self.packed = 4 if "byte" in self.values else 2 if "half" in self.values else 1
         #: The class of each value that colours elements.
         self.paints = self._paints()
 
     def _paints(self) -> dict[int, str]:
         distinct = sorted(set(self.values[self.colour]))
-        if self.operand and len(distinct) <= SHADES:
+        if (self.operand or self.colour == "reg") and len(distinct) <= REGISTERS:
             return {value: f"s{rank}" for rank, value in enumerate(distinct)}
         # A sequence is coloured in stretches, so that its course shows. Anything else cycles.
         stretch = math.ceil(len(distinct) / COLOURS) if self.colour == self.spec.path else 1
         return {value: f"k{rank // stretch % COLOURS}" for rank, value in enumerate(distinct)}
+
+    def key(self, value: int) -> str:
+        """What a colour stands for, such as ``reg 1 (a2, a3)``."""
+        if not (letter := self.spec.fragment) or self.colour != "reg":
+            return f"{self.colour} {value}"
+        slots = range(value * self.packed, (value + 1) * self.packed)
+        return f"reg {value} ({', '.join(f'{letter}{slot}' for slot in slots)})"
+
+    def rules(self) -> list[str]:
+        """The spec's own formulas for this tile."""
+        layouts = [f"`{self.spec.layout}`"] if self.spec.layout else []
+        return layouts + [f"`{name} = {text}`" for name, text in self.spec.formula.items()]
 
     def map(self) -> tuple[list[dict[str, str]], list[Band]]:
         """Each distinct row, as SVG path data for each class; and where those rows go."""
@@ -76,7 +96,8 @@ class Picture:
     def _arrow(self, start: int, end: int) -> Arrow:
         (y1, x1), (y2, x2) = divmod(start, self.columns), divmod(end, self.columns)
         length = max(abs(x2 - x1), abs(y2 - y1))
-        clear = 0 if self.mapped else 0.32 / length  # of the numbers in the cells
+        # The ends keep clear of the numbers in the cells.
+        clear = 0 if self.mapped else 0.32 / length
         dx, dy = (x2 - x1) * clear * 1.12, (y2 - y1) * clear
         return Arrow(
             round((x1 + 0.5 + dx) * 100 / self.columns, 1),

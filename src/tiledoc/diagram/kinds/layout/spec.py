@@ -37,6 +37,7 @@ class Tile(Model):
     formula: Sources = Field(default={})
     layout: str = ""
     pack: Whole = 1
+    fragment: Annotated[str, Field(max_length=8)] = ""
     label: Value | None = None
     colour: Value | None = None
     owner: Some[Value] = Field(default=[])

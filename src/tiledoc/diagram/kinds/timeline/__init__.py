@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
-
-from pydantic import Field, model_validator
+from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
-from tiledoc.diagram.kinds.timeline import stamps
-from tiledoc.diagram.provenance import MeasuredSpec, Provenance, located
+from tiledoc.diagram.kinds.timeline import editing, stamps
+from tiledoc.diagram.kinds.timeline.spec import TimelineSpec, Trace
+from tiledoc.diagram.phrases import counted
+from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, inner_width, lines, round_step
-from tiledoc.diagram.spec import Model, Name, Some, invalid
-from tiledoc.model.diagnostics import InputError, Location, suggest
+from tiledoc.model.diagnostics import InputError
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results
@@ -19,44 +18,14 @@ if TYPE_CHECKING:
 MAX_SPANS, MAX_TRACKS = 5000, 64
 
 
-class Trace(Model):
-    name: str = ""
-    run: Name | None = None
-    emitted: str
-    tracks: Some[str] = Field(default=[])
-
-
-class TimelineSpec(MeasuredSpec):
-    phases: Annotated[Some[str], Field(min_length=1, max_length=250)]
-    waits: Some[str] = Field(default=[])
-    traces: Annotated[Some[Trace], Field(min_length=1, max_length=8)]
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        for index, wait in enumerate(self.waits):
-            if wait.lower() not in map(str.lower, self.phases):
-                advice = suggest(wait, self.phases)
-                raise invalid(f'waits: "{wait}" is not among the phases{advice}', "waits", index)
-        for index, trace in enumerate(self.traces):
-            if not (trace.run or self.run):
-                raise invalid('a trace needs a "run", its own or the figure\'s', "traces", index)
-        return self
-
-    def runs_named(self) -> list[tuple[str, Location]]:
-        own = [(trace.run, trace.at("run")) for trace in self.traces if trace.run]
-        return [*super().runs_named(), *own]
-
-    @property
-    def waiting(self) -> list[int]:
-        waits = [wait.lower() for wait in self.waits]
-        return [index for index, phase in enumerate(self.phases) if phase.lower() in waits]
-
-
 class Traced(NamedTuple):
     name: str
     tracks: list[tuple[str, stamps.Track]]
     cycles: int
     summary: str
+    units: list[stamps.Span]
+    #: Every track as it was stamped, before any was cut or left out.
+    stamped: list[stamps.Track]
 
 
 SPEC = TimelineSpec
@@ -72,27 +41,31 @@ def draw(spec: TimelineSpec, results: Results) -> Drawing:
         message = f"traces: expected at most {MAX_SPANS:,} spans, not {count:,}; stamp fewer tiles"
         raise InputError(message, spec.at("traces"))
 
-    extent = max(1, *(trace.cycles for trace in traces))
-    overhead = _overhead(tracks)
+    pick = min if spec.axis == "shortest" else max
+    extent = max(1, pick(trace.cycles for trace in traces))
+    overhead = _overhead([track for trace in traces for track in trace.stamped])
+    phases = spec.drawn_phases
     used = sorted({span.phase for track in tracks for span in track.spans})
     context = {
         "traces": traces,
         "extent": extent,
         "ticks": range(0, extent + 1, max(1, round(round_step(extent, 4)))),
-        "paints": _paints(spec),
+        "paints": _paints(spec, used),
+        "phases": phases,
         "used": used,
         "overhead": overhead,
-        "data": {"phases": [phase.replace("`", "") for phase in spec.phases]},
+        "data": {"phases": [phase.replace("`", "") for phase in phases], "whole": extent},
     }
     text = [f"{trace.name or 'The trace'}: {trace.summary}." for trace in traces] + [overhead]
-    table = [["Cycles in", *(spec.phases[phase] for phase in used)]]
+    table = [["Cycles in", *(phases[phase] for phase in used)]]
     for trace in traces:
         for name, track in trace.tracks:
             heading = ", ".join(filter(None, (trace.name, name)))
             table.append([heading, *(f"{track.cycles_in([phase]):,}" for phase in used)])
 
     def height(width: int) -> float:
-        content = 150 + 36 * len(traces) + 25 * len(tracks) + 40 * (width < 560)
+        content = (130 if width >= 560 else 190) + (55 if spec.unit else 36) * len(traces)
+        content += 25 * len(tracks)
         return content + 16 * lines(overhead, inner_width(width))
 
     return provenance.drawing(context, text, height, table)
@@ -110,24 +83,37 @@ def _read(spec: TimelineSpec, trace: Trace, provenance: Provenance) -> Traced | 
         message = f"tracks: expected a name for each of {len(tracks)} rows, not {len(trace.tracks)}"
         raise InputError(message, trace.at("tracks"))
     names = trace.tracks or [f"warp {number}" for number in range(len(tracks))]
+    stamped, shown = tracks, editing.choose(spec, trace, list(zip(names, tracks, strict=True)))
+    tracks = [track for _, track in shown]
     cycles = max(span.start + span.cycles for track in tracks for span in track.spans)
     summary = f"{cycles:,} cycles"
+    units = editing.units(spec, tracks, cycles)
+    if spec.unit:
+        summary = f"{counted(len(units), spec.unit.name)} in {summary}"
+        summary += f", {cycles / len(units):,.0f} each" if len(units) > 1 else ""
+    shown = [(name, editing.rename(spec, trace, track)) for name, track in shown]
+    tracks = [track for _, track in shown]
     if spec.waits:
-        stamped = sum(span.cycles for track in tracks for span in track.spans)
+        total = sum(span.cycles for track in tracks for span in track.spans)
         waited = sum(track.cycles_in(spec.waiting) for track in tracks)
-        summary += f", {waited / max(1, stamped):.0%} waiting"
+        renamed = len(spec.waits) == 1 and spec.waiting[0] >= len(spec.phases)
+        summary += f", {waited / max(1, total):.0%} "
+        summary += f"“{spec.waits[0]}”" if renamed else "waiting"
     if any(track.cut for track in tracks):
         summary += ", until the stamps run out"
-    return Traced(trace.name, list(zip(names, tracks, strict=True)), cycles, summary)
+    return Traced(trace.name, shown, cycles, summary, units, stamped)
 
 
-def _paints(spec: TimelineSpec) -> list[str]:
+def _paints(spec: TimelineSpec, used: list[int]) -> list[str]:
     """Work takes the first colours. Waits are hatched: the first in grey, others in the last."""
     waits = spec.waiting
-    work = [phase for phase in range(len(spec.phases)) if phase not in waits]
+    work = [phase for phase in range(len(spec.drawn_phases)) if phase not in waits]
+    # A phase that was renamed away gives up its colour to those that are drawn.
+    if any(trace.rename for trace in spec.traces):
+        work.sort(key=lambda phase: phase not in used)
     paints = {phase: f"k{rank % COLOURS}" for rank, phase in enumerate(work)}
     paints |= {phase: f"k{(-1 - rank) % COLOURS} wait" for rank, phase in enumerate(waits)}
-    return [paints[phase] for phase in range(len(spec.phases))]
+    return [paints[phase] for phase in range(len(spec.drawn_phases))]
 
 
 def _overhead(tracks: list[stamps.Track]) -> str:

@@ -37,9 +37,14 @@ class Track(NamedTuple):
 def read(rows: Sequence[Sequence[float]], phases: int) -> list[Track]:
     """A track for each row. Time starts at the first stamp of any of them."""
     tracks = [_track(number, row, phases) for number, row in enumerate(rows)]
-    if not (starts := [track.spans[0].start for track in tracks if track.spans]):
+    if not any(track.spans for track in tracks):
         raise InputError("holds no finished phase; call begin() and end() in a writing thread")
-    zero = min(starts)
+    return from_zero(tracks)
+
+
+def from_zero(tracks: Sequence[Track]) -> list[Track]:
+    """Moves the tracks together in time, so that the first span of any starts at 0."""
+    zero = min(track.spans[0].start for track in tracks if track.spans)
     return [
         track._replace(spans=[span._replace(start=span.start - zero) for span in track.spans])
         for track in tracks
