@@ -21,4 +21,4 @@ tiles:
     emitted: {lane: k16_d_lane, reg: k16_d_reg}
     layout: ((4,8),(2,2)):((32,1),(16,8))
 note: The probe establishes which slots share an m, an n or a k. Hardware fixes their numbering only up
-  to a permutation: reorder k alike in A and B, and D is unchanged. The numbers follow register order.
+  to a permutation, since reordering k alike in A and B leaves D unchanged. These follow register order.
