@@ -64,10 +64,10 @@ class Example:
             )
         )
 
-    def earlier_run(self, source: str, *, name: str) -> None:
+    def earlier_run(self, source: str, *, name: str, kernels: Sequence[str] = ()) -> None:
         """A run that the example continues. It executes first, and its results are not shown."""
         text, place = _from_script(source)
-        self._earlier.append(Run(name, (), text, place))
+        self._earlier.append(Run(name, tuple(kernels), text, place))
 
     def run(
         self,

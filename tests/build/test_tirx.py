@@ -136,7 +136,7 @@ def binaries(tmp_path_factory):
 
 
 def test_a_descriptor_is_planned_innermost_first(binaries):
-    (launch,) = binaries["tma"].host[0].launches
+    (launch,) = binaries["tma"].host.plans[0].launches
     (descriptor,) = [argument for argument in launch.arguments if isinstance(argument, TensorMap)]
     assert (descriptor.parameter, evaluate(descriptor.offset_bytes, {})) == ("X", 64 * 32 * 4)
     assert (descriptor.dims, descriptor.strides_bytes) == ((32, 64), (128,))
@@ -144,7 +144,7 @@ def test_a_descriptor_is_planned_innermost_first(binaries):
 
 
 def test_cluster_shared_memory_and_symbolic_grid(binaries):
-    (plan,) = binaries["ranks"].host
+    (plan,) = binaries["ranks"].host.plans
     (launch,) = plan.launches
     assert [parameter.name for parameter in plan.parameters] == ["Y", "a", "X"]
     assert launch.arguments == (Pointer("X"), Pointer("Y"), "a")
@@ -152,7 +152,7 @@ def test_cluster_shared_memory_and_symbolic_grid(binaries):
 
 
 def test_a_module_with_a_helper_two_launches_and_strides(binaries):
-    (plan,) = binaries["two"].host
+    (plan,) = binaries["two"].host.plans
     assert plan.name == "stages"
     assert [parameter.strides for parameter in plan.parameters] == [("pitch", 1), ()]
     assert [launch.block[0] for launch in plan.launches] == [8, 4]

@@ -1,7 +1,7 @@
-"""Pygments lexers for PTX and for SASS, NVIDIA's machine code.
+"""Pygments lexers for PTX, for SASS (NVIDIA's machine code) and for MLIR.
 
 Pygments' own PTX lexer reports errors on valid code, which fails ``sphinx-build -W``, and its
-``sass`` is the style-sheet language. These two accept any text: judging it is the assembler's job.
+``sass`` is the style-sheet language. These accept any text: judging it is the assembler's job.
 """
 
 from __future__ import annotations
@@ -103,7 +103,27 @@ class SassLexer(RegexLexer):
     }
 
 
+class MlirLexer(RegexLexer):
+    """For the compilers that are built on MLIR, as Triton's is."""
+
+    name = "MLIR"
+    aliases = ["mlir"]  # noqa: RUF012
+
+    tokens: ClassVar[dict[str, list[Any]]] = {
+        "root": [
+            *_BLANKS_AND_COMMENTS,
+            (r"%[\w$.#-]+", Name.Variable),
+            (r"[#@^][\w$.]+", Name.Attribute),
+            (r"![\w.]+|(?:tensor|vector|memref|b?f\d\w*|[su]?i\d+)\b", Keyword.Type),
+            (r"\d+x(?=[\w!])", Number),
+            (r"[a-z]\w*(?:\.\w+)+(?! = )", MNEMONIC),
+            (r"[a-zA-Z_][\w.]*", Name),
+            *_LITERALS,
+        ],
+    }
+
+
 def lexer_named(name: str) -> Lexer:
-    """One of the two above, or else Pygments' own."""
-    own = {lexer.aliases[0]: lexer for lexer in (PtxLexer, SassLexer)}
+    """One of those above, or else Pygments' own."""
+    own = {lexer.aliases[0]: lexer for lexer in (PtxLexer, SassLexer, MlirLexer)}
     return own[name]() if name in own else get_lexer_by_name(name)

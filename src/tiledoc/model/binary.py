@@ -28,8 +28,9 @@ class Entry(NamedTuple):
     registers: int = 0
     shared_bytes: int = 0
     stack_bytes: int = 0
-    spill_store_bytes: int = 0
-    spill_load_bytes: int = 0
+    #: None where the compiler did not say.
+    spill_store_bytes: int | None = 0
+    spill_load_bytes: int | None = 0
 
 
 class Stage(NamedTuple):

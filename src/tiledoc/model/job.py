@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tiledoc.model.binary import Binary
-from tiledoc.model.record import Failure, Inputs
+from tiledoc.model.record import Failure, Inputs, Launch
 from tiledoc.model.run import Run
 
 #: An integer `output` starts with one of these in each byte.
@@ -32,6 +32,8 @@ class Job(NamedTuple):
     fill: int = FILLS[0]
     #: The instrument that is watching, if any.
     under: str = ""
+    #: Under an instrument: the launches that the plain execution made.
+    launches: tuple[Launch, ...] = ()
     #: Whether other runs may come before and after it in its process.
     shared: bool = False
 

@@ -34,6 +34,10 @@ def _assess(project: Project, run: Run) -> Status:
     records, unreadable = project.records.load(run.name)
     results.diagnostics += unreadable
     compiled = all(map(results.is_compiled, run.kernels))
+    # A Python kernel's syntax is checked anywhere, but its library compiles it only as it runs.
+    checked_only = (results.compiled.get(name) for name in run.kernels)
+    if any(each and each.binary and not each.binary.has_code for each in checked_only):
+        compiled = False
     if failure := first_failure(run, results.compiled):
         if is_ready(project, run):
             return Status("expected", f"This example shows {run.expect}.", failure.message)

@@ -35,25 +35,27 @@ def continued_run(run: Run, runs: Mapping[str, Run], kernels: Mapping[str, Kerne
 
     A name that no other run has may be a kernel's, which the run then uses.
     """
-    used: list[str] = []
 
-    def find(name: str) -> Run | None:
-        if name in kernels and (name not in runs or (name == run.name and name in run.continues)):
-            used.append(name)
-            return None
+    def with_kernels(block: Run) -> Run:
+        named = [n for n in block.continues if n in kernels and (n not in runs or n == block.name)]
+        others = tuple(name for name in block.continues if name not in named)
+        return block._replace(kernels=_once([*block.kernels, *named]), continues=others)
+
+    def find(name: str) -> Run:
         if name not in runs:
             known = [*runs, *kernels]
             raise InputError(f':continues: no run is named "{name}"{suggest(name, known)}')
-        if runs[name].expect and name != run.name:
+        if runs[name].expect:
             raise InputError(f":continues: run {name} fails on purpose, so it cannot be continued")
-        return runs[name]
+        return with_kernels(runs[name])
 
-    found = _earlier(run, find)
-    blocks = (run, *found)
-    used = [*(name for block in blocks for name in block.kernels), *used]
+    run = with_kernels(run)
+    earlier = _earlier(run, find)
+    blocks = (run, *earlier)
+    used = [name for block in blocks for name in block.kernels]
     before = [each.name for name in used if name in kernels for each in kernels[name].earlier]
     return run._replace(
-        earlier=(*run.earlier, *found),
+        earlier=(*run.earlier, *earlier),
         # The earlier runs execute again, so it needs their time as well as its own.
         timeout=sum(block.timeout for block in blocks),
         kernels=_once([*used, *before]),
@@ -62,26 +64,26 @@ def continued_run(run: Run, runs: Mapping[str, Run], kernels: Mapping[str, Kerne
     )
 
 
-def _earlier(block: Block, find: Callable[[str], Block | None]) -> tuple[Block, ...]:
+def _earlier(block: Block, find: Callable[[str], Block]) -> tuple[Block, ...]:
     """Every block that it builds on, each once, and each after those that it builds on itself."""
     done: dict[str, Block] = {}
-
-    def visit(current: Block, path: list[str]) -> None:
-        for name in current.continues:
-            found: Block | None = find(name)
-            if found is None:
-                continue
-            if found.name in path:
-                cycle = " continues ".join([*path[path.index(found.name) :], found.name])
-                raise InputError(f":continues: goes round in a circle: {cycle}")
-            if found.name not in done:
-                if len(path) + len(done) > MAX_EARLIER:
-                    raise InputError(f":continues: reaches more than {MAX_EARLIER} blocks")
-                visit(found, [*path, found.name])
-                done[found.name] = found
-
-    visit(block, [block.name])
+    _visit(block, [block.name], find, done)
     return tuple(done.values())
+
+
+def _visit(
+    block: Block, path: list[str], find: Callable[[str], Block], done: dict[str, Block]
+) -> None:
+    name: str
+    for name in block.continues:
+        if name in path:
+            cycle = " continues ".join([*path[path.index(name) :], name])
+            raise InputError(f":continues: goes round in a circle: {cycle}")
+        if name not in done:
+            if len(path) + len(done) > MAX_EARLIER:
+                raise InputError(f":continues: reaches more than {MAX_EARLIER} blocks")
+            _visit(find(name), [*path, name], find, done)
+            done[name] = find(name)
 
 
 def _once(items: Iterable[T]) -> tuple[T, ...]:

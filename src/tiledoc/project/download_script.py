@@ -67,7 +67,9 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
         content = _data(scanner.data(path)) if text is None else _literal(f"{text}\n")
         blocks.append(f"example.file({_value(*relative(path))}, {content})")
     for block in run.earlier:
-        blocks.append(_call("earlier_run", block.source.text, name=block.name))
+        blocks.append(
+            _call("earlier_run", block.source.text, name=block.name, kernels=block.kernels)
+        )
     blocks.append(
         _call(
             "run",

@@ -1,12 +1,23 @@
-"""Reads Python source: its syntax, and the modules that it might import."""
+"""Reads Python source: its syntax, its names, and the modules that it might import."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import Source
+
+#: Code that uses one of these can define names in ways that nobody can foresee.
+_DYNAMIC = {"exec", "globals", "locals", "vars"}
+
+
+class Names(NamedTuple):
+    #: Those that the code defines at its top level. None if it may define any.
+    bound: set[str] | None
+    #: Those that it reads and does not define, each with the line of its first use.
+    unbound: dict[str, int]
 
 
 def module_files(stem: str) -> tuple[str, str]:
@@ -37,3 +48,23 @@ def imported(source: Source, package: str) -> Iterator[str]:
         for name in names:
             parts = name.split(".")
             yield from (".".join(parts[: n + 1]) for n in range(len(parts)))
+
+
+def names_of(source: Source) -> Names:
+    from pyflakes.checker import Checker, ModuleScope
+    from pyflakes.messages import UndefinedName
+
+    try:
+        tree = ast.parse(source.text)
+        checker = Checker(tree)
+    except (SyntaxError, ValueError, RecursionError):  # Whoever executes it is told of that.
+        return Names(None, {})
+    scope = next(each for each in checker.deadScopes if isinstance(each, ModuleScope))
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    if scope.importStarred or used & _DYNAMIC:
+        return Names(None, {})
+    unbound: dict[str, int] = {}
+    for message in sorted(checker.messages, key=lambda message: (message.lineno, message.col)):
+        if isinstance(message, UndefinedName):
+            unbound.setdefault(message.message_args[0], message.lineno)
+    return Names(set(scope), unbound)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tiledoc import languages
 from tiledoc.model.diagnostics import Diagnostic, suggest
@@ -12,16 +10,7 @@ from tiledoc.model.packages import PACKAGE
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
 from tiledoc.project.contents import Project
-
-#: Code that uses one of these can define names in ways that nobody can foresee.
-_DYNAMIC = {"exec", "globals", "locals", "vars"}
-
-
-class Names(NamedTuple):
-    #: Those that the code defines at its top level. None if it may define any.
-    bound: set[str] | None
-    #: Those that it reads and does not define, each with the line of its first use.
-    unbound: dict[str, int]
+from tiledoc.project.imports import Names, names_of
 
 
 def undefined_names(project: Project, run: Run) -> Iterator[Diagnostic]:
@@ -51,24 +40,4 @@ def _given(project: Project, run: Run) -> set[str] | None:
 
 
 def _names(project: Project, source: Source) -> Names:
-    return project.results.compiler.cache.remember(lambda: _read(source), "names", source.text)
-
-
-def _read(source: Source) -> Names:
-    from pyflakes.checker import Checker, ModuleScope
-    from pyflakes.messages import UndefinedName
-
-    try:
-        tree = ast.parse(source.text)
-        checker = Checker(tree)
-    except (SyntaxError, ValueError, RecursionError):  # Whoever executes it is told of that.
-        return Names(None, {})
-    scope = next(each for each in checker.deadScopes if isinstance(each, ModuleScope))
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    if scope.importStarred or used & _DYNAMIC:
-        return Names(None, {})
-    unbound: dict[str, int] = {}
-    for message in sorted(checker.messages, key=lambda message: (message.lineno, message.col)):
-        if isinstance(message, UndefinedName):
-            unbound.setdefault(message.message_args[0], message.lineno)
-    return Names(set(scope), unbound)
+    return project.results.compiler.cache.remember(lambda: names_of(source), "names", source.text)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 _LEXERS = {
     "lexers:PtxLexer": ("ptx",),
     "lexers:SassLexer": ("nvsass",),
+    "lexers:MlirLexer": ("mlir",),
     "samples:RstSampleLexer": ("rst", "rest", "restructuredtext"),
     "samples:MarkdownSampleLexer": ("md", "markdown"),
 }

@@ -26,10 +26,11 @@ from tiledoc.execute.worker.state import SCRIPT, current_line, state
 from tiledoc.model.record import Check
 from tiledoc.model.text import printable
 
+_ARRAYS = ("assert_allclose", "assert_array_equal", "assert_array_almost_equal")
 #: The testing functions that count, by module.
 _COUNTED = {
-    "numpy.testing": ("assert_allclose", "assert_array_equal"),
-    "cupy.testing": ("assert_allclose", "assert_array_equal"),
+    "numpy.testing": _ARRAYS,
+    "cupy.testing": _ARRAYS,
     "torch.testing": ("assert_close",),
 }
 #: Decorators whose functions become device code, which cannot call back into Python.
@@ -106,6 +107,8 @@ def _describe(entry: Check, given: Mapping[str, Any]) -> None:
     """Add the tolerances and the error, where the two values are arrays of numbers."""
     actual, expected = list(given.values())[:2]
     rtol, atol = given.get("rtol", 0), given.get("atol", 0)
+    if "decimal" in given:
+        atol = 1.5 * 10.0 ** -given["decimal"]
     if entry.kind.startswith("torch"):
         if pytorch.is_tensor(actual) and pytorch.is_tensor(expected):
             pytorch.measure(entry, actual, expected, rtol, atol)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from functools import partial
 
 import cupy as cp
 import numpy as np
@@ -33,7 +32,7 @@ def execute(job: Job) -> Record | NoGPUError | None:
         cp.cuda.set_allocator(None)
     pool = WipedPool() if job.shared else None
     helpers = {"cp": cp, "np": np} | {name: getattr(gpu, name) for name in gpu.__all__}
-    record = run_script(job, helpers, partial(names.load, job, helpers))
+    record = run_script(job, helpers, names.load(job, helpers))
     major, minor = divmod(cp.cuda.runtime.driverGetVersion(), 1000)
     record.toolchain |= {"CuPy": cp.__version__, "CUDA driver": f"{major}.{minor // 10}"}
     for module, title in (("torch", "PyTorch"), ("jax", "JAX")):

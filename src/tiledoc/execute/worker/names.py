@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import pkgutil
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -99,8 +99,18 @@ def _agree(found: list[Function]) -> bool:
     return all(f.call is first or (constant and repr(f.call) == repr(first)) for f in found)
 
 
-def load(job: Job, helpers: Collection[str]) -> dict[str, Any]:
-    """The names that a job's kernels give to its run."""
-    loaded = (pkgutil.resolve_name(binary.loader)(binary) for binary in job.binaries)
-    kernels = Kernels(function for functions in loaded for function in functions)
-    return {"kernels": kernels, **kernels.bare({"kernels", *helpers, *dir(builtins)})}
+def load(job: Job, helpers: Collection[str]) -> Iterator[dict[str, Any]]:
+    """The names that kernels add: before each run that the job's run continues, and before it.
+
+    A later run's kernel may reuse a name, as the next version of a function does.
+    """
+    waiting = {binary.kernel: binary for binary in job.binaries}
+    known: list[Function] = []
+    for run in (*job.run.earlier, job.run):
+        # A kernel that another one continues has no binary of its own, and comes with that one.
+        apart = set(run.kernels) <= {binary.kernel for binary in job.binaries}
+        due = [waiting.pop(name) for name in list(waiting) if name in run.kernels or not apart]
+        added = [function for b in due for function in pkgutil.resolve_name(b.loader)(b)]
+        known += added
+        bare = Kernels(added).bare({"kernels", *helpers, *dir(builtins)})
+        yield {"kernels": Kernels(known), **bare}

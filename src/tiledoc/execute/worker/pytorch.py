@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from types import ModuleType
 from typing import Any
 
 from tiledoc.execute.worker.dlpack import library_of
 from tiledoc.execute.worker.on_import import on_import
+from tiledoc.execute.worker.state import sanitizing
 from tiledoc.model.record import Check
 
 #: Elements measured at a time, which bounds the memory that the temporaries take.
@@ -57,9 +59,12 @@ def measure(entry: Check, actual: Any, expected: Any, rtol: Any, atol: Any) -> N
         entry.share = max(entry.share, float(used.max()))
 
 
-def _seed(torch: ModuleType) -> None:
-    """Random tensors repeat on every execution, as the values of `randn` do."""
+def _prepare(torch: ModuleType) -> None:
+    # Random tensors repeat on every execution, as the values of `randn` do.
     torch.manual_seed(0)
+    if sanitizing():
+        # Inside the allocator's large blocks, memcheck would not see where a tensor ends.
+        os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
 
 
-on_import("torch", _seed)
+on_import("torch", _prepare)

@@ -8,13 +8,12 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
 from tiledoc.execute.worker import assertions
-from tiledoc.execute.worker.state import KERNEL_FOLDER, SCRIPT, fail, state
+from tiledoc.execute.worker.state import SCRIPT, fail, state
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.job import Job
 from tiledoc.model.packages import how_to_get
@@ -32,17 +31,20 @@ _FAULT = re.compile(
 
 
 def run_script(
-    job: Job, helpers: Mapping[str, Any], load: Callable[[], Mapping[str, Any]] = dict
+    job: Job, helpers: Mapping[str, Any], names: Iterable[Mapping[str, Any]] = ()
 ) -> Record:
-    """``load`` gives the kernels' names. It may execute their code, and so it may fail."""
+    """``names`` gives the kernels' names before each block. Doing so may execute their code."""
     state.record, state.job, state.fill, state.under = Record.blank(), job, job.fill, job.under
     scope = {"__name__": "__main__", **helpers}
+    sys.argv[:] = [job.run.name]  # Code that reads its command line finds no arguments.
     child.restart_clock()
     try:
         with state.exits:
-            scope |= load()
+            added = iter(names)
             for earlier in job.run.earlier:
+                scope |= next(added, {})
                 _execute_again(earlier, scope)
+            scope |= next(added, {})
             _execute(job.run, SCRIPT, scope)
             for guard in state.guards:
                 guard()
@@ -103,7 +105,7 @@ def _failure(error: BaseException, names: Mapping[str, Any]) -> Failure:
     for frame in last:
         if earlier := re.fullmatch("<run (.*)>", frame.filename):
             failure.message += f" (at line {frame.lineno} of run {earlier[1]})"
-        elif not Path(frame.filename).is_relative_to(Path(folder, KERNEL_FOLDER)):
+        else:
             failure.message += f" (at {frame.filename}:{frame.lineno})"
     failure.message = failure.message.replace(folder, "")[:MAX_MESSAGE]
     return failure

@@ -14,8 +14,6 @@ from tiledoc.model.text import printable
 
 #: The file name under which a run's code is compiled.
 SCRIPT = "<run>"
-#: Where, in the run's own folder, kernels that are Python modules have their files.
-KERNEL_FOLDER = ".kernels"
 #: A record lists this many checks and this many launches, however long a run loops.
 MAX_LISTED = 200
 

@@ -11,6 +11,7 @@ from cuda.bindings import driver as cuda
 
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker.arguments import TensorMap, on_device
+from tiledoc.execute.worker.dlpack import adopt
 
 _BYTES = 128
 #: ``CUtensorMapDataType``. Other types move as unsigned integers of their size.
@@ -34,6 +35,7 @@ def tensor_map(
 
     A kernel's innermost coordinate counts in 8-byte words where the elements are wider than that.
     """
+    array = adopt(array)
     if not on_device(array):
         raise LaunchError("tensor_map takes a device array; pass cp.asarray(...)")
     sizes = tuple(map(operator.index, box if isinstance(box, Sequence) else [box]))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from tiledoc.languages.cuda import Cuda
 from tiledoc.languages.interface import PTX, SASS, Language, Listing
+from tiledoc.languages.python import top_level_names
 from tiledoc.languages.syntax import Indents
 
 if TYPE_CHECKING:
@@ -40,7 +41,11 @@ class Tirx(Language):
         return "tiledoc.languages.tirx.compiling:compile_unit"
 
     def names(self, kernel: Kernel, binary: Binary | None) -> list[str] | None:
-        return [plan.name for plan in binary.host] if binary and binary.host else None
+        """A run that uses TVM's own API sees all of the module's names."""
+        own = top_level_names(kernel)
+        if own is None or not binary or not binary.host:
+            return None
+        return [*(plan.name for plan in binary.host.plans), *own, "T", "tvm_tirx"]
 
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.tirx.loading:functions"
@@ -48,7 +53,8 @@ class Tirx(Language):
     def declared_launches(self, binary: Binary) -> list[Launch]:
         from tiledoc.languages.tirx.plan import declared_launches
 
-        return [one for plan in binary.host or () for one in declared_launches(binary.kernel, plan)]
+        plans = binary.host.plans if binary.host else ()
+        return [one for plan in plans for one in declared_launches(binary.kernel, plan)]
 
 
 LANGUAGE = Tirx()

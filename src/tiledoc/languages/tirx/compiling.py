@@ -5,7 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from tiledoc.languages.cuda.nvrtc import compile_generated, warm_up
+from tiledoc.languages.python.module import Module
 from tiledoc.languages.tirx.lowering import lower
+from tiledoc.languages.tirx.plan import Host
 from tiledoc.model.binary import Compiled
 from tiledoc.model.packages import installed
 from tiledoc.model.unit import Unit
@@ -16,7 +18,7 @@ def compile_unit(unit: Unit) -> Compiled:
     for name, module in unit.files:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("\n" * (module.first_line - 1) + module.text, "utf-8")
-    lowered = lower(kernel.source.text, unit.target)
+    lowered = lower(kernel.source.text, unit.target, only_helpers=kernel.is_continued)
     if lowered.problems:
         return Compiled(None, lowered.problems)
     flagged = unit._replace(kernel=kernel._replace(options=(*lowered.options, *kernel.options)))
@@ -24,7 +26,7 @@ def compile_unit(unit: Unit) -> Compiled:
     if not binary:
         return Compiled(None, problems)
     toolchain = f"{binary.toolchain}, TIRx {installed()['apache-tvm-tirx']}"
-    return Compiled(binary._replace(toolchain=toolchain, host=lowered.plans))
+    return Compiled(binary._replace(toolchain=toolchain, host=Host(lowered.plans, Module.of(unit))))
 
 
 warm_up()

@@ -1,4 +1,4 @@
-"""What a run sees of a TIRx kernel: one function for each plan. This needs no TIRx."""
+"""What a run sees of a TIRx kernel: one function for each plan. Those need no TIRx."""
 
 from __future__ import annotations
 
@@ -7,17 +7,26 @@ from functools import partial
 from typing import Any
 
 from tiledoc.execute.worker.arguments import describe
+from tiledoc.execute.worker.dlpack import adopt
 from tiledoc.execute.worker.launcher import Launcher, Module
 from tiledoc.execute.worker.names import Function
-from tiledoc.languages.tirx import planned
+from tiledoc.execute.worker.state import state
+from tiledoc.languages.tirx import own_api, planned
 from tiledoc.languages.tirx.plan import Plan
 from tiledoc.model.binary import Binary
 
 
-def functions(binary: Binary) -> Iterator[Function]:
+def functions(binary: Binary) -> list[Function]:
+    found = list(_planned(binary))
+    if state.job and own_api.is_used_by(state.job.run):
+        return own_api.names(binary, binary.host.module, found)
+    return found
+
+
+def _planned(binary: Binary) -> Iterator[Function]:
     module = Module(binary)
     launchers = {entry.symbol: Launcher(module, entry) for entry in binary.entries}
-    for plan in binary.host:
+    for plan in binary.host.plans:
         yield Function(binary.kernel, plan.name, plan.name, partial(_call, plan, launchers))
 
 
@@ -26,4 +35,5 @@ def _call(plan: Plan, launchers: Mapping[str, Launcher], /, *args: Any, **kwargs
     given = dict(zip((parameter.name for parameter in plan.parameters), args, strict=False))
     shown = [describe(name, value) for name, value in (given | kwargs).items()]
     entries = {symbol: partial(each.launch, shown=shown) for symbol, each in launchers.items()}
-    planned.call(plan, args, kwargs, entries)
+    by_name = {name: adopt(value) for name, value in kwargs.items()}
+    planned.call(plan, list(map(adopt, args)), by_name, entries)

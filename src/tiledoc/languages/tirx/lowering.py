@@ -43,14 +43,17 @@ class _UnsupportedError(Exception):
         self.line = _line(node)
 
 
-def lower(text: str, arch: str) -> plan.Lowered:
-    """Never raises for a fault of the kernel's: that comes back as a problem at its line."""
+def lower(text: str, arch: str, *, only_helpers: bool = False) -> plan.Lowered:
+    """Never raises for a fault of the kernel's: that comes back as a problem at its line.
+
+    With ``only_helpers``, the text may define no kernel at all.
+    """
     line = 1  # Where an error with no position of its own is reported.
     refused = _watch_tile_operations()
     try:
         units = _units(_execute(text))
         if not units:
-            return plan.Lowered(problems=(Problem(_NO_FUNCTION, line),))
+            return plan.Lowered(problems=() if only_helpers else (Problem(_NO_FUNCTION, line),))
         target = tvm_tirx.target.Target({"kind": "cuda", "arch": arch}).with_host("c")
         plans: list[plan.Plan] = []
         device: dict[Any, Any] = {}

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
+from tiledoc.languages.python.module import Module
 from tiledoc.model import record
 from tiledoc.model.binary import Problem
 
@@ -74,6 +75,14 @@ class Plan(NamedTuple):
     name: str
     parameters: tuple[Parameter, ...]
     launches: tuple[Launch, ...]
+
+
+class Host(NamedTuple):
+    """What a run needs of a TIRx kernel beside its cubin."""
+
+    plans: tuple[Plan, ...]
+    #: The kernel's Python, for a run that uses TVM's own API.
+    module: Module
 
 
 class Lowered(NamedTuple):

@@ -1,0 +1,54 @@
+"""The entry functions of a cubin and their resources, for code whose compiler keeps no log."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+
+from tiledoc.model.binary import Entry
+
+#: Attributes in ``.nv.info``: a function's registers, and its stack with that of its callees.
+_REGISTERS, _STACK = 0x2F, 0x12
+#: The format of an attribute that has a length and then data. The others take four bytes.
+_SIZED = 4
+#: Marks a symbol as a ``__global__`` function.
+_ENTRY = 0x10
+#: From sm_90 on, a kernel's shared memory starts with this much that the system uses.
+_RESERVED_SHARED = 1024
+
+
+def entries_of(cubin: bytes) -> list[Entry]:
+    """Each is named by its symbol. A cubin does not say how much of a stack holds spills."""
+    sections = dict(_sections(cubin))
+    used: dict[tuple[int, int], int] = {}
+    info, position = sections.get(".nv.info", (0, b""))[1], 0
+    while position < len(info):
+        form, attribute, size = struct.unpack_from("<BBH", info, position)
+        if form == _SIZED and attribute in (_REGISTERS, _STACK):
+            number, value = struct.unpack_from("<II", info, position + 4)
+            used[number, attribute] = value
+        position += 4 + (size if form == _SIZED else 0)
+    reserved = _RESERVED_SHARED if ".nv.shared.reserved.0" in sections else 0
+    entries = []
+    symbols = struct.iter_unpack("<IBBHQQ", sections[".symtab"][1])
+    for number, (name, _, flags, *_) in enumerate(symbols):
+        if flags & _ENTRY and (number, _REGISTERS) in used:
+            symbol, stack = _string(sections[".strtab"][1], name), used.get((number, _STACK), 0)
+            shared = max(sections.get(f".nv.shared.{symbol}", (0, b""))[0] - reserved, 0)
+            spills = None if stack else 0
+            figures = (used[number, _REGISTERS], shared, stack, spills, spills)
+            entries.append(Entry(symbol, symbol, (), *figures))
+    return entries
+
+
+def _sections(cubin: bytes) -> Iterator[tuple[str, tuple[int, bytes]]]:
+    """Each ELF section's name, with its size and its contents."""
+    (table,) = struct.unpack_from("<Q", cubin, 0x28)
+    step, count, names = struct.unpack_from("<HHH", cubin, 0x3A)
+    headers = [struct.unpack_from("<I20xQQ", cubin, table + step * n) for n in range(count)]
+    for name, start, size in headers:
+        yield _string(cubin, headers[names][1] + name), (size, cubin[start : start + size])
+
+
+def _string(data: bytes, start: int) -> str:
+    return data[start : data.index(b"\0", start)].decode()

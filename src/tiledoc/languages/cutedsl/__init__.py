@@ -1,0 +1,23 @@
+"""CuTe DSL, the Python language of CUTLASS."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tiledoc.languages.interface import PTX, SASS
+from tiledoc.languages.python import Python
+
+if TYPE_CHECKING:
+    from tiledoc.model.kernel import Kernel
+
+
+class CuteDsl(Python):
+    title = "CuTe DSL"
+    listings = (PTX, SASS)
+    extras = ("cutedsl",)
+
+    def loader(self, kernel: Kernel) -> str:
+        return "tiledoc.languages.cutedsl.loading:names"
+
+
+LANGUAGE = CuteDsl()

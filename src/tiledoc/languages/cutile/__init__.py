@@ -1,0 +1,23 @@
+"""cuTile, NVIDIA's tile language for Python. Its compiler makes machine code with no PTX."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tiledoc.languages.interface import SASS
+from tiledoc.languages.python import Python
+
+if TYPE_CHECKING:
+    from tiledoc.model.kernel import Kernel
+
+
+class CuTile(Python):
+    title = "cuTile"
+    listings = (SASS,)
+    extras = ("cutile",)
+
+    def loader(self, kernel: Kernel) -> str:
+        return "tiledoc.languages.cutile.loading:names"
+
+
+LANGUAGE = CuTile()

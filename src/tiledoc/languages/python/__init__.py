@@ -1,0 +1,56 @@
+"""A Python module that launches kernels through any library.
+
+The module executes in the run's own process, where its library compiles as it always does. The
+languages that are written in Python build on this one, and add what their compilers can tell.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from tiledoc.languages.interface import Language, Listing
+from tiledoc.languages.syntax import Indents
+from tiledoc.project.imports import names_of
+
+if TYPE_CHECKING:
+    from tiledoc.model.binary import Binary
+    from tiledoc.model.kernel import Kernel
+    from tiledoc.project.inputs import Scanner
+
+
+class Python(Language):
+    title = "Python"
+    lexer = "python"
+    syntax = Indents
+    listings: ClassVar[tuple[Listing, ...]] = ()
+    compile_seconds = 120
+
+    def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
+        return scanner.modules(kernel.source, _searched(kernel))
+
+    def compiler(self, kernel: Kernel) -> str:
+        return "tiledoc.languages.python.compiling:compile_unit"
+
+    def loader(self, kernel: Kernel) -> str:
+        return "tiledoc.languages.python.loading:names"
+
+    def names(self, kernel: Kernel, binary: Binary | None) -> set[str] | None:
+        return top_level_names(kernel)
+
+    def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:
+        return kernel._replace(folders=_searched(kernel))
+
+
+def top_level_names(kernel: Kernel) -> set[str] | None:
+    """Those of the kernel and of the blocks that it continues. None if they may be any."""
+    groups = [names_of(block.source).bound for block in (*kernel.earlier, kernel)]
+    return None if None in groups else set().union(*filter(None, groups))
+
+
+def _searched(kernel: Kernel) -> tuple[Path, ...]:
+    """A module imports the files beside it first, as it does when Python runs it as a script."""
+    return tuple(dict.fromkeys([Path(kernel.source.path).parent, *kernel.folders]))
+
+
+LANGUAGE = Python()

@@ -1,0 +1,128 @@
+"""Records the launches of libraries that offer no hook at the launch itself. CUPTI sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from tiledoc.compile.ptx_entries import demangle, split_signature
+from tiledoc.execute.worker.state import state
+from tiledoc.languages.python import running
+from tiledoc.model.binary import Binary, Entry
+from tiledoc.model.record import Argument
+from tiledoc.processes import child
+
+if TYPE_CHECKING:
+    from tiledoc.execute.worker.activity import Seen
+
+_MAX_NAME = 200
+
+
+@dataclass
+class Program:
+    """Something that a library compiles and a run calls."""
+
+    binaries: list[Binary] = field(default_factory=list)
+    #: The arguments of each distinct call, in order.
+    calls: list[list[Argument]] = field(default_factory=list)
+    #: The configuration that an autotuner chose for it.
+    tuned: dict[str, str] = field(default_factory=dict)
+    #: False if its binaries came with the job, so that the record keeps them in any case.
+    handed_over: bool = True
+
+    def called(self, describe: Callable[[], list[Argument]]) -> None:
+        if not state.timing and not _trials and (args := describe()) not in self.calls:
+            self.calls.append(args)
+
+
+#: Everything that was compiled during the run.
+programs: list[Program] = []
+#: Each gives the binary behind a launch that is of no known program, or None.
+finders: list[Callable[[Seen], Binary | None]] = []
+_trials: list[None] = []
+
+
+@cache
+def watch() -> None:
+    """From now until the run ends."""
+    state.exits.enter_context(_watching())
+
+
+def as_trial(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call an autotuner's timer: alone on the GPU, and with its launches left out of the record."""
+    _trials.append(None)
+    try:
+        return as_timer(original, *args, **kwargs)
+    finally:
+        _trials.pop()
+
+
+def as_timer(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call a library's timer alone on the GPU, and with CUPTI off, which would slow it."""
+    from tiledoc.execute.worker.activity import paused
+
+    child.wait_until_alone()
+    with paused():
+        return original(*args, **kwargs)
+
+
+@contextmanager
+def _watching() -> Iterator[None]:
+    from tiledoc.execute.worker.activity import watching
+
+    seen: list[Seen] = []
+    try:
+        with watching() as seen:
+            yield
+    finally:
+        record([launch for launch in seen if launch.symbol])
+
+
+def record(seen: Sequence[Seen]) -> None:
+    """Add launches to the record, each with the page's kernel and the arguments behind it."""
+    found = [(launch, *_origin(launch)) for launch in seen if not _is_recorded(launch)]
+    for launch, program, binary, entry in found:
+        if not binary or not entry:
+            if finders:  # With `kernel:: python`, any library's kernel may be the page's subject.
+                running.note(launch.as_launch("", _name(launch)[:_MAX_NAME], []), "")
+            continue
+        if program.handed_over:
+            running.keep(binary)
+        alike = [f[0] for f in found if f[1] is program and f[3] and f[3].name == entry.name]
+        # Calls and launches are known apart, so they are paired only where that is beyond doubt.
+        calls = program.calls if len(alike) == 1 else []
+        if len(alike) == len(program.calls):
+            calls = [program.calls[alike.index(launch)]]
+        for args in calls or [[]]:
+            made = launch.as_launch(binary.kernel, entry.name, args)
+            made.tuned = program.tuned
+            running.note(made, launch.symbol)
+
+
+def _is_recorded(launch: Seen) -> bool:
+    """Whether it was noted as it was made, as those of tiledoc's own launchers are."""
+    names = {launch.symbol, _name(launch)}
+    return any(
+        (each.grid, each.block) == (list(launch.grid), list(launch.block))
+        and bool(names & {each.symbol, each.entry})
+        for each in state.record.launches
+    )
+
+
+def _name(launch: Seen) -> str:
+    return split_signature(demangle(launch.symbol))[0]
+
+
+def _origin(launch: Seen) -> tuple[Program, Binary | None, Entry | None]:
+    """Programs may share a symbol, as an autotuner's do. One that was called comes first."""
+    known = [Program([found]) for finder in finders if (found := finder(launch))]
+    latest = programs[::-1]
+    for program in [*(each for each in latest if each.calls), *latest, *known]:
+        for binary in program.binaries:
+            for entry in binary.entries:
+                if entry.symbol == launch.symbol:
+                    return program, binary, entry
+    return Program(), None, None

@@ -1,0 +1,97 @@
+"""A kernel's Python, as it travels to the process that executes it."""
+
+from __future__ import annotations
+
+import linecache
+import sys
+import traceback
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple
+
+from tiledoc.model.unit import Unit
+
+_MAX_VALUE = 24
+
+
+class Module(NamedTuple):
+    #: The code of the blocks that the kernel continues, and then its own.
+    text: str
+    #: Each of those blocks, as the name of its kernel and its number of lines.
+    blocks: tuple[tuple[str, int], ...]
+    #: The project's modules that it imports, as the name of each file and its text.
+    files: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(cls, unit: Unit) -> Module:
+        kernel = unit.kernel
+        earlier = [(block.name, len(block.source.lines)) for block in kernel.earlier]
+        own = len(kernel.source.lines) - sum(count for _, count in earlier)
+        files = ((name, "\n" * (file.first_line - 1) + file.text) for name, file in unit.files)
+        return cls(kernel.source.text, (*earlier, (kernel.name, own)), tuple(files))
+
+    @property
+    def name(self) -> str:
+        return self.blocks[-1][0]
+
+    @property
+    def import_name(self) -> str:
+        return f"kernel_{self.name.replace('-', '_')}"
+
+    @property
+    def file(self) -> str:
+        """No import can reach this name, so a kernel called ``triton`` hides no library."""
+        return f"{self.name}.kernel.py"
+
+    def place(self, line: int) -> tuple[str, int]:
+        """The kernel that a line of the text belongs to, and its number there."""
+        for name, count in self.blocks[:-1]:
+            if line <= count:
+                return name, line
+            line -= count
+        return self.name, line
+
+    def lines_of(self, kernel: str) -> tuple[int, ...]:
+        """For each line of the text, from 0: its number in this kernel, or 0 if it is another's."""
+        places = ((name, line) for name, count in self.blocks for line in range(1, count + 1))
+        return (0, *(line if name == kernel else 0 for name, line in places))
+
+    def create(self) -> ModuleType:
+        """An empty module for the text, with its files in the working folder.
+
+        Compilers of Python read a function's source again, so it has to be in a real file.
+        """
+        for name, text in (*self.files, (self.file, self.text)):
+            if not Path(name).exists():
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                Path(name).write_text(f"{text}\n", "utf-8")
+        linecache.cache[self.file] = (0, None, f"{self.text}\n".splitlines(True), self.file)
+        module = ModuleType(self.import_name)
+        module.__file__ = str(Path(self.file).absolute())
+        sys.modules[module.__name__] = module
+        return module
+
+    def code(self) -> CodeType:
+        return compile(self.text, self.file, "exec", dont_inherit=True)
+
+    def line_in(self, error: BaseException) -> int:
+        """The last line of the text that an exception passed through; 0 if there is none."""
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if Path(frame.f_code.co_filename).name == self.file]
+        return lines[-1] if lines else 0
+
+
+def brief(value: Any) -> str:
+    """A constant as short text. A function or a layout is known by its name alone."""
+    value = getattr(value, "value", value)
+    text = str(getattr(value, "__name__", value))
+    return text if len(text) <= _MAX_VALUE else f"{text[:_MAX_VALUE].partition('(')[0]}…"
+
+
+def causes(error: BaseException | None) -> list[BaseException]:
+    """An exception, and then each one that it was raised from."""
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:
+        chain.append(error)
+        error = error.__cause__
+    return chain

@@ -1,0 +1,133 @@
+"""What a run sees of a Triton kernel. Triton launches as it always does, and is listened to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import triton
+import triton.testing
+from triton.compiler.compiler import CompiledKernel
+from triton.runtime import Autotuner
+
+from tiledoc.execute.worker.arguments import describe
+from tiledoc.execute.worker.names import Function
+from tiledoc.execute.worker.state import record_version, state
+from tiledoc.languages.python import running
+from tiledoc.languages.python.module import brief
+from tiledoc.languages.triton import products
+from tiledoc.model.binary import Binary
+from tiledoc.model.record import Argument, Failure, Launch
+from tiledoc.processes import child
+
+_WARP = 32
+#: The autotuners whose calls are under way. None stands for one that is timing a candidate.
+_tuners: list[Any] = []
+_seen: set[str] = set()
+
+
+def names(binary: Binary) -> list[Function]:
+    _listen()
+    return running.execute(binary.host)
+
+
+@cache
+def binary_of(compiled: Any) -> Binary:
+    """A `CompiledKernel`, as part of the page's kernel that defines its function."""
+    return running.attributed(products.binary_of(compiled), compiled.src.fn.fn)
+
+
+@cache
+def _listen() -> None:
+    products.use_own_cache()
+    record_version("Triton", triton.__version__)
+    running.wrap(CompiledKernel, "launch_metadata", _launching)
+    running.wrap(Autotuner, "run", _tuning)
+    running.wrap(Autotuner, "_bench", _timing_candidate)
+    running.wrap(triton.testing, "do_bench", _timing)
+    running.wrap(triton.testing, "do_bench_cudagraph", _timing)
+    state.explainers.append(_explain)
+
+
+def _launching(original: Callable[..., Any], compiled: Any, grid: Any, *rest: Any) -> Any:
+    """Every launch passes through here, with its stream and then its arguments."""
+    if None not in _tuners and hasattr(compiled.src, "fn"):
+        # Describing a launch takes longer than making it, so one that repeats is skipped quickly.
+        key = repr([compiled, grid, *(getattr(value, "shape", None) for value in rest[1:])])
+        if key not in _seen:
+            _seen.add(key)
+            _note(compiled, [*grid, 1, 1][:3], rest[1:])
+    return original(compiled, grid, *rest)
+
+
+def _note(compiled: Any, grid: list[int], args: Iterable[Any]) -> None:
+    if 0 in grid:  # Triton launches nothing.
+        return
+    binary, stated, function = binary_of(compiled), compiled.metadata, compiled.src.fn
+    tuner = _tuners[-1] if _tuners else None
+    tuned = tuner and tuner.base_fn is function.fn and tuner.configs[1:]
+    running.keep(binary)
+    running.note(
+        Launch(
+            kernel=binary.kernel,
+            entry=binary.entries[0].name,
+            grid=[int(grid[0]) * stated.num_ctas, int(grid[1]), int(grid[2])],
+            block=[stated.num_warps * _WARP, 1, 1],
+            shared=stated.shared,
+            cluster=[stated.num_ctas, 1, 1] if stated.num_ctas > 1 else None,
+            args=_arrays(zip(function.arg_names, args, strict=False)),
+            tuned=_settings(tuner.best_config) if tuner and tuned else {},
+        ),
+        compiled.name,
+    )
+
+
+def _arrays(args: Iterable[tuple[str, Any]]) -> list[Argument]:
+    """A tensor descriptor stands for its tensor."""
+    inner = ((name, value.base if hasattr(value, "block_shape") else value) for name, value in args)
+    return [describe(name, value) for name, value in inner]
+
+
+def _settings(config: Any) -> dict[str, str]:
+    return {name: brief(value) for name, value in config.all_kwargs().items()}
+
+
+def _tuning(original: Callable[..., Any], tuner: Any, /, *args: Any, **kwargs: Any) -> Any:
+    _tuners.append(tuner)
+    try:
+        return original(tuner, *args, **kwargs)
+    finally:
+        _tuners.pop()
+
+
+def _timing_candidate(original: Callable[..., Any], tuner: Any, /, *args: Any, **rest: Any) -> Any:
+    """An instrument must observe what the plain execution chose, so nothing is timed under one."""
+    if not (state.under and state.job):
+        _tuners.append(None)
+        try:
+            return original(tuner, *args, **rest)
+        finally:
+            _tuners.pop()
+    given = [arg for arg in _arrays((tuner.nargs | rest).items()) if arg.shape is not None]
+    chosen = (
+        launch
+        for launch in state.job.launches
+        if launch.entry == tuner.base_fn.__name__ and launch.tuned == _settings(rest["config"])
+    )
+    # The least time wins: a choice for these very arrays, and failing that, for any others.
+    ranks = [0.0 if all(arg in launch.args for arg in given) else 1.0 for launch in chosen]
+    return [min(ranks, default=2.0)] * 3
+
+
+def _timing(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Triton's timers, which its autotuner uses too, get the GPU to themselves as `bench` does."""
+    child.wait_until_alone()
+    return original(*args, **kwargs)
+
+
+def _explain(error: BaseException, failure: Failure) -> None:
+    for module in running.modules:
+        if found := products.compile_error(error, module.text):
+            failure.kind, failure.message = "compile-error", found[0]
+            running.blame(failure, module, found[1])
