@@ -142,6 +142,12 @@ def test_pack_run_merge_and_prune_carry_the_code(tiledoc, clone, original, monke
     assert list(stored(clone)) == ["instruction-targets.json"]
 
 
+def test_kept_code_is_never_packed_in_place_of_a_compiler(tiledoc, remove_compilers):
+    remove_compilers()
+    status, said = tiledoc("pack --gpu sm_90")
+    assert status == 1 and "packed 0 runs" in said and "run first is left out" in said
+
+
 SEVERAL = """
 __noinline__ __device__ float helper(float x) { return __fsqrt_rz(x); }
 extern "C" __global__ void one(float* x) { *x = helper(*x); }

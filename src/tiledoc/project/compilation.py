@@ -58,8 +58,10 @@ def first_failure(run: Run, answers: Mapping[str, Compiled | None]) -> Failure |
 
 
 def is_ready(project: Project, run: Run) -> bool:
-    """Whether its kernels went through the compiler, and came out as the run expects."""
-    if run.name not in project.inputs or not all(map(project.results.is_compiled, run.kernels)):
+    """Whether this machine can compile its kernels, and they came out as the run expects."""
+    if run.name not in project.inputs or project.missing_for(run):
+        return False
+    if not all(map(project.results.is_compiled, run.kernels)):
         return False
     failure = first_failure(run, project.results.compiled)
     return not failure or bool(run.expect and run.expect.met_by(failure.kind, failure.message))

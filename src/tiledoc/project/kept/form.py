@@ -45,4 +45,9 @@ def decode(data: bytes) -> Binary:
         raise ValueError(error) from None
     if any(stage.text.count("\n") + 1 != len(stage.origins) for stage in stored.stages):
         raise ValueError("a stage has more or fewer origins than lines")
+    single = [entry.name for entry in stored.entries]
+    for symbol, instructions in stored.sass:
+        single += [symbol, *(text for each in instructions for text in (each.text, *each.labels))]
+    if "\n" in "".join(single):
+        raise ValueError("a name or an instruction takes several lines")
     return Binary(**vars(stored))
