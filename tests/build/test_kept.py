@@ -12,7 +12,7 @@ from support.pages import kernel, page, run
 from support.project import Project
 
 from tiledoc import cli
-from tiledoc.compile import sass
+from tiledoc.compile import nvdisasm
 from tiledoc.project.kept import reducing, saving
 
 NO_GPU = {"tiledoc_execute": "never"}
@@ -125,7 +125,7 @@ def test_pack_run_merge_and_prune_carry_the_code(tiledoc, clone, original, monke
         shutil.rmtree(clone.path / "records" / name)
     assert tiledoc("pack --gpu sm_90")[0] == 0
     with monkeypatch.context() as patch:
-        patch.setattr(sass, "_tool", str)  # This GPU machine has no nvdisasm.
+        patch.setattr(nvdisasm, "find_tool", str)  # This GPU machine has no nvdisasm.
         assert tiledoc("run jobs.zip")[0] == 0
 
     with zipfile.ZipFile("results.zip") as good, zipfile.ZipFile("bad.zip", "w") as bad:

@@ -25,7 +25,8 @@ def test_a_record_keeps_the_code_that_gave_its_answer(tmp_path):
     [path] = here.glob(f"records/_code/arch-{ran.target}-*")
     binary, answer = decode(gzip.decompress(path.read_bytes())), int(record.stdout)
     assert str(answer) in binary.ptx
-    assert any(hex(answer) in line.text for line in binary.sass[0].instructions)
+    [store] = [line for line in binary.sass[0].instructions if line.text.startswith("STG")]
+    assert store.origins == (1,) and "st.global" in binary.ptx.split("\n")[store.ptx_line - 1]
 
     execute(there, kernels, {"one": SCRIPT, "two": SCRIPT})
     assert stored(there) == stored(here)

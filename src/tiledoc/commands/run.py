@@ -67,7 +67,9 @@ def _disassemble(records: list[Record]) -> None:
     """Add the SASS of what was launched. Without nvdisasm, that is left to ``tiledoc merge``."""
     from tiledoc.compile.sass_origins import machine_code
 
-    due = dict.fromkeys(binary for record in records for binary in record.binaries if binary.ran)
+    every = [binary for record in records for binary in record.binaries]
+    launched = {binary.kernel for binary in every if binary.ran}
+    due = dict.fromkeys(binary for binary in every if binary.kernel in launched)
     found = dict(zip(due, machine_code(list(due)), strict=True))
     for record in records:
         record.binaries = [b._replace(sass=found.get(b, ())) for b in record.binaries]

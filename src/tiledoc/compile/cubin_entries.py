@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
 
+from tiledoc.compile import elf
 from tiledoc.model.binary import Entry
 
 #: Attributes in ``.nv.info``: a function's registers, and its stack with that of its callees.
@@ -19,7 +19,7 @@ _RESERVED_SHARED = 1024
 
 def entries_of(cubin: bytes) -> list[Entry]:
     """Each is named by its symbol. A cubin does not say how much of a stack holds spills."""
-    sections = dict(_sections(cubin))
+    sections = elf.sections(cubin)
     used: dict[tuple[int, int], int] = {}
     info, position = sections.get(".nv.info", (0, b""))[1], 0
     while position < len(info):
@@ -30,25 +30,11 @@ def entries_of(cubin: bytes) -> list[Entry]:
         position += 4 + (size if form == _SIZED else 0)
     reserved = _RESERVED_SHARED if ".nv.shared.reserved.0" in sections else 0
     entries = []
-    symbols = struct.iter_unpack("<IBBHQQ", sections[".symtab"][1])
-    for number, (name, _, flags, *_) in enumerate(symbols):
+    for number, (symbol, _, flags, *_) in enumerate(elf.symbols(sections)):
         if flags & _ENTRY and (number, _REGISTERS) in used:
-            symbol, stack = _string(sections[".strtab"][1], name), used.get((number, _STACK), 0)
+            stack = used.get((number, _STACK), 0)
             shared = max(sections.get(f".nv.shared.{symbol}", (0, b""))[0] - reserved, 0)
             spills = None if stack else 0
             figures = (used[number, _REGISTERS], shared, stack, spills, spills)
             entries.append(Entry(symbol, symbol, (), *figures))
     return entries
-
-
-def _sections(cubin: bytes) -> Iterator[tuple[str, tuple[int, bytes]]]:
-    """Each ELF section's name, with its size and its contents."""
-    (table,) = struct.unpack_from("<Q", cubin, 0x28)
-    step, count, names = struct.unpack_from("<HHH", cubin, 0x3A)
-    headers = [struct.unpack_from("<I20xQQ", cubin, table + step * n) for n in range(count)]
-    for name, start, size in headers:
-        yield _string(cubin, headers[names][1] + name), (size, cubin[start : start + size])
-
-
-def _string(data: bytes, start: int) -> str:
-    return data[start : data.index(b"\0", start)].decode()

@@ -1,89 +1,38 @@
-"""Disassembles a cubin with nvdisasm."""
+"""Disassembles binaries side by side, with as few calls of nvdisasm as will do."""
 
 from __future__ import annotations
 
-import re
-import subprocess
-import sys
-import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
+from tiledoc.compile import nvdisasm, sass_batch
+from tiledoc.compile.nvdisasm import Row
 from tiledoc.model.binary import Binary
-from tiledoc.model.packages import versions
 from tiledoc.processes.supervisor import cpu_count
 
-_PLACE = re.compile(r'\s*//## File "(.*?)", line (\d+)')
-_INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]{4,})\*/\s*(.*?)\s*;")
-#: What nvdisasm calls the PTX that a cubin was assembled from.
-_PTX_FILE = ".nv_debug_ptx_txt"
-
-
-class Row(NamedTuple):
-    """An instruction, with what the cubin's two line tables say at its address."""
-
-    address: int
-    text: str
-    #: The names under which other instructions jump here.
-    labels: tuple[str, ...]
-    #: 0 where the table starts no new row, as for ``places``.
-    ptx_line: int
-    #: Source files and lines: the statement, then each call that inlined it.
-    places: tuple[tuple[str, int], ...] = ()
+#: The most cubins in one call.
+_BATCH = 64
 
 
 def disassemble_all(binaries: Sequence[Binary]) -> list[dict[str, list[Row]]]:
     """Each binary's functions. A binary has none if there is no nvdisasm that can read it."""
-    if not binaries or not _tool():
+    if not binaries or not nvdisasm.find_tool():
         return [{} for _ in binaries]
+    functions = list(map(sass_batch.functions_of, binaries))
+    batches = [[index] for index, own in enumerate(functions) if not own]
+    for target in dict.fromkeys(binary.target for binary in binaries):
+        alike = [i for i, own in enumerate(functions) if own and binaries[i].target == target]
+        batches += [alike[start : start + _BATCH] for start in range(0, len(alike), _BATCH)]
+
+    def work(batch: list[int]) -> list[dict[str, list[Row]]]:
+        if functions[batch[0]]:
+            found = sass_batch.disassemble(binaries[batch[0]].target, [functions[i] for i in batch])
+            if all(found):
+                return found
+        return [nvdisasm.disassemble(binaries[index].cubin) for index in batch]
+
+    done: dict[int, dict[str, list[Row]]] = {}
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(disassemble, (binary.cubin for binary in binaries)))
-
-
-def disassemble(cubin: bytes) -> dict[str, list[Row]]:
-    """Each function by its symbol."""
-    text = _nvdisasm(cubin, "--print-line-info-inline", "--print-line-info-ptx", "--print-code")
-    targets = set(re.findall(r"`\((\S+?)\)", text))
-    functions: dict[str, list[Row]] = {}
-    rows: list[Row] = []
-    labels: list[str] = []
-    places: list[tuple[str, int]] = []
-    ptx_line = 0
-    for line in text.split("\n"):
-        if instruction := _INSTRUCTION.match(line):
-            address = int(instruction[1], 16)
-            rows.append(Row(address, instruction[2], tuple(labels), ptx_line, tuple(places)))
-            labels, places, ptx_line = [], [], 0
-        elif (place := _PLACE.match(line)) and place[1].startswith(_PTX_FILE):
-            ptx_line = int(place[2])
-        elif place:
-            places.append((place[1], int(place[2])))
-        elif function := re.fullmatch(r"\.text\.(\S+):", line):
-            rows, labels = functions.setdefault(function[1], []), []
-        elif line[:1] in (".", "$") and line.endswith(":") and line[:-1] in targets:
-            labels.append(line[:-1])
-    return {symbol: _without_padding(rows) for symbol, rows in functions.items()}
-
-
-def _without_padding(rows: list[Row]) -> list[Row]:
-    """A function is padded with NOPs, which are never reached."""
-    while rows and rows[-1].text == "NOP":
-        rows.pop()
-    return rows
-
-
-def _tool() -> str:
-    if sys.platform != "linux" or not versions("cuda-pathfinder"):
-        return ""
-    from cuda.pathfinder import find_nvidia_binary_utility
-
-    return find_nvidia_binary_utility("nvdisasm") or ""
-
-
-def _nvdisasm(data: bytes, *options: str) -> str:
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(data)
-        file.flush()
-        done = subprocess.run([_tool(), *options, file.name], capture_output=True, check=False)
-    return "" if done.returncode else done.stdout.decode(errors="replace")
+        for batch, found in zip(batches, pool.map(work, batches), strict=True):
+            done.update(zip(batch, found, strict=True))
+    return [done[index] for index in range(len(binaries))]

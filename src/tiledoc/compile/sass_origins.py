@@ -14,7 +14,8 @@ from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
-from tiledoc.compile.sass import Row, disassemble_all
+from tiledoc.compile.nvdisasm import Row
+from tiledoc.compile.sass import disassemble_all
 from tiledoc.instructions.ptx_text import Instruction, instructions, kernel_lines
 from tiledoc.model.binary import Binary, Routine, Sass
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from tiledoc import languages
 from tiledoc.instructions.ptx_text import instructions, kernel_lines, mask_comments
+from tiledoc.languages.syntax import Syntax
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 
@@ -65,12 +67,17 @@ def sass_lines(binary: Binary) -> list[Line]:
 
 def with_whole_statements(lines: list[Line], kernel: Kernel) -> list[Line]:
     """Compilers name one line of a statement; a reader may point at any."""
-    syntax = languages.get(kernel.language).syntax(kernel.source)
+    syntax = _syntax(kernel)
     whole = {
         origins: tuple(dict.fromkeys(n for line in origins for n in syntax.statement(line)))
         for origins in {line.origins for line in lines}
     }
     return [line._replace(origins=whole[line.origins]) for line in lines]
+
+
+@lru_cache(1)
+def _syntax(kernel: Kernel) -> Syntax:
+    return languages.get(kernel.language).syntax(kernel.source)
 
 
 def _tidy(lines: Iterable[Line]) -> list[Line]:

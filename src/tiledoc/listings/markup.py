@@ -30,8 +30,13 @@ def highlight(lines: Sequence[Line], lexer: Lexer) -> Iterator[str]:
         if by_word:
             yield from (_instruction(type(lexer), *found.groups("")) for _, found in run if found)
         else:
-            text = "".join(f"{line.text}\n" for line, _ in run)
-            yield from _html(lexer.get_tokens_unprocessed(text)).split("\n")[:-1]
+            yield from _block(type(lexer), "".join(f"{line.text}\n" for line, _ in run))
+
+
+@lru_cache(256)
+def _block(lexer: type[Lexer], text: str) -> list[str]:
+    """A stage is often the same for each of a kernel's targets."""
+    return _html(lexer().get_tokens_unprocessed(text)).split("\n")[:-1]
 
 
 def _instruction(lexer: type[Lexer], indent: str, address: str, head: str, operands: str) -> str:

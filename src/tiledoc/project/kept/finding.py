@@ -56,7 +56,7 @@ class KeptCode:
             chosen: dict[tuple[str, str], Binary] = {}
             for kept in sorted(self.files.values(), key=lambda kept: not kept.ran):
                 place = kept.target, kept.variant
-                if place not in chosen:
+                if place not in chosen or not (chosen[place].ran or chosen[place].sass):
                     chosen[place] = self._folder.load(kept, self.key)
                 elif chosen[place].omitted:
                     more = joined(chosen[place], self._folder.load(kept, self.key))

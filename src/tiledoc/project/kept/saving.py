@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -44,15 +44,12 @@ def save(project: Project, run: str, record: Record, *, update: bool = False) ->
 
 
 @contextmanager
-def preparing(project: Project, jobs: Iterable[Job]) -> Iterator[Future[list[Binary]]]:
-    """Disassemble, into the cache, the kernels that these jobs seem about to launch."""
-    likely = [
-        binary
-        for job in jobs
-        for binary in (*job.binaries, *job.others)
-        if _shows_sass(project, binary)
-        or (binary in job.binaries and any(e.name in job.run.source.text for e in binary.entries))
-    ]
+def preparing(project: Project, jobs: Sequence[Job]) -> Iterator[Future[list[Binary]]]:
+    """Disassemble these jobs' kernels into the cache while they execute, if any seems to launch."""
+    named = (e.name in job.run.source.text for job in jobs for b in job.binaries for e in b.entries)
+    launching = any(named)
+    every = (binary for job in jobs for binary in (*job.binaries, *job.others))
+    likely = [binary for binary in every if launching or _shows_sass(project, binary)]
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(project.results.compiler.with_sass, likely)
 
@@ -60,14 +57,14 @@ def preparing(project: Project, jobs: Iterable[Job]) -> Iterator[Future[list[Bin
 def disassemble(project: Project, records: Sequence[Record]) -> None:
     """Give new records' binaries their SASS, all at once.
 
-    That takes a while, so code that did not run gets it only if its page shows it.
+    That takes a while, so a kernel that was not launched gets it only if its page shows it.
     """
-    places = [
-        (record.binaries, index)
-        for record in records
-        for index, binary in enumerate(record.binaries)
-        if binary.ran or _shows_sass(project, binary)
-    ]
+    places = []
+    for record in records:
+        launched = {binary.kernel for binary in record.binaries if binary.ran}
+        for index, binary in enumerate(record.binaries):
+            if binary.kernel in launched or _shows_sass(project, binary):
+                places.append((record.binaries, index))
     done = project.results.compiler.with_sass([binaries[index] for binaries, index in places])
     for (binaries, index), binary in zip(places, done, strict=True):
         binaries[index] = binary

@@ -1,0 +1,99 @@
+"""Disassembles many small cubins with one call of nvdisasm.
+
+nvdisasm takes over half a second to start, and almost no time for a small kernel. It reads only
+one cubin a call, but any amount of bare instructions. The labels and lines that it would have
+taken from each cubin are then added here.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tiledoc.compile import elf, line_table
+from tiledoc.compile.nvdisasm import INSTRUCTION, Row, nvdisasm, without_padding
+from tiledoc.model.binary import Binary
+
+#: A cubin with more code than this is worth a call of its own.
+_SMALL_BYTES = 32 << 10
+_WIDTH = 16
+_FUNCTION = 2
+_NUMBER = re.compile(r"(-?0x[0-9a-f]+)")
+
+
+class Function(NamedTuple):
+    symbol: str
+    code: bytes
+    #: By address: the routines that start within it, and the PTX lines.
+    names: dict[int, str]
+    lines: dict[int, int]
+
+
+def functions_of(binary: Binary) -> list[Function]:
+    """Empty for a binary that needs a call of its own, such as one whose code has relocations."""
+    try:
+        sections = elf.sections(binary.cubin)
+        texts = {name: each.data for name, each in sections.items() if name.startswith(".text.")}
+        patched = any(s.size for n, s in sections.items() if re.match(r"\.rela?\.text\.", n))
+        if patched or not binary.ptx or sum(map(len, texts.values())) > _SMALL_BYTES:
+            return []
+        symbols = elf.symbols(sections)
+        lines = line_table.ptx_lines(sections, symbols)
+    except (LookupError, ValueError, struct.error):  # nvdisasm knows more kinds of cubin.
+        return []
+    return [
+        Function(
+            name.removeprefix(".text."),
+            code,
+            {s.offset: s.name for s in symbols if (s.section, s.kind) == (name, _FUNCTION)},
+            {address: line for (section, address), line in lines.items() if section == name},
+        )
+        for name, code in texts.items()
+    ]
+
+
+def disassemble(target: str, cubins: Sequence[list[Function]]) -> list[dict[str, list[Row]]]:
+    """The functions of each cubin. They are all empty if nvdisasm refuses any instruction."""
+    code = b"".join(function.code for functions in cubins for function in functions)
+    # The numbers that differ between two copies of an instruction are addresses.
+    output = nvdisasm(code * 2, "--binary", target.replace("sm_", "SM"))
+    texts = [found[2] for found in map(INSTRUCTION.match, output.split("\n")) if found]
+    if len(texts) * _WIDTH != 2 * len(code):
+        return [{} for _ in cubins]
+    copies = list(zip(texts, texts[len(texts) // 2 :], strict=False))
+    made: list[dict[str, list[Row]]] = []
+    start = 0
+    for functions in cubins:
+        made.append({})
+        for function in functions:
+            end = start + len(function.code)
+            own = copies[start // _WIDTH : end // _WIDTH]
+            made[-1][function.symbol] = without_padding(list(_rows(function, own, start)))
+            start = end
+    return made
+
+
+def _rows(function: Function, copies: Sequence[tuple[str, str]], start: int) -> Iterator[Row]:
+    labels: dict[int, str] = {}
+
+    def operand(first: str, second: str) -> str:
+        if first == second:
+            return first
+        if int(second, 16) < int(first, 16):  # An indirect branch subtracts its own address.
+            return hex(int(first, 16) + start)
+        address = int(first, 16) - start
+        name = function.names.get(address, f".L_x_{len(labels)}")
+        return f"`({labels.setdefault(address, name)})"
+
+    texts = [
+        one if one == other else "".join(map(operand, _NUMBER.split(one), _NUMBER.split(other)))
+        for one, other in copies
+    ]
+    previous = 0
+    for address, text in zip(range(0, len(function.code), _WIDTH), texts, strict=True):
+        line = function.lines.get(address, previous)
+        own = (labels[address],) if labels.get(address, function.symbol) != function.symbol else ()
+        yield Row(address, text, own, 0 if line == previous else line)
+        previous = line
