@@ -3,54 +3,22 @@
 from __future__ import annotations
 
 import math
-import time
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import cupy as cp
-import numpy as np
 
-from tiledoc.execute.worker.pacing import Sample, summarise
+from tiledoc.execute.worker import activity
+from tiledoc.execute.worker.pacing import summarise
 from tiledoc.execute.worker.state import state
+from tiledoc.execute.worker.stopwatch import Stopwatch
 from tiledoc.model.record import Bench
 from tiledoc.processes import child
 
-#: A sample repeats the function to last about this long, far above the events' resolution.
-_SAMPLE_SECONDS = 1e-3
-_MAX_CALLS = 100
-_MAX_DELAY_SECONDS = 0.05
 #: Unless their number is given, samples are taken for about this long, within these bounds.
 _BENCH_SECONDS, _FEWEST, _MOST = 0.3, 7, 31
-
-
-@cache
-def _delay() -> Any:
-    return cp.RawKernel(Path(__file__).with_name("delay.cu").read_text("utf-8"), "delay")
-
-
-def _sample(
-    label: str, fn: Callable[[], object], calls: int = 1, lead: float = 0, rest: float = 0
-) -> Sample:
-    """Time some calls in a row, after ``rest`` idle seconds.
-
-    The calls queue up behind a kernel that lasts ``lead`` seconds for each, so the GPU never
-    waits for Python between them.
-    """
-    time.sleep(rest)
-    start, stop = cp.cuda.Event(), cp.cuda.Event()
-    delay = min(lead * calls + 1e-4, _MAX_DELAY_SECONDS)
-    _delay()((1,), (1,), (np.uint64(1e9 * delay),))
-    start.record()
-    began = time.perf_counter()
-    for _ in range(calls):
-        fn()
-    queued = time.perf_counter() - began
-    stop.record()
-    cp.cuda.Device().synchronize()
-    busy = max(cp.cuda.get_elapsed_time(start, stop) / 1e3, 1e-9)
-    return Sample(label, calls, rest + delay, busy, queued)
+#: No GPU gets through a kernel, a copy or a fill faster than this.
+_LEAST_SECONDS = 0.2e-6
 
 
 def alone() -> None:
@@ -80,11 +48,15 @@ def bench(
     pace = {"samples": samples, "calls": calls, "seconds": seconds}
     _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, **pace)
     alone()
-    state.timing = True
-    try:
-        made = _measure(sides, samples, calls, seconds, rest)
-    finally:
-        state.timing = False
+    watches = [Stopwatch(name, function) for name, function in sides.items()]
+    if state.under:  # An instrument makes times meaningless, so it sees one call of each side.
+        with _timing():
+            made = [summarise(watch.label, [watch.sample()]) for watch in watches]
+    else:
+        for watch in watches:
+            _prepare(watch)
+        with _timing():
+            made = _measure(watches, samples, calls, seconds, rest)
     for side in made:
         side.flops, side.bytes = (amount and float(amount) for amount in (flops, bytes))
     made[0].baseline = baseline[0] if baseline else None
@@ -105,23 +77,48 @@ def _validate(sides: dict[str, Callable[[], object]], count: int, **amounts: flo
             raise ValueError(f"{name}= of bench must be above 0, not {amount!r}")
 
 
+@contextmanager
+def _timing() -> Iterator[None]:
+    with activity.paused():
+        state.timing = True
+        try:
+            yield
+        finally:
+            state.timing = False
+
+
+def _prepare(watch: Stopwatch) -> None:
+    """Warm a function up, and refuse it if its time would not be that of any work on the GPU."""
+    watch.fn()
+    with _timing():
+        watch.calibrate()
+    if watch.saw_work:
+        return
+    if not activity.starts_work(watch.fn):
+        raise ValueError(
+            f'the function of bench "{watch.label}" starts no work on the GPU; it must launch '
+            "a kernel or a copy each time that it is called"
+        )
+    with _timing():
+        if watch.sample(watch.usual_calls).seconds < _LEAST_SECONDS:
+            raise ValueError(
+                f'bench "{watch.label}" cannot time its function, whose work CUDA events do not '
+                "cover; launch it on the current stream"
+            )
+
+
 def _measure(
-    sides: dict[str, Callable[[], object]],
+    watches: Sequence[Stopwatch],
     samples: int | None,
     calls: int | None,
     seconds: float | None,
     rest: float,
 ) -> list[Bench]:
-    first = [_sample(name, fn) for name, fn in sides.items()]
-    if state.under:
-        return [summarise(name, first) for name in sides]
-    leads = {name: 2 * _sample(name, fn).host for name, fn in sides.items()}
-    once = {name: _sample(name, fn, 1, leads[name]).seconds for name, fn in sides.items()}
-    usual = min(math.ceil(_SAMPLE_SECONDS / max(once.values())), _MAX_CALLS)
-    counts = {n: calls or (math.ceil(seconds / once[n]) if seconds else usual) for n in sides}
-    longest = max(once[name] * counts[name] for name in sides)
+    usual = min(watch.usual_calls for watch in watches)
+    counts = {w: calls or (math.ceil(seconds / w.once) if seconds else usual) for w in watches}
+    longest = max(watch.once * counts[watch] for watch in watches)
     samples = samples or min(max(int(_BENCH_SECONDS / longest), _FEWEST), _MOST)
     # The first round warms up. Each side goes first in every other one.
-    order = (name for turn in range(samples + 1) for name in list(sides)[:: -1 if turn % 2 else 1])
-    taken = [_sample(name, sides[name], counts[name], leads[name], rest) for name in order]
-    return [summarise(name, taken, warm_up=len(sides)) for name in sides]
+    order = (watch for turn in range(samples + 1) for watch in watches[:: -1 if turn % 2 else 1])
+    taken = [watch.sample(counts[watch], rest) for watch in order]
+    return [summarise(watch.label, taken, warm_up=len(watches)) for watch in watches]

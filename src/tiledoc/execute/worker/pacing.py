@@ -20,6 +20,10 @@ class Sample(NamedTuple):
     #: How long all of the calls took, on the GPU and on the host.
     busy: float
     host: float
+    #: Whether the host had made every call before the GPU began the first.
+    queued: bool = True
+    #: Whether other streams were still at work when the current one had finished.
+    strayed: bool = False
 
     @property
     def seconds(self) -> float:
