@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from docutils import nodes
@@ -85,13 +86,16 @@ def _error(check: Check) -> str:
     return ", ".join(filter(None, [f"error {units.error(check.max_error)}", used]))
 
 
-def _sanitizer(record: Record) -> dict[str, object]:
-    """What the sanitizer covered. TMA came with sm_90, and needs an option of its own."""
+def _sanitizer(known: Results, record: Record) -> dict[str, object]:
+    """What the sanitizer covered. It watches TMA's tensor copies only under an option."""
     covered = TENSOR_OPS in record.sanitized
+    # Where the record keeps no PTX, any GPU that has TMA may have used it.
+    texts = [binary.ptx for binary in known.code_of(record)] or [""]
+    used = any(not ptx or ".async.bulk.tensor" in ptx for ptx in texts)
     return {
         "tools": [tool for tool in record.sanitized if tool != TENSOR_OPS],
-        "with_tma": covered,
-        "without_tma": not covered and capability(record.device.arch) >= 90,
+        "with_tma": covered and used,
+        "without_tma": not covered and used and capability(record.device.arch) >= 90,
     }
 
 
@@ -107,7 +111,6 @@ _HELPERS = {
     "summary": _summary,
     "tuned": _tuned,
     "error": _error,
-    "sanitizer": _sanitizer,
     "tolerance": _tolerance,
 }
 
@@ -120,7 +123,8 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         if run.location != node["location"]:
             status = Status("failed", f'Another run is already named "{run.name}".')
         template = templates().get_template("panel.html" if as_html else "panel.txt")
-        text = printable(template.render(_HELPERS, run=run, status=status)).strip()
+        values = {"run": run, "status": status, "sanitizer": partial(_sanitizer, known)}
+        text = printable(template.render(_HELPERS, **values)).strip()
         if as_html:
             node.replace_self(nodes.raw("", text, format="html"))
         else:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from tiledoc.execute.errors import NoGPUError
@@ -13,13 +15,14 @@ from tiledoc.execute.instruments.interface import Instrument
 from tiledoc.execute.instruments.wrapped import execute_under
 from tiledoc.execute.pool import START_SECONDS
 from tiledoc.model.job import Job
-from tiledoc.model.record import Failure, Record
+from tiledoc.model.record import TENSOR_OPS, Failure, Record
 from tiledoc.processes.supervisor import Outcome, Task
 
 TOOLS = ("memcheck", "racecheck", "synccheck")
 #: A run's time limit is this many times longer under a tool.
 SLOWDOWN = 5
 _MAX_LINES = 12
+_TMA_OPTION = "--check-tensor-ops"
 
 
 class Sanitizer(Instrument):
@@ -44,7 +47,7 @@ class Sanitizer(Instrument):
             record.state = "failed"
             record.failure = max(failures, key=lambda failure: bool(failure.kernel))
         elif not record.failure:
-            record.sanitized = list(TOOLS)
+            record.sanitized = [*TOOLS, TENSOR_OPS] if watches_tma() else list(TOOLS)
 
 
 INSTRUMENT = Sanitizer()
@@ -57,6 +60,13 @@ def find_sanitizer() -> str:
         problem = "compute-sanitizer, of the CUDA toolkit, is neither on PATH nor in CUDA_HOME"
         raise NoGPUError(problem, present=True)
     return str(found)
+
+
+@cache
+def watches_tma() -> bool:
+    """Whether it can check tensor copies. Old versions cannot, and new ones must be asked to."""
+    usage = subprocess.run([find_sanitizer(), "--help"], capture_output=True, check=False)
+    return _TMA_OPTION.encode() in usage.stdout
 
 
 def finding(job: Job, tool: str, outcome: Outcome, *, failed: bool) -> Failure | None:
@@ -102,6 +112,7 @@ def watch(payload: tuple[str, Job]) -> tuple[str, Record | NoGPUError | None]:
     (tool, job), log = payload, Path(".log").absolute()
     command = [find_sanitizer(), "--tool", tool, "--log-file", str(log), "--print-limit", "4"]
     command += ["--report-api-errors", "no", "--show-backtrace", "device"]
+    command += [_TMA_OPTION, "yes"] if watches_tma() else []
     for binary in job.binaries:
         for entry in binary.entries:
             command += ["--kernel-name", f"kne={entry.symbol}"]
