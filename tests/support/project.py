@@ -57,7 +57,7 @@ class Project:
         lines = (self.path / name).read_text(encoding="utf-8").split("\n")
         return next(number for number, line in enumerate(lines, 1) if text in line)
 
-    def build(self, builder="html", *, jobs=1, fresh=False, **settings):
+    def build(self, builder="html", *, jobs=1, fresh=False, only=(), **settings):
         # Most GPU tests run on machines that have no Sphinx.
         from sphinx.application import Sphinx
         from sphinx.util.console import strip_escape_sequences
@@ -73,7 +73,7 @@ class Project:
                     freshenv=fresh,
                     parallel=jobs,
                 )
-                app.build()
+                app.build(filenames=[self.path / name for name in only])
         finally:
             sys.path[:] = search
         errors = strip_escape_sequences(warning.getvalue()).replace(f"{self.path}/", "")

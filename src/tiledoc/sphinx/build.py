@@ -128,8 +128,9 @@ def _add_labels(env: BuildEnvironment) -> None:
         for page, kernel in store.collected(env, Kernel)
     ]
     labels += [(page, f"run-{run.name}", run.name) for page, run in store.collected(env, Run)]
+    domain = env.domains.standard_domain
     for page, label, title in reversed(labels):
-        env.domains.standard_domain.note_hyperlink_target(label, page, label, title)
+        domain.anonlabels[label], domain.labels[label] = (page, label), (page, label, title)
 
 
 def _finish(app: Sphinx, error: Exception | None) -> None:

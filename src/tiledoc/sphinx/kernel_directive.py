@@ -123,6 +123,7 @@ class KernelDirective(CodeDirective):
         container = nodes.container(
             classes=["tiledoc-kernel"], ids=[f"kernel-{name}"], tiledoc_kernel=name
         )
+        container["tiledoc_text"] = digest(source.text)
         self.set_source_info(container)
         if not self.options.get("hide-code"):
             container += captioned(self, self._block(kernel))

@@ -172,7 +172,8 @@ def _add_listings(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for container in list(doctree.findall(nodes.container)):
         if name := container.get("tiledoc_kernel"):
             kernel = store.results(app.env).kernels.get(name)
-            if kernel and kernel.show:
+            # A later kernel of the same name was not compiled, so it has no listings.
+            if kernel and kernel.show and container["tiledoc_text"] == digest(kernel.source.text):
                 container += _nodes(app, docname, kernel)
 
 
