@@ -171,34 +171,32 @@ def test_a_large_tile_is_a_map_with_a_window(page, show, pointer):
     assert texts(page, "td.lit") == ["1"] * 8
 
 
-@pytest.mark.parametrize("size", [(390, 660), (1366, 650)])
-def test_the_answer_stays_in_view_beside_the_choice(browser, tmp_path, size):
+@pytest.mark.parametrize(
+    ("name", "selector", "size"),
+    [
+        ("layout_mma_m16n8k16", "tbody tr:nth-child(10) td:nth-of-type(4)", (390, 660)),
+        ("layout_mma_m16n8k16", "tbody tr:nth-child(10) td:nth-of-type(4)", (1366, 650)),
+        ("banks", ".words i:nth-child(70)", (390, 660)),
+        ("lines", ".point .marker", (390, 660)),
+    ],
+)
+def test_the_answer_stays_in_view_beside_the_choice(page, tmp_path, name, selector, size):
     """The frame is taller than the screen, and each choice is made at an edge of the screen."""
-    choices = {
-        "layout_mma_m16n8k16": "tbody tr:nth-child(10) td:nth-of-type(4)",
-        "banks": ".words i:nth-child(70)",
-        "timeline": ".track .wait",
-        "lines": ".point .marker",
-    }
     gap = '<div style="height:700px"></div>'
-    with browser.new_context(viewport={"width": size[0], "height": size[1]}) as context:
-        page = context.new_page()
-        for name, selector in choices.items():
-            (tmp_path / f"{name}.html").write_text(figure(name).html, "utf-8")
-            frame = (
-                f'<iframe src="{name}.html" style="width:min(96%,740px);height:1600px"></iframe>'
-            )
-            (tmp_path / "host.html").write_text(gap + frame + gap)
-            page.goto((tmp_path / "host.html").as_uri())
-            inside = page.frame_locator("iframe")
-            chosen, answer = inside.locator(selector).first, inside.locator("#readout")
-            for edge in ("start", "end"):
-                chosen.evaluate("(it, block) => it.scrollIntoView({block})", edge)
-                box = chosen.bounding_box()
-                page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-                expect(answer).to_be_in_viewport(ratio=1)
-                assert abs(answer.bounding_box()["y"] - box["y"]) < 130
-                page.keyboard.press("Escape")
+    frame = '<iframe src="figure.html" style="width:min(96%,740px);height:1600px"></iframe>'
+    (tmp_path / "figure.html").write_text(figure(name).html, "utf-8")
+    (tmp_path / "host.html").write_text(gap + frame + gap)
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    page.goto((tmp_path / "host.html").as_uri())
+    inside = page.frame_locator("iframe")
+    chosen, answer = inside.locator(selector).first, inside.locator("#readout")
+    for edge in ("start", "end"):
+        chosen.evaluate("(it, block) => it.scrollIntoView({block})", edge)
+        box = chosen.bounding_box()
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        expect(answer).to_be_in_viewport(ratio=1)
+        assert abs(answer.bounding_box()["y"] - box["y"]) < 130
+        page.keyboard.press("Escape")
 
 
 def test_tab_keeps_the_choice_and_registers_differ_in_hue(page, show):

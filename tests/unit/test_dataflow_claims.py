@@ -223,6 +223,15 @@ def test_a_failed_run_verifies_nothing(results):
     assert "Only stated: the thread count; the shape and type of `A`, `B`," in figure.evidence
 
 
+def test_arguments_that_were_not_seen_are_only_stated(results):
+    [launch] = with_launches(results, TILE).statuses["demo"].current[0].launches
+    launch.symbol, launch.args = "warp_mma", launch.args[:1]
+    figure = draw(SPEC, results)
+    assert problems(figure) == []
+    assert "type of `A`, against a launch" in figure.evidence
+    assert "Only stated: the shape and type of `B`," in figure.evidence
+
+
 def shared(operand):
     return changed(SPEC, ("{name: a, shape: 16x16}", operand), ("guards: [a, b]", "guards: b"))
 

@@ -21,7 +21,7 @@ from tiledoc.project.contents import Project, Settings
 
 
 def render_alone(spec: Path, sources: Sequence[Path], arch: str | None, overrides: Path) -> Figure:
-    """``sources`` hold the kernels that the spec names. Without them, nothing is verified."""
+    """Draws a spec. Nothing is verified unless ``sources`` hold the kernels that it names."""
     diagram = Diagram(spec.stem, read_spec(spec))
     names = listed(yaml_reader.load(diagram.source).get("kernel") or []) if sources else []
     if len(sources) > len(names):

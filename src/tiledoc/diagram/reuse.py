@@ -35,7 +35,7 @@ class Figures:
         return figure
 
     def _facts(self, figure: Figure) -> str:
-        """Changes with the kernels and records that a figure rests on."""
+        """A digest of the kernels and records that a figure was drawn from."""
         results = self.results
         # A warning may suggest any name.
         parts = [*results.kernels, "", *results.runs] if figure.diagnostics else []

@@ -28,13 +28,13 @@ def pack(values: Sequence[int], columns: int) -> dict[str, object]:
 
 
 def round_step(extent: float, most: int) -> float:
-    """1, 2 or 5 times a power of ten: the least that crosses ``extent`` in ``most`` steps."""
+    """The smallest round step, such as 20 or 500, that covers ``extent`` in ``most`` steps."""
     power: float = 10.0 ** math.floor(math.log10(extent / most))
     return next(m * power for m in (1, 2, 5, 10) if m * power * most >= extent * (1 - 1e-9))
 
 
 def inner_width(width: int) -> int:
-    """What base.css leaves of a frame's width."""
+    """The width that is left inside a frame's border and padding."""
     return width - (22 if width <= 480 else 34)
 
 

@@ -55,7 +55,7 @@ class Kind(Protocol):
     SPEC: type[Spec]
 
     def draw(self, spec: Any, results: Results) -> Drawing:
-        """Raises a located `InputError` if nothing can be drawn."""
+        """Draws a valid spec. It raises a located `InputError` if nothing can be drawn."""
 
 
 def kind(name: str) -> Kind:

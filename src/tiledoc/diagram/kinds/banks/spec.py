@@ -43,7 +43,7 @@ class Layout(Model):
 
 
 class Access(Model):
-    """With no formulas, one of `ACCESSES`."""
+    """One read by a warp. If it has no formulas, its name must be one of `ACCESSES`."""
 
     name: str
     row: str = ""

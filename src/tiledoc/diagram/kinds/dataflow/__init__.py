@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from tiledoc import languages
 from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.diagram.kinds.dataflow import shared_memory, wording
-from tiledoc.diagram.kinds.dataflow.claims import verify
+from tiledoc.diagram.kinds.dataflow.claims import Verdict, is_chosen, verify
 from tiledoc.diagram.kinds.dataflow.evidence import Findings, summarise
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Value
 from tiledoc.diagram.kinds.dataflow.height import estimate
 from tiledoc.diagram.kinds.dataflow.launches import arguments_of, compare
 from tiledoc.diagram.kinds.dataflow.snippets import snippets
-from tiledoc.diagram.kinds.dataflow.spec import SPACES, Dataflow, Operand
+from tiledoc.diagram.kinds.dataflow.spec import SPACES, Action, Dataflow, Operand
 from tiledoc.diagram.kinds.dataflow.wiring import lay_out
 from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.kernel import Kernel
@@ -33,7 +33,7 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
     arguments = arguments_of(graph.operands_in("global"))
     findings = []
     for kernel in kernels:
-        verdict = verify(spec, steps, kernel, results.binary(kernel.name))
+        verdict = _verdict(spec, steps, kernel, results)
         launch = compare(spec, arguments, kernel, results)
         sizes = shared_memory.check(spec, graph.operands_in("shared"), verdict, launch.shared)
         findings.append(Findings(verdict, launch, sizes))
@@ -57,6 +57,21 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
     height = partial(estimate, spec, graph, bands, evidence)
     text = list(wording.describe(spec, graph))
     return Drawing(context, text, evidence, standing, height, problems, leaner=code)
+
+
+def _verdict(spec: Dataflow, steps: list[Action], kernel: Kernel, results: Results) -> Verdict:
+    """A kernel may have several binaries. The spec is held against the one with its entry."""
+    # A binary with no PTX can neither confirm an instruction nor refute it.
+    offered = [
+        b for b in (results.binary(kernel.name), *results.binaries(kernel.name)) if b and b.ptx
+    ]
+    chosen = [b for b in offered if any(is_chosen(spec, entry.name) for entry in b.entries)]
+    binary = next(iter(chosen or offered), None)
+    verdict = verify(spec, steps, kernel, binary)
+    if verdict.problems and binary and binary.omitted:
+        # What the spec names may be in an entry whose code the record left out.
+        return verify(spec, steps, kernel, results.compile_anew(kernel.name, binary.target))
+    return verdict
 
 
 def _kernels(spec: Dataflow, results: Results) -> tuple[list[Kernel], list[Diagnostic]]:

@@ -18,13 +18,13 @@ from tiledoc.model.kernel import Kernel
 
 @dataclass
 class Verdict:
-    """What one kernel says of a spec."""
+    """The result of checking a spec's steps against one kernel."""
 
     kernel: Kernel
     binary: Binary | None
     #: The lines to show for each step.
     lines: list[list[int]] = field(default_factory=list)
-    #: The instructions found: in their steps' own lines, and only somewhere in the kernel.
+    #: The instructions that were found in their steps' own lines, and those found only elsewhere.
     placed: list[str] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)
     #: The steps that it contradicts, by index.
@@ -47,7 +47,7 @@ class Program:
             self._visit(symbol, frozenset())
 
     def _visit(self, function: str, callers: frozenset[int]) -> None:
-        """A function that was not inlined belongs to the lines that call it, too."""
+        """Indexes a function and its callees, whose instructions count for the calling lines."""
         if (function, callers) in self._visited:
             return
         self._visited.add((function, callers))
@@ -62,7 +62,7 @@ class Program:
         return {n for mnemonic, at in self.lines.items() if matches(claim, mnemonic) for n in at}
 
     def nearest(self, claim: str, lines: set[int]) -> list[str]:
-        """What stands in the claim's place: in these lines, or with none given, anywhere."""
+        """The instructions most like the claim, in these lines or, if none is given, anywhere."""
         here = [mnemonic for mnemonic, at in self.lines.items() if not lines or at & lines]
         opcode = claim.lower().partition(".")[0]
         alike = [mnemonic for mnemonic in here if mnemonic.partition(".")[0] == opcode]

@@ -88,7 +88,7 @@ class Graph:
         self.release = [self._work(action) for action in spec.release]
         #: The layers that wires join.
         self.stages = [layer for layer in self.layers if layer.nodes]
-        edges = ((layer.kind == "open") - (layer.kind == "close") for layer in self.layers)
+        edges = ({"open": 1, "close": -1}.get(layer.kind, 0) for layer in self.layers)
         self.loop_depth = max(accumulate(edges))
         self._resolve_names()
         for upper, lower in pairwise(self.stages):
@@ -272,7 +272,7 @@ def _blend(sources: Sequence[Node]) -> str:
 
 
 def _inherited(value: Value, carried: dict[Node, list[Node]]) -> str:
-    """A step with as many outputs as inputs moves each across unchanged."""
+    """The colour of a result. A step with as many outputs as inputs keeps the colour of each."""
     if len(value.sources) == 1 and isinstance(work := value.sources[0], Work):
         if len(carried[work]) == len(work.writes) > 1 and value in work.writes:
             return carried[work][work.writes.index(value)].color

@@ -49,20 +49,18 @@ def compare(
         for launch in record.launches
         if launch.kernel == kernel.name and is_chosen(spec, launch.entry)
     ]
-    outcomes = [
-        Comparison(
-            f"a launch on {device}",
-            operands,
-            threads=True,
-            problems=list(_differences(spec, operands, launch, f"{run} launches", f"{run} passes")),
-            shared=max(other.shared for *_, other in recorded),
-        )
-        for run, device, launch in recorded
-    ]
+    outcomes = []
+    for run, device, launch in recorded:
+        # Where other code made the launch, tiledoc may not have seen all of its arguments.
+        seen = [o for o in operands if not launch.symbol or _argument(o, launch)]
+        problems = list(_differences(spec, seen, launch, f"{run} launches", f"{run} passes"))
+        shared = max(other.shared for *_, other in recorded)
+        outcomes.append(Comparison(f"a launch on {device}", seen, True, problems, shared))
     if not outcomes and (binary := results.binary(kernel.name)):
         declared = languages.get(kernel.language).declared_launches(binary)
         outcomes = [_declared(spec, operands, d) for d in declared if is_chosen(spec, d.entry)]
-    return min(outcomes, key=lambda outcome: len(outcome.problems), default=Comparison())
+    # A launch that shows no operand must not hide one that contradicts the spec.
+    return min(outcomes, key=lambda o: (not o.operands, len(o.problems)), default=Comparison())
 
 
 def _declared(spec: Dataflow, operands: Sequence[Operand], launch: Launch) -> Comparison:
@@ -107,7 +105,7 @@ def _differences(
 
 
 def _argument(operand: Operand, launch: Launch) -> Argument | None:
-    """The exact name goes before one that differs in letter case."""
+    """Finds the operand's array. An exact name is preferred to one in another letter case."""
     names = operand.argument or [operand.name]
     arrays = [argument for argument in launch.args if argument.shape is not None]
     exact = [argument for argument in arrays if argument.name in names]
@@ -116,7 +114,10 @@ def _argument(operand: Operand, launch: Launch) -> Argument | None:
 
 
 def _fits(shape: Sequence[str], actual: Sequence[int], symbols: dict[str, int]) -> bool:
-    """A symbol takes its size where it first occurs. An actual size of 0 is open, and fits any."""
+    """Whether a stated shape agrees with an actual one, in which 0 stands for any size.
+
+    A symbol such as ``M`` is bound in ``symbols`` to the size that it first meets.
+    """
     bound = dict(symbols)
     fits = len(shape) == len(actual) and all(
         (int(size) if size.isdecimal() else bound.setdefault(size, found)) == found

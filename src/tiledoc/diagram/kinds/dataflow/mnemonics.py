@@ -35,7 +35,7 @@ _ORDERED = (
 
 
 def parse_claim(text: str) -> str:
-    """``mma.sync · m16n8k16`` is ``mma.sync.m16n8k16``."""
+    """Cleans an instruction's name, so that ``mma.sync · m16n8k16`` becomes one dotted word."""
     claim = re.sub(r"\s*·\s*|\s+(?=m\d+n\d)|\s+\.", ".", text.strip("`; "))
     if not _CLAIM.fullmatch(claim):
         raise ValueError(
@@ -58,7 +58,7 @@ def named_in(prose: str) -> list[str]:
 
 
 def _same(given: str, actual: str) -> bool:
-    """``wait`` covers ``wait::ld``, and plain ``shared`` is ``shared::cta``."""
+    """Compares two modifiers. ``wait`` covers ``wait::ld``, and ``shared`` is ``shared::cta``."""
     default = (given, actual) == ("shared::cta", "shared")
     return default or actual == given or actual.startswith(f"{given}::")
 

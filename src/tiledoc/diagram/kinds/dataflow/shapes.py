@@ -41,7 +41,7 @@ def parse_shape(parts: list[str]) -> list[str]:
 
 
 def numpy_name(written: str) -> str:
-    """``f16``, ``half`` and ``FP16`` are all ``float16``."""
+    """NumPy's name for a type. It gives ``float16`` for ``f16``, ``half`` and ``FP16``."""
     name = written.lower().removesuffix("_t")
     if short := re.fullmatch(r"(fp|[fisu])(\d+)", name):
         return _FAMILIES[short[1]] + short[2]

@@ -46,7 +46,7 @@ class Sizes(NamedTuple):
 def check(
     spec: Dataflow, operands: Sequence[Operand], verdict: Verdict, dynamic: int | None
 ) -> Sizes:
-    """``dynamic`` is the shared memory that the kernel's launches ask for, if that is known."""
+    """Checks each operand. ``dynamic`` is what the launches ask for, or None if that is unknown."""
     binary, kernel = verdict.binary, verdict.kernel
     entries = [e for e in binary.entries if is_chosen(spec, e.name)] if binary else []
     if not binary or not entries:
@@ -83,7 +83,9 @@ def check(
             continue
         stated = f"{name} is {' × '.join(operand.shape)} {operand.type} here, or {size:,} bytes"
         problems.append(operand.problem(f"{stated}, but kernel {kernel.name} {found}", "shape"))
-    return Sizes(confirmed, problems)
+    # An entry whose code a record left out may declare arrays that are not seen here.
+    partial = any(entry.symbol in binary.omitted for entry in entries)
+    return Sizes(confirmed, [] if partial else problems)
 
 
 def _arrays(ptx: str) -> Iterator[Array]:

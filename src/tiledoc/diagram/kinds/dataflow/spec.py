@@ -253,8 +253,10 @@ class Dataflow(Spec):
         """This runs before the rows are validated, so that a huge spec is refused quickly."""
         steps = memories = 0
         for row, depth in _written_rows([data], 0):
-            steps += any(key in row for key in _STEP_KEYS)
-            memories += "memory" in row
+            if any(key in row for key in _STEP_KEYS):
+                steps += 1
+            if "memory" in row:
+                memories += 1
             if steps > MAX_STEPS:
                 raise InputError(f"the spec passes the limit of {MAX_STEPS} steps", row.location)
             if memories > MAX_MEMORY_ROWS:
@@ -279,7 +281,7 @@ def _written_rows(rows: Any, depth: int) -> Iterator[tuple[Mapping, int]]:
     """Each row as YAML gave it, with the number of loops that it is or lies in."""
     for row in rows if isinstance(rows, list) else [rows]:
         if isinstance(row, dict):
-            inner = depth + ("loop" in row)
+            inner = depth + 1 if "loop" in row else depth
             if isinstance(row, Mapping):
                 yield row, inner
             for key in ("setup", "flow", "parallel", "release"):

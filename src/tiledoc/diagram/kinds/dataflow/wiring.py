@@ -106,7 +106,7 @@ def _bundle(moves: dict[Edge, tuple[float, float]]) -> list[Wire]:
 
 
 def _wire(edges: Sequence[Edge], x: float, end: float) -> Wire:
-    """It has the colour of the operand that it carries."""
+    """Makes one wire for these edges, in the colour of the operand that they carry."""
     colors = {(target if isinstance(target, Value) else source).color for source, target in edges}
     steps = {node.index for edge in edges for node in edge if isinstance(node, Work)}
     if len(colors) > 1:

@@ -57,7 +57,7 @@ def draw(spec: LayoutSpec, results: Results) -> Drawing:
 
 
 def _arrangement(spec: LayoutSpec, tiles: list[Picture]) -> str:
-    """A product stands as on paper, B above D and A beside it, if its axes and sizes allow."""
+    """Chooses a class of layout.css. If it fits, a product has B above D, and A beside D."""
     if any(tile.mapped for tile in tiles):
         return "spread" if len(tiles) == 1 and tiles[0].columns > tiles[0].rows else "stacked"
     if any(tile.broad for tile in tiles):

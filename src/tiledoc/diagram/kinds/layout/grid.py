@@ -20,7 +20,7 @@ REGISTERS = 4
 
 
 class Arrow(NamedTuple):
-    """Its ends are in percent of the tile. A jump passes over other elements."""
+    """An arrow whose ends are in percent of the tile. A jump passes over other elements."""
 
     x1: float
     y1: float
@@ -76,7 +76,7 @@ class Picture:
         return layouts + [f"`{name} = {text}`" for name, text in self.spec.formula.items()]
 
     def map(self) -> tuple[list[dict[str, str]], list[Band]]:
-        """Each distinct row, as SVG path data for each class; and where those rows go."""
+        """Returns each distinct row as SVG paths by colour, and the bands in which each repeats."""
         patterns: dict[tuple[str, ...], int] = {}
         bands: list[Band] = []
         rows = rows_of(self.values[self.colour], self.columns)

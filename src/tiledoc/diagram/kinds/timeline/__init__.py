@@ -105,7 +105,7 @@ def _read(spec: TimelineSpec, trace: Trace, provenance: Provenance) -> Traced | 
 
 
 def _paints(spec: TimelineSpec, used: list[int]) -> list[str]:
-    """Work takes the first colours. Waits are hatched: the first in grey, others in the last."""
+    """The CSS classes of each phase. Waits are hatched, and take colours from the far end."""
     waits = spec.waiting
     work = [phase for phase in range(len(spec.drawn_phases)) if phase not in waits]
     # A phase that was renamed away gives up its colour to those that are drawn.
