@@ -11,9 +11,12 @@ import pytest
 from support.project import REPOSITORY
 from support.tutorial import example
 
+from tiledoc.languages.cuda.shims import HEADERS
+
 uv = pytest.importorskip("uv", reason="the install tests use uv")
 pytestmark = pytest.mark.install
 
+CONF = 'extensions = ["tiledoc"]\nexclude_patterns = ["_build"]\n'
 PINS = REPOSITORY / "constraints"
 GPU_PACKAGES = re.compile(r"cuda|cupy|nvidia|tvm")
 
@@ -153,3 +156,14 @@ def test_a_git_url_with_the_cuda_12_extra_compiles_and_verifies(clone, tmp_path)
     assert "not verified" not in text_of(site, "_diagrams/reverse").lower()
     assert "HADD2" in (site / "_listings/compiled/halves.sass.js").read_text("utf-8")
     assert "NVRTC 12." in call(environment.bin / "tiledoc", "doctor", cwd=tmp_path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="compiling needs Linux")
+def test_the_newest_compilers_that_the_extra_allows_take_habitual_headers(wheel, project, tmp_path):
+    """Our pins would hide a header that a newer CCCL has moved."""
+    environment = Environment(tmp_path / "venv", f"{wheel}[compile]", "-c", PINS / "common.txt")
+    includes = "".join(f"   #include <{name}>\n" for name in HEADERS)
+    body = "__global__ void k(uint* x) { std::swap(x[0], x[1]); *x = std::min(x[2], 9u); }"
+    page = f"Habits\n======\n\n.. kernel:: cuda\n   :show: ptx\n\n{includes}   {body}\n"
+    site = environment.build(project.write({"index.rst": page, "conf.py": CONF}))
+    assert "min.u32" in next(site.rglob("*.ptx.js")).read_text("utf-8")

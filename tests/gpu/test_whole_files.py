@@ -19,7 +19,7 @@ extern "C" __global__ void scale(const float* x, float* y) {
   y[threadIdx.x] = gain * x[threadIdx.x];
 }
 template <class T> __global__ void fill(T* y, T value) { y[threadIdx.x] = value; }
-static __global__ void hidden(int* y) { y[threadIdx.x] = 7; }
+namespace { __global__ void hidden(int* y) { y[threadIdx.x] = 7; } }
 
 void set_gain(float value) { cudaMemcpyToSymbol(gain, &value, sizeof value); }
 template <class T> void launch_fill(T* y, int n, T value = 3, cudaStream_t stream = 0) {

@@ -29,7 +29,7 @@ _RELOCATABLE = re.compile(r"(-rdc|--relocatable-device-code)=true|-dc|--device-c
 #: Errors for lack of a name that nvcc's own headers bring; see tiledoc_habits.h.
 _HABITUAL = re.compile(
     r'identifier "(u(int|short|long)|u?int\w+_t|NULL|INFINITY|NAN|M_\w+|(FLT|DBL|U?INT)_\w+'
-    r'|CUtensorMap)" is undefined|namespace "std" has no member|\bstd::.*\n *\^'
+    r'|CUtensorMap)" is undefined'
 )
 
 
@@ -106,6 +106,8 @@ def _remedies(unit: Unit, log: str) -> Iterator[str]:
     """
     if _HABITUAL.search(log):
         yield "--pre-include=tiledoc_habits.h"
+    if re.search(r'namespace "std" has no member|\bstd::.*\n *\^', log):
+        yield from (f"--pre-include={name}" for name in ("algorithm", "cmath", "limits"))
     if re.search(r'identifier "cuda[A-Z]\w+" is undefined', log):
         yield "--pre-include=cuda_device_runtime_api.h"
     # Libraries such as CuTe declare host functions beside their device code.

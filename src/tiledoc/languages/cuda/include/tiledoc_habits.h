@@ -1,14 +1,11 @@
 // What code can use under nvcc without including anything, because nvcc's own headers bring it.
 // This is included only after a kernel has failed to compile for lack of such a name.
 #pragma once
-#include <tiledoc_algorithm.h>
 #include <tiledoc_cuda.h>
 #include <tiledoc_integers.h>
 #include <tiledoc_library.h>
 #include <tiledoc_limits.h>
 #include <tiledoc_math.h>
-
-#include <cuda/std/limits>
 
 typedef unsigned short ushort;
 typedef unsigned int uint;

@@ -15,6 +15,7 @@ from tiledoc.compile.ptx_entries import demangle, split_signature, with_types
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker import activity
 from tiledoc.execute.worker.arguments import describe
+from tiledoc.execute.worker.bench import alone
 from tiledoc.execute.worker.launcher import Launcher, Module, note_launch
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import state
@@ -132,6 +133,7 @@ class _Library(Module):
 
     def main(self, *args: object) -> int:
         """The arguments are those of a command line. Any status but 0 fails the run."""
+        alone()  # A program may time itself, and print what it measures.
         words = [str(word).encode() for word in (self.binary.kernel, *args)]
         buffers = [ctypes.create_string_buffer(word) for word in words]
         argv = (ctypes.c_void_p * (len(words) + 1))(*map(ctypes.addressof, buffers))

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from tiledoc.compile.ptx_entries import read_entries, with_names
@@ -30,7 +31,7 @@ def compile_unit(unit: Unit) -> Compiled:
         return _refused(f"state the target with :arch:, and remove {stated} from :options:")
     links = linking.links_of(kernel)
     with sandbox.options_for(unit) as options:
-        options = [*_defaults(unit.target, options), *options]
+        options = [*_defaults(unit.target, options), *_repeatable(source.name), *options]
         source.write_text(f"{kernel.source.text}\n", "utf-8")
         # nvcc preprocesses for the device unless it is told not to.
         first = _nvcc("-E", "-Xcompiler=-U__CUDA_ARCH__", *options, source)
@@ -84,6 +85,15 @@ def _defaults(target: str, stated: Sequence[str]) -> list[str]:
     ]
 
 
+def _repeatable(name: str) -> list[str]:
+    """Options that make the same source give the same code.
+
+    Without them, the symbols of an anonymous namespace hold a hash of the scratch folder's path.
+    """
+    seed = [f"--frandom-seed={name}"] if int(_nvcc_version().partition(".")[0] or 0) >= 13 else []
+    return [*seed, *(f"-X{tool}=--orig_src_path_name={name}" for tool in ("cudafe", "cicc"))]
+
+
 def _nvcc(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
     return _run(toolkit.find_nvcc() or "nvcc", *arguments)
 
@@ -103,9 +113,13 @@ def _kept(source: Path, ending: str) -> bytes:
     return next((path.read_bytes() for path in Path().glob(f"{source.stem}.*{ending}")), b"")
 
 
+@cache
+def _nvcc_version() -> str:
+    return "".join(re.findall(r"release (\d+\.\d+)", _nvcc("--version").stdout))
+
+
 def _versions() -> list[str]:
-    nvcc = re.findall(r"release (\d+\.\d+)", _nvcc("--version").stdout)
-    return [f"nvcc {''.join(nvcc)}", f"g++ {_run('g++', '-dumpfullversion').stdout.strip()}"]
+    return [f"nvcc {_nvcc_version()}", f"g++ {_run('g++', '-dumpfullversion').stdout.strip()}"]
 
 
 def _problems(unit: Unit, log: str) -> tuple[Problem, ...]:
