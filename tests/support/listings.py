@@ -39,7 +39,7 @@ Listings
      .reg .b64 a;  .reg .b32 v;
      ld.param.u64 a, [p];
      // One word.
-     ld.global.u32 v, [a];
+     ld.global.u32 v, [a];  add.u32 v, v, 1;
      st.global.u32 [a + 4],
                    v;
      ret;

@@ -59,7 +59,10 @@ def machine_code(binaries: Sequence[Binary]) -> list[tuple[Routine, ...]]:
 
 
 def routines(binary: Binary, functions: Mapping[str, Sequence[Row]]) -> tuple[Routine, ...]:
-    ptx = {found.line: found for found in instructions(binary.ptx)} if functions else {}
+    # A line that was written by hand may hold several instructions.
+    ptx: dict[int, list[Instruction]] = {}
+    for found in instructions(binary.ptx) if functions else ():
+        ptx.setdefault(found.line, []).append(found)
     made = []
     for symbol, rows in functions.items():
         has_table = any(row.ptx_line in ptx for row in rows)
@@ -78,11 +81,11 @@ def _family_of(opcode: str) -> _Family | None:
 
 
 def _through_ptx(
-    binary: Binary, ptx: Mapping[int, Instruction], rows: Sequence[Row]
+    binary: Binary, ptx: Mapping[int, list[Instruction]], rows: Sequence[Row]
 ) -> Iterator[Sass]:
     # A function that was not inlined may still share its caller's machine code.
-    names = {ptx[row.ptx_line].function for row in rows if row.ptx_line in ptx}
-    own = [found for found in ptx.values() if found.function in names]
+    names = {ptx[row.ptx_line][0].function for row in rows if row.ptx_line in ptx}
+    own = [found for line in ptx.values() for found in line if found.function in names]
     families = [_family(row.text) for row in rows]
     issuers = {
         family: [found.line for found in own if re.match(family.issuers, found.mnemonic)]
@@ -102,9 +105,10 @@ def _through_ptx(
                 lines = possible if family.exact else []
             elif family.exact and not row.ptx_line and in_turn not in (0, current):
                 lines.append(in_turn)
-        chains = [kernel_lines(ptx[line], binary) for line in lines] or [()]
+        chains = [kernel_lines(ptx[line][0], binary) for line in lines] or [()]
         shared = tuple(line for line in chains[0] if all(line in chain for chain in chains))
-        yield Sass(row.address, row.text, row.labels, lines[0] if len(lines) == 1 else 0, shared)
+        only = lines[0] if len(set(lines)) == 1 else 0
+        yield Sass(row.address, row.text, row.labels, only, shared)
 
 
 def _from_source(binary: Binary, rows: Sequence[Row]) -> Iterator[Sass]:

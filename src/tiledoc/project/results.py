@@ -117,7 +117,10 @@ class Results:
 
     def code_digest(self, kernel: str) -> str:
         """Changes whenever `binaries` does, and reads no kept code."""
-        parts = [str(kernel in self.compiled), repr(self.kept.get(kernel))]
+        compiled = self.compiled.get(kernel)
+        if self.is_covered(kernel) and not (compiled and compiled.problems):
+            return digest(repr(self.kept[kernel]))
+        parts = [str(bool(compiled)), repr(self.kept.get(kernel))]
         if built := self.built.get(kernel):
             parts += [self.compiler.key(self.kernels[kernel], target) for target in built]
         elif kernel in self.kernels:
