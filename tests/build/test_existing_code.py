@@ -64,7 +64,10 @@ def built(tmp_path_factory):
     page = "Page\n====\n\n" + WHOLE
     for name, (code, options, _) in MISTAKES.items():
         page += directive(code.replace("here", f"here: {name}."), *options)
-    habits = "".join(directive(code, ":arch: sm_90") for code in HABITS.values())
+    habits = "".join(
+        directive(code, f":name: {name}", ":arch: sm_90", ":show: ptx")
+        for name, code in HABITS.items()
+    )
     files = {"index.rst": page, "habits.rst": f":orphan:\n\n{habits}"}
     files |= {"kernels/v.h": "#define V 1\n", "kernels/empty/other.h": ""}
     project = Project(tmp_path_factory.mktemp("existing")).write(files)
@@ -76,6 +79,7 @@ def test_a_fragment_compiles_whole_after_its_prelude(built):
     assert len([line for line in result.warnings if line.startswith("index")]) == len(MISTAKES)
     listing = (result.out / "_listings/index/whole.ptx.js").read_text("utf-8")
     assert re.search(r'data-from=\\"1\\">[^\n]{0,200}?st\.global\.', listing)
+    assert "_ZN4cuda" not in next(result.out.rglob("move.ptx.js")).read_text("utf-8")
     assert "typedef" not in result.html("index")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from tiledoc.languages.syntax import Syntax
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 
+_PTX_VARIABLE = re.compile(r"^\.global [^\n;]*? (_Z\w*4cuda\w+)[^\n;]*;", re.M)
 _PTX_DEBUG = re.compile(r"^[ \t]*\.(?:loc|file)\b.*|\.section\s+\.debug\w*\s*\{[^}]*\}", re.M)
 
 
@@ -39,6 +41,9 @@ def stage_lines(binary: Binary, name: str) -> list[Line]:
 def ptx_lines(binary: Binary) -> list[Line]:
     found = {instruction.line: instruction for instruction in instructions(binary.ptx)}
     code = _PTX_DEBUG.sub(lambda match: "\n" * match[0].count("\n"), mask_comments(binary.ptx))
+    # Under NVRTC, libcu++ declares hundreds of variables that nothing uses.
+    uses = Counter(re.findall(r"\b_Z\w+", code))
+    code = _PTX_VARIABLE.sub(lambda match: "" if uses[match[1]] == 1 else match[0], code)
     lines: list[Line] = []
     unfinished: tuple[int, ...] = ()
     for number, text in enumerate(code.split("\n"), 1):
