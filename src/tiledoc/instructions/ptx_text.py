@@ -20,7 +20,7 @@ _STATEMENT = re.compile(
     | \.(?:visible|weak|extern)\b
     | \.\w [^;]*
     | [\w$%]+ \s* :(?!:)
-    | (?:@!?[\w$%]+\s+)? (?P<mnemonic>[a-z_][\w.:]*) (?P<operands>[^;]*)
+    | (?:@\s*(?P<guard>!?\s*[\w$%]+)\s+)? (?P<mnemonic>[a-z_][\w.:]*) (?P<operands>[^;]*)
     """,
     re.VERBOSE,
 )
@@ -36,6 +36,10 @@ class Instruction(NamedTuple):
     function: str
     #: Source files and lines, innermost first: the statement, then each call that inlined it.
     origins: tuple[tuple[str, int], ...]
+    #: Where it starts in the text, in characters.
+    start: int = 0
+    #: The predicate that guards it, such as ``!%p1``.
+    guard: str = ""
 
     def lines_in(self, unit: str) -> list[int]:
         """Its source lines within one file, innermost first."""
@@ -80,5 +84,6 @@ def instructions(ptx: str) -> list[Instruction]:
         elif match["mnemonic"]:
             line = bisect_right(newlines, match.start("mnemonic")) + 1
             operands = " ".join(match["operands"].split())
-            found.append(Instruction(match["mnemonic"], operands, line, function, origins))
+            place = line, function, origins, match.start()
+            found.append(Instruction(match["mnemonic"], operands, *place, match["guard"] or ""))
     return found

@@ -10,11 +10,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tiledoc.model.binary import Binary
+from tiledoc.model.profile import Profile
 from tiledoc.model.run import FailureKind
+from tiledoc.model.trace import Trace
 
 FORMAT = 2
-#: The fields of a record that instruments fill in.
-SECTIONS = ("sanitized",)
+#: The fields of a record that describe single instructions. `Record.sanitized` is the other one
+#: that an instrument fills in.
+SECTIONS = ("profile", "trace")
 #: A GPU under full load lowers its clock after about this long, to stay within its power limit.
 SUSTAINED_SECONDS = 0.05
 #: Stands among the sanitizer's tools when they watched TMA's tensor copies too.
@@ -160,6 +163,11 @@ class Kept:
     digest: str
 
 
+def _answers(old: Profile | Trace | None, new: Profile | Trace) -> bool:
+    """Whether the old section has what the new one was asked for."""
+    return bool(old and not old.problem and old.question == new.question)
+
+
 @dataclass
 class Record:
     format: int
@@ -175,6 +183,8 @@ class Record:
     failure: Failure | None = None
     #: The compute-sanitizer tools that found nothing.
     sanitized: list[str] = field(default_factory=list)
+    profile: Profile | None = None
+    trace: Trace | None = None
 
     #: Format 1 lacks it.
     code: list[Kept] = field(default_factory=list)
@@ -198,7 +208,10 @@ class Record:
 
     def adds_to(self, old: Record) -> bool:
         """Whether an instrument has found something that the old record lacks."""
-        return any(getattr(self, name) and not getattr(old, name) for name in SECTIONS)
+        pairs = ((getattr(self, name), getattr(old, name)) for name in SECTIONS)
+        return bool(self.sanitized and not old.sanitized) or any(
+            new and new != before and not _answers(before, new) for new, before in pairs
+        )
 
     def inherit(self, old: Record) -> None:
         """Take over what instruments found with the same inputs, unless this has it anew.
@@ -206,9 +219,12 @@ class Record:
         The sanitizer judges the kernel's logic. The other sections describe single instructions,
         so they hold only for the very code that they were measured on.
         """
+        self.sanitized = self.sanitized or old.sanitized
         ours, theirs = ([kept for kept in each.code if kept.ran] for each in (self, old))
-        for name in SECTIONS if ours == theirs else ("sanitized",):
-            setattr(self, name, getattr(self, name) or getattr(old, name))
+        for name in SECTIONS if ours == theirs else ():
+            new, before = getattr(self, name), getattr(old, name)
+            if not new or (new.problem and _answers(before, new)):
+                setattr(self, name, before)
 
     @property
     def consistent(self) -> bool:

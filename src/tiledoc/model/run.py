@@ -66,6 +66,16 @@ class Run(NamedTuple):
     continues: tuple[str, ...] = ()
     #: Every run that it builds on, in the order in which they execute. `Project` fills it in.
     earlier: tuple[Run, ...] = ()
+    #: The launches that ``:profile:`` and ``:trace:`` name. None where the option is absent.
+    profile: tuple[str, ...] | None = None
+    trace: tuple[str, ...] | None = None
+    trace_block: tuple[int, ...] = (0, 0, 0)
+
+    @property
+    def instruments(self) -> tuple[str, ...]:
+        """Those that its options ask for. They change no result, so its digest omits them."""
+        asked = {"profiler": self.profile, "tracer": self.trace}
+        return tuple(name for name, choices in asked.items() if choices is not None)
 
     @property
     def digest(self) -> str:

@@ -35,6 +35,18 @@ def wait_until_alone() -> None:
         _channel.recv()
 
 
+def channel_descriptor() -> int | None:
+    """For a program that this task starts and waits for, and which calls `adopt_channel`."""
+    return _channel.fileno() if _channel else None
+
+
+def adopt_channel(descriptor: int) -> None:
+    """Speak to the server in place of the task that started this program."""
+    global _channel
+    os.set_inheritable(descriptor, False)
+    _channel = Connection(descriptor)
+
+
 def offer_reuse() -> None:
     """This task has left the process as it found it, so a shareable one may follow it."""
     global _reusable

@@ -11,6 +11,7 @@ from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Inputs, Record
 from tiledoc.model.run import Run
+from tiledoc.project import observations
 from tiledoc.project.compilation import compile_kernels, first_failure, is_ready
 from tiledoc.project.contents import Project
 from tiledoc.project.kept.finding import report_kept
@@ -26,6 +27,7 @@ def assess(project: Project) -> Results:
     report_kept(project)
     for name in project.inputs:
         project.results.statuses[name] = _assess(project, project.results.runs[name])
+    observations.report(project)
     return project.results
 
 
@@ -45,7 +47,7 @@ def _assess(project: Project, run: Run) -> Status:
     gpus = project.settings.gpus
     status = _from_records(
         project.inputs[run.name],
-        records,
+        [observations.as_asked(run, record) for record in records],
         required=[gpu for gpu in gpus if project.can_run(run, gpu)] if gpus else None,
         targets=_unmet_targets(project, run),
         compiled=compiled,

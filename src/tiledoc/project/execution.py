@@ -44,7 +44,7 @@ def make_jobs(project: Project, runs: Iterable[Run], gpu: str) -> list[Job]:
         files = project.scanner.contents(run)
         failure = first_failure(run, project.results.compiled) or first_failure(run, answers)
         others = (b for b in built if b.kernel in run.kernels and b not in binaries)
-        job = Job(run, project.inputs[run.name], gpu, binaries, files, failure)
+        job = Job(run, project.inputs[run.name], gpu, binaries, files, failure, run.instruments)
         jobs.append(job._replace(others=tuple(b._replace(host=None) for b in others)))
     return jobs
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
-from tiledoc.model import units
+from tiledoc.model import counters, units
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.record import Record
 from tiledoc.model.source import check_name
@@ -14,9 +14,10 @@ from tiledoc.project.results import WARNING_STATES, Status, choose_records
 
 T = TypeVar("T")
 QUANTITIES = ("flops", "bytes", "time", "ratio", "error", "emitted", "device")
+_KNOWN = (*QUANTITIES, *counters.QUOTABLE)
 _TERM = re.compile(r"([^.@\s]+) ?(?:@ ?(\w+) ?)?\. ?(\w+) ?(?:\[(.*)\])?")
 #: A slash between two terms, as against one within a label.
-_SLASH = re.compile(rf" ?/ ?(?=[\w-]+(?:@\w+)?\.(?:{'|'.join(QUANTITIES)})\b)", re.IGNORECASE)
+_SLASH = re.compile(rf" ?/ ?(?=[\w-]+(?:@\w+)?\.(?:{'|'.join(_KNOWN)})\b)", re.IGNORECASE)
 
 
 class Term(NamedTuple):
@@ -54,8 +55,8 @@ def _term(text: str) -> Term:
     if not (match := _TERM.fullmatch(text)):
         raise InputError(f'expected RUN.QUANTITY[LABEL], such as copy.time[ours], not "{text}"')
     quantity, label = match[3].lower(), (match[4] or "").strip()
-    if quantity not in QUANTITIES:
-        advice = suggest(quantity, QUANTITIES) or f"; use one of {', '.join(QUANTITIES)}"
+    if quantity not in _KNOWN:
+        advice = suggest(quantity, _KNOWN) or f"; use one of {', '.join(QUANTITIES)}, or a counter"
         raise InputError(f'"{match[3]}" is not a quantity{advice}')
     if quantity == "device" and label:
         raise InputError(f"a run has one device; leave out [{label}]")
@@ -65,7 +66,7 @@ def _term(text: str) -> Term:
 def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | None:
     """None while a run is stale, missing or failed: that run's own warning says why."""
     records = list(filter(None, choose_records([(_status(t, statuses), t.arch) for t in terms])))
-    if len(records) < len(terms):
+    if len(records) < len(terms) or any(map(_awaits_profile, terms, records)):
         return None
     devices = list(dict.fromkeys(record.device.name for record in records))
     if len(devices) > 1 and not all(term.arch for term in terms):
@@ -81,6 +82,11 @@ def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | N
     if not values[1][0]:
         raise InputError("cannot divide by a recorded value of 0")
     return Reading(units.times(values[0][0] / values[1][0]), " and ".join(devices), pace)
+
+
+def _awaits_profile(term: Term, record: Record) -> bool:
+    """Whether the term needs a profile that its run asks for, and has warned that it lacks."""
+    return term.quantity in counters.QUOTABLE and bool(record.profile and record.profile.problem)
 
 
 def _status(term: Term, statuses: Mapping[str, Status]) -> Status:
@@ -128,6 +134,12 @@ def _value(term: Term, record: Record) -> tuple[float, str]:
             raise InputError(f"the array has {len(values)} values; emit the one to quote by itself")
         (value,) = values
         return value, f"{value:,}" if isinstance(value, int) else units.three_digits(value)
+    if term.quantity in counters.QUOTABLE:
+        if not record.profile:
+            raise InputError(f"{term.quantity} is a counter, so run {term.run} needs :profile:")
+        launches = _pick(term, "profile", record.profile.by_label())
+        amount = counters.value(term.quantity, launches)
+        return amount, counters.text(term.quantity, amount)
     return _timing(term, record)
 
 

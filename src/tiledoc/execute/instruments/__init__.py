@@ -13,7 +13,7 @@ from tiledoc.model.record import Record
 from tiledoc.processes.supervisor import Outcome
 
 #: Each is a module of this package with an ``INSTRUMENT``. They observe in this order.
-NAMES = ("sanitizer",)
+NAMES = ("sanitizer", "tracer", "profiler")
 Results = Iterable[tuple[Job, Record]]
 
 
@@ -37,16 +37,19 @@ def _observe(
     instrument.prepare()
     due = []
     for job, record in results:
-        if name in job.instruments and (own := instrument.tasks(job._replace(under=name), record)):
+        observed = job._replace(under=name, launches=tuple(record.launches))
+        if name in job.instruments and (own := instrument.tasks(observed, record)):
             due.append((job, record, own))
         else:
             yield job, record
+    if not due:
+        return
     progress(f"tiledoc: {instrument.doing} {len(due)} run{'' if len(due) == 1 else 's'}")
     places = [(owner, n) for owner, (_, _, own) in enumerate(due) for n in range(len(own))]
     outcomes: list[dict[int, Outcome]] = [{} for _ in due]
     with Pool(instrument.function, gpus) as pool:
         tasks = [task for _, _, own in due for task in own]
-        for index, _, outcome in pool.map(tasks, instrument.alone):
+        for index, _, outcome in pool.map(tasks):
             owner, number = places[index]
             job, record, own = due[owner]
             outcomes[owner][number] = outcome

@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
+from tiledoc.model.binary import Binary
+from tiledoc.model.choice import Choices, resolve
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
 from tiledoc.processes.supervisor import Outcome, Task
@@ -16,8 +18,6 @@ class Instrument(ABC):
     doing: ClassVar[str]
     #: The function that takes each task's payload in a supervised process, as ``module:function``.
     function: ClassVar[str]
-    #: Whether each task needs a GPU to itself.
-    alone: ClassVar[bool] = False
 
     def prepare(self) -> None:  # noqa: B027 (most instruments need nothing)
         """Raise `NoGPUError` if no run should execute without this instrument."""
@@ -29,3 +29,22 @@ class Instrument(ABC):
     @abstractmethod
     def conclude(self, job: Job, record: Record, outcomes: Sequence[Outcome]) -> None:
         """Add this instrument's section to the record. There is one outcome for each task."""
+
+
+def launched(record: Record) -> list[Binary]:
+    """The page's own binaries that ran, those that were compiled during the run included."""
+    return [binary for binary in record.binaries if binary.ran]
+
+
+def choices_of(asked: Sequence[str], record: Record) -> Choices:
+    """Raises `InputError` if the run has nothing to observe, or nothing by one of these names."""
+    choices = resolve(asked, [bench.label for bench in record.benches], launched(record))
+    choices.require(choices.labels)
+    return choices
+
+
+def unfinished(answer: object, outcome: Outcome) -> str:
+    """Why an observed execution did not end well, given its worker's answer; empty if it did."""
+    if not isinstance(answer, Record):
+        return f"CUDA cannot start: {answer}" if answer else f"it crashed: {outcome.output[-400:]}"
+    return f"it failed: {answer.failure.message}" if answer.failure else ""

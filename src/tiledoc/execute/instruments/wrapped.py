@@ -1,28 +1,57 @@
-"""Executes a job in a fresh Python that another program starts, such as compute-sanitizer."""
+"""Calls a function in a fresh Python that another program starts, such as compute-sanitizer."""
 
 from __future__ import annotations
 
+import os
 import pickle
 import pkgutil
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from tiledoc.execute import pool
-from tiledoc.execute.errors import NoGPUError
-from tiledoc.model.job import Job
-from tiledoc.model.record import Record
+from tiledoc.execute.pool import WORKER
+from tiledoc.processes import child
 
 
-def execute_under(command: Sequence[str], job: Job) -> Record | NoGPUError | None:
-    """The worker's answer, or None if it crashed. Call this inside a supervised process."""
+def find_tool(name: str) -> str | None:
+    """A program of the CUDA toolkit, on ``PATH`` or in the toolkit's own folder."""
+    toolkit = Path(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda")
+    return shutil.which(name) or shutil.which(str(toolkit / "bin" / name))
+
+
+def call_under(
+    command: Sequence[str], function: str, payload: object, *, supervised: bool = False
+) -> Any:
+    """What ``module:function`` returned, or None if it crashed. Call this in a supervised process.
+
+    With ``supervised``, that function too can restart the clock and wait to be alone.
+    """
     given, answer = Path(".job").absolute(), Path(".answer").absolute()
-    given.write_bytes(pickle.dumps(job))
-    subprocess.run([*command, sys.executable, "-m", __name__, given, answer], check=False)
+    given.write_bytes(pickle.dumps((function, payload, supervised)))
+    # Standard input is the one descriptor that any such program is sure to pass on.
+    subprocess.run(
+        [*command, sys.executable, "-m", __name__, given, answer],
+        stdin=child.channel_descriptor() if supervised else None,
+        check=False,
+    )
     return pickle.loads(answer.read_bytes()) if answer.exists() else None
 
 
+def execute_under(command: Sequence[str], job: object) -> Any:
+    """The plain worker's answer for a job."""
+    return call_under(command, WORKER, job)
+
+
+def _main(given: str, answer: str) -> None:
+    function, payload, supervised = pickle.loads(Path(given).read_bytes())
+    if supervised:
+        child.adopt_channel(os.dup(0))
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    Path(answer).write_bytes(pickle.dumps(pkgutil.resolve_name(function)(payload)))
+
+
 if __name__ == "__main__":
-    _answer = pkgutil.resolve_name(pool.WORKER)(pickle.loads(Path(sys.argv[1]).read_bytes()))
-    Path(sys.argv[2]).write_bytes(pickle.dumps(_answer))
+    _main(*sys.argv[1:])

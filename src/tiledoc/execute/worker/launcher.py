@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +17,9 @@ from tiledoc.execute.worker.driver import DriverError, call, cuda, limit
 from tiledoc.execute.worker.geometry import PORTABLE_CLUSTER, Geometry
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import MAX_LISTED, state
+from tiledoc.execute.worker.watcher import Launching
 from tiledoc.model.binary import Binary, Entry
-from tiledoc.model.record import Argument, Launch
+from tiledoc.model.record import Launch
 
 
 class Module:
@@ -29,7 +31,7 @@ class Module:
     @cached_property
     def loaded(self) -> Any:
         module = cp.cuda.Module()
-        module.load(self.binary.cubin)
+        module.load(state.watcher.cubin(self.binary) if state.watcher else self.binary.cubin)
         return module
 
     def address_of(self, symbol: str) -> int:
@@ -73,15 +75,25 @@ class Launcher:
     ) -> None:
         self.launch(*args, grid=grid, block=block, shared=shared, cluster=cluster, overlap=overlap)
 
-    def launch(self, *args: Any, shown: list[Argument] | None = None, **sizes: Any) -> None:
-        """``shown`` stands in the record for the arguments."""
+    def launch(self, *args: Any, shown: Mapping[str, Any] | None = None, **sizes: Any) -> None:
+        """``shown`` holds the values that stand in the record for the arguments, by name."""
         name = self._entry.name
         if sizes["grid"] is None or sizes["block"] is None:
             raise LaunchError(f"{name} needs its sizes, as in {name}(..., grid=4, block=256)")
         geometry = Geometry.parse(**sizes)
         values = pack(self._entry, args)
         config = self._configs.get(geometry) or self._configure(geometry)
-        config.hStream = stream = cp.cuda.get_current_stream().ptr
+        names = (param.name for param in self._entry.params)
+        named = list(shown.items() if shown else zip(names, args, strict=True))
+        about = self._binary, self._entry, self._function, geometry.grid, geometry.block, named
+        with state.watcher.launching(Launching(*about)) if state.watcher else nullcontext():
+            self._start(geometry, config, values)
+            self._note(geometry, named)
+            self._wait()
+
+    def _start(self, geometry: Geometry, config: Any, values: list[bytes]) -> None:
+        name = self._entry.name
+        config.hStream = cp.cuda.get_current_stream().ptr
         pointers = (ctypes.c_char_p * len(values))(*values)
         try:
             call("cuLaunchKernelEx", config, self._function, ctypes.addressof(pointers), 0)
@@ -89,8 +101,10 @@ class Launcher:
             raise LaunchError(
                 f"the driver refused to launch {name} with {geometry}: {error}"
             ) from None
-        self._note(geometry, args, shown)
-        # Waiting here puts a fault on this line. A run that uses streams waits for itself.
+
+    def _wait(self) -> None:
+        """Waiting puts a fault on the launch's line. A run that uses streams waits for itself."""
+        name, stream = self._entry.name, cp.cuda.get_current_stream().ptr
         if not stream and not state.timing:
             try:
                 call("cuStreamSynchronize", stream)
@@ -133,9 +147,7 @@ class Launcher:
             config.attrs, config.numAttrs = attributes, len(attributes)
         return config
 
-    def _note(
-        self, geometry: Geometry, args: tuple[Any, ...], shown: list[Argument] | None
-    ) -> None:
+    def _note(self, geometry: Geometry, named: list[tuple[str, Any]]) -> None:
         launch = Launch(
             kernel=self._binary.kernel,
             entry=self._entry.name,
@@ -143,8 +155,7 @@ class Launcher:
             block=list(geometry.block),
             shared=geometry.shared,
             cluster=list(geometry.cluster) if geometry.cluster else None,
-            args=shown
-            or [describe(p.name, arg) for p, arg in zip(self._entry.params, args, strict=True)],
+            args=[describe(name, value) for name, value in named],
         )
         note_launch(launch)
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from types import FrameType
 
+from tiledoc.execute.worker.watcher import Watcher
 from tiledoc.model.job import FILLS, Job
 from tiledoc.model.record import Failure, Record
 from tiledoc.model.text import printable
@@ -26,6 +27,8 @@ class State:
     fill: int = FILLS[0]
     #: The instrument that is watching this execution, if any.
     under: str = ""
+    #: How that instrument takes part, if it does.
+    watcher: Watcher | None = None
     #: Inside `bench`, launches do not wait for the GPU.
     timing: bool = False
     #: Each raises if what the GPU has done so far is wrong, whatever values are compared.

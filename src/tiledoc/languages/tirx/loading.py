@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.dlpack import adopt
 from tiledoc.execute.worker.launcher import Launcher, Module
 from tiledoc.execute.worker.names import Function
@@ -33,7 +32,7 @@ def _planned(binary: Binary) -> Iterator[Function]:
 def _call(plan: Plan, launchers: Mapping[str, Launcher], /, *args: Any, **kwargs: Any) -> None:
     """The record lists the function's own arguments, not those that TIRx passes on."""
     given = dict(zip((parameter.name for parameter in plan.parameters), args, strict=False))
-    shown = [describe(name, value) for name, value in (given | kwargs).items()]
+    shown = given | kwargs
     entries = {symbol: partial(each.launch, shown=shown) for symbol, each in launchers.items()}
     by_name = {name: adopt(value) for name, value in kwargs.items()}
     planned.call(plan, list(map(adopt, args)), by_name, entries)

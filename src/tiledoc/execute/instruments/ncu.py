@@ -1,0 +1,105 @@
+"""Nsight Compute's command line, and the table that it prints."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tiledoc.model.counters import METRICS, STALL_METRIC, TRAFFIC
+from tiledoc.model.profile import Counts
+
+#: Each launch is replayed several times, so one process profiles no more than this many.
+MAX_LAUNCHES = 64
+#: The NVTX range around a bench is named by this and the bench's position.
+RANGE = "tiledoc-bench-"
+
+#: A warp that is "selected" is issuing, which is no stall. The "not issued" are counted twice.
+_STALL = re.compile(rf"{STALL_METRIC}(?!selected)(\w+)(?<!_not_issued)")
+_START = "launch__function_pcs"
+#: In the order of the fields of `Counts`.
+_TRAFFIC = [TRAFFIC[name].metric for name in Counts._fields[2:]]
+_INSTANCE = re.compile(r"(0x[\da-f]+|\d+): (\d+)")
+
+
+class Row(NamedTuple):
+    """One profiled launch."""
+
+    symbol: str
+    #: The position of the bench that made it, if one did.
+    bench: int | None
+    grid: list[int]
+    block: list[int]
+    metrics: dict[str, float]
+    stalls: dict[str, int]
+    counts: list[Counts]
+
+
+def options(log: str, symbols: Iterable[str] | None, number: int = 0) -> list[str]:
+    """Profile that launch of each of these functions or, with no number, those in NVTX ranges.
+
+    With None for the symbols, any library's kernels are profiled too.
+    """
+    metrics = [*METRICS, _START, *_TRAFFIC, "group:smsp__pcsamp_warp_stall_reasons"]
+    words = ["--metrics", ",".join(metrics), "--disable-extra-suffixes", "--apply-rules", "no"]
+    # Locking the clocks would change them for every user of the GPU.
+    words += ["--clock-control", "none", "--config-file", "no", "--target-processes", "all"]
+    words += ["--log-file", log, "--csv", "--page", "raw", "--print-metric-instances", "details"]
+    words += ["--print-units", "base", "--print-kernel-base", "mangled"]
+    words += ["--kernel-name-base", "mangled", "--launch-count", str(MAX_LAUNCHES + 1)]
+    pattern = f"regex:^({'|'.join(map(re.escape, symbols or ()))})$"
+    if number:
+        return [*words, "--kernel-id", f"::{pattern}:{number}"]
+    words += ["--profile-from-start", "off", "--nvtx"]
+    return words if symbols is None else [*words, "--kernel-name", pattern]
+
+
+def errors(log: str) -> str:
+    """What went wrong with ncu itself, as against the program that it started."""
+    return " ".join(re.findall(r"^==ERROR== (?!The application returned)(.*)", log, re.MULTILINE))
+
+
+def rows(log: str) -> list[Row]:
+    table = "\n".join(line for line in log.split("\n") if line.startswith('"'))
+    # A large kernel has one value for each of its instructions in a single cell.
+    csv.field_size_limit(max(csv.field_size_limit(), len(table)))
+    # The row after the heading gives units.
+    return [_row(cells) for cells in csv.DictReader(io.StringIO(table)) if cells["ID"]]
+
+
+def _row(cells: dict[str, str]) -> Row:
+    def instances(metric: str) -> dict[int, int]:
+        pairs = _INSTANCE.findall(cells.get(metric, "").replace(",", ""))
+        return {int(place, 0): int(value) for place, value in pairs if int(value)}
+
+    def sizes(heading: str) -> list[int]:
+        return [int(size) for size in re.findall(r"\d+", cells[heading])]
+
+    stalls: dict[int, dict[str, int]] = defaultdict(dict)
+    totals = {}
+    for metric in cells:
+        if (reason := _STALL.fullmatch(metric)) and (found := instances(metric)):
+            totals[reason[1]] = sum(found.values())
+            for address, samples in found.items():
+                stalls[address][reason[1]] = samples
+    traffic = [instances(metric) for metric in _TRAFFIC]
+    start = instances(_START).get(0, 0)
+    counts = [
+        Counts(address - start, stalls[address], *(each.get(address, 0) for each in traffic))
+        for address in sorted({*stalls, *(address for each in traffic for address in each)})
+    ]
+    # A metric that this GPU lacks reads "n/a".
+    stated = {m: re.match(r"\d[\d.]*", cells.get(m, "").replace(",", "")) for m in METRICS}
+    bench = re.search(rf"{RANGE}(\d+)", " ".join(cells.values()))
+    return Row(
+        symbol=cells["Kernel Name"],
+        bench=int(bench[1]) if bench else None,
+        grid=sizes("Grid Size"),
+        block=sizes("Block Size"),
+        metrics={metric: float(value[0]) for metric, value in stated.items() if value},
+        stalls=totals,
+        counts=counts,
+    )

@@ -1,0 +1,150 @@
+"""Executes jobs again under Nsight Compute, and adds its counters to their records."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tiledoc.compile.ptx_entries import demangle, split_signature
+from tiledoc.execute.instruments import ncu
+from tiledoc.execute.instruments.interface import Instrument, choices_of, launched, unfinished
+from tiledoc.execute.instruments.wrapped import call_under, find_tool
+from tiledoc.execute.pool import START_SECONDS
+from tiledoc.model.choice import Choices
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.job import Job
+from tiledoc.model.packed import pack
+from tiledoc.model.profile import Profile, Profiled
+from tiledoc.model.record import Record
+from tiledoc.processes.supervisor import Outcome, Task
+
+#: A run's time limit is this many times longer under the profiler.
+SLOWDOWN = 5
+_MAX_NAME = 120
+_MISSING = (
+    "ncu, the command of Nsight Compute, is neither on PATH nor in CUDA_HOME. "
+    "Install Nsight Compute, which comes with the CUDA toolkit"
+)
+_FORBIDDEN = (
+    "the NVIDIA driver forbids this user the GPU's counters (ERR_NVGPUCTRPERM). Build as root, "
+    "give a container --cap-add=SYS_ADMIN, or load the nvidia kernel module with "
+    "NVreg_RestrictProfilingToAdminUsers=0"
+)
+
+
+class Session(NamedTuple):
+    """One process under ncu. It profiles either benches, or launches that have one number."""
+
+    job: Job
+    choices: Choices
+    #: None lets a library's kernels through too.
+    symbols: list[str] | None
+    number: int = 0
+
+
+class Report(NamedTuple):
+    session: Session
+    version: str
+    log: str
+    #: What `tiledoc.execute.instruments.profiling.execute` returned.
+    answer: tuple[object, dict[tuple[str, str], list[tuple[str, str]]]] | None
+
+
+class _UnavailableError(Exception):
+    """This machine cannot profile."""
+
+
+class Profiler(Instrument):
+    doing = "profiling"
+    function = f"{__name__}:watch"
+
+    def tasks(self, job: Job, record: Record) -> list[Task]:
+        if record.failure:
+            return []
+        record.profile = profile = Profile(list(job.run.profile or ()))
+        try:
+            choices = choices_of(profile.asked, record)
+        except InputError as error:
+            profile.problem = str(error)
+            return []
+        if not find_tool("ncu"):
+            profile.problem, profile.unavailable = _MISSING, True
+            return []
+        seconds = job.run.timeout * SLOWDOWN
+        return [Task(s, seconds, job.files, START_SECONDS) for s in _sessions(job, record, choices)]
+
+    def conclude(self, job: Job, record: Record, outcomes: Sequence[Outcome]) -> None:
+        profile = record.profile
+        assert profile
+        choices = choices_of(profile.asked, record)
+        try:
+            found = [launch for outcome in outcomes for launch in _launches(outcome, record)]
+            choices.require({launch.label for launch in found})
+        except (InputError, _UnavailableError) as error:
+            profile.problem, profile.unavailable = str(error), isinstance(error, _UnavailableError)
+        else:
+            profile.version = outcomes[0].value.version
+            profile.launches = sorted(found, key=lambda launch: choices.labels.index(launch.label))
+
+
+INSTRUMENT = Profiler()
+
+
+def _sessions(job: Job, record: Record, choices: Choices) -> Iterator[Session]:
+    if choices.benches:
+        own = [entry.symbol for binary in launched(record) for entry in binary.entries]
+        yield Session(job, choices._replace(launches={}), None if choices.named or not own else own)
+    for number in sorted({number for _, number in choices.launches}):
+        launches = {key: label for key, label in choices.launches.items() if key[1] == number}
+        symbols = [symbol for symbol, _ in launches]
+        yield Session(job, Choices((), launches), symbols, number)
+
+
+def _launches(outcome: Outcome, record: Record) -> Iterator[Profiled]:
+    if outcome.died:
+        raise InputError(f"under Nsight Compute, it {outcome.died}")
+    session, _, log, answer = outcome.value
+    if "ERR_NVGPUCTRPERM" in log:
+        raise _UnavailableError(_FORBIDDEN)
+    if said := ncu.errors(f"{log}\n{outcome.output}"):
+        raise _UnavailableError(f"Nsight Compute says: {said[:600]}")
+    if problem := unfinished(answer and answer[0], outcome):
+        raise InputError(f"under Nsight Compute, {problem}")
+    rows, variants = ncu.rows(log), answer[1]
+    if len(rows) > ncu.MAX_LAUNCHES:
+        raise InputError(f"its benches make more than {ncu.MAX_LAUNCHES} launches; name fewer")
+    own = {
+        entry.symbol: (binary.kernel, entry.name)
+        for binary in launched(record)
+        for entry in binary.entries
+    }
+    for row in rows:
+        if session.number:
+            label = session.choices.launches[row.symbol, session.number]
+        elif row.bench is None:
+            continue
+        else:
+            label = session.choices.benches[row.bench]
+        library = "", split_signature(demangle(row.symbol))[0][:_MAX_NAME]
+        kernel, entry = own.get(row.symbol, library)
+        # Two of the page's kernels, or two variants of one, may have the same symbol.
+        queue = variants.get((label, row.symbol))
+        kernel, variant = queue.pop(0) if queue else (kernel, "")
+        yield Profiled(
+            *(label, kernel, variant, entry, row.symbol if kernel else "", row.grid, row.block),
+            *(row.metrics, row.stalls, pack(row.counts) if kernel else ""),
+        )
+
+
+def watch(session: Session) -> Report:
+    """In a supervised process: start a worker under ncu."""
+    tool, log = find_tool("ncu") or "ncu", Path(".log").absolute()
+    command = [tool, *ncu.options(str(log), session.symbols, session.number)]
+    worker = "tiledoc.execute.instruments.profiling:execute"
+    answer = call_under(command, worker, (session.job, session.choices), supervised=True)
+    about = subprocess.run([tool, "--version"], capture_output=True, text=True, check=False)
+    version = "".join(re.findall(r"Version (\d+\.\d+\.\d+)", about.stdout))
+    return Report(session, version, log.read_text(errors="replace") if log.exists() else "", answer)

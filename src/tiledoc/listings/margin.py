@@ -1,0 +1,71 @@
+"""The margin of a profiled listing: what was counted on each source line and each instruction."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tiledoc.model.binary import Sass
+from tiledoc.model.profile import Counts
+
+#: A line with at least this share of the stall samples is shown even in a long listing.
+NOTABLE_PERCENT = 1
+#: An access wastes something worth a mark from this many times its ideal cost.
+WASTEFUL = 1.1
+
+
+class Traffic(NamedTuple):
+    actual: int
+    ideal: int
+
+    @property
+    def ratio(self) -> float:
+        return self.actual / self.ideal if self.ideal else 0
+
+    @property
+    def wasteful(self) -> bool:
+        return self.ratio >= WASTEFUL
+
+
+class Margin(NamedTuple):
+    #: Of all of the launch's stall samples.
+    percent: float
+    stalls: Counter[str]
+    wavefronts: Traffic
+    sectors: Traffic
+
+    @property
+    def notable(self) -> bool:
+        return self.percent >= NOTABLE_PERCENT or bool(self.wavefronts.ideal or self.sectors.ideal)
+
+
+class Margins(NamedTuple):
+    #: By the kernel's line. Line 0 stands for the instructions that belong to none.
+    lines: dict[int, Margin]
+    #: Every instruction of the function, in order.
+    instructions: list[tuple[Sass, Margin]]
+
+
+def margins(counts: Sequence[Counts], sass: Sequence[Sass]) -> Margins:
+    """An instruction of an inlined function counts for the innermost line that the kernel has."""
+    total = sum(sum(each.stalls.values()) for each in counts)
+    line_at = {each.address: next(iter(each.origins), 0) for each in sass}
+    by_line: dict[int, list[Counts]] = defaultdict(list, {line: [] for line in line_at.values()})
+    for each in counts:
+        by_line[line_at.get(each.offset, 0)].append(each)
+    at = {each.offset: [each] for each in counts}
+    return Margins(
+        {line: _summed(found, total) for line, found in sorted(by_line.items())},
+        [(each, _summed(at.get(each.address, []), total)) for each in sass],
+    )
+
+
+def _summed(counts: Iterable[Counts], total: int) -> Margin:
+    stalls: Counter[str] = Counter()
+    traffic = [0, 0, 0, 0]
+    for each in counts:
+        stalls.update(each.stalls)
+        traffic = [before + more for before, more in zip(traffic, each[2:], strict=True)]
+    percent = 100 * stalls.total() / total if total else 0
+    return Margin(percent, stalls, Traffic(*traffic[:2]), Traffic(*traffic[2:]))

@@ -1,0 +1,149 @@
+"""The counters of a profile: their names on a page, their metrics, and how they read."""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter as Tally
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from tiledoc.model import units
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.profile import Profiled
+
+_OF_PEAK = "avg.pct_of_peak_sustained_elapsed"
+_DURATION = "gpu__time_duration.sum"
+
+
+class Counter(NamedTuple):
+    title: str
+    metric: str
+    #: A value in percent is from 0 to 100.
+    unit: Literal["seconds", "percent", "bytes", "count", "times"] = "percent"
+
+
+COUNTERS = {
+    "duration": Counter("Duration", _DURATION, "seconds"),
+    "tensor_busy": Counter("Tensor cores", f"sm__pipe_tensor_cycles_active.{_OF_PEAK}"),
+    "fma_busy": Counter("Float arithmetic", f"sm__pipe_fma_cycles_active.{_OF_PEAK}"),
+    "alu_busy": Counter("Integers and logic", f"sm__pipe_alu_cycles_active.{_OF_PEAK}"),
+    "fp64_busy": Counter("Double precision", f"sm__pipe_fp64_cycles_active.{_OF_PEAK}"),
+    "special_busy": Counter("Special functions", f"sm__inst_executed_pipe_xu.{_OF_PEAK}"),
+    "l1_busy": Counter("L1 and shared memory", f"l1tex__throughput.{_OF_PEAK}"),
+    "l2_busy": Counter("L2 cache", f"lts__throughput.{_OF_PEAK}"),
+    "dram_busy": Counter("Device memory", f"gpu__dram_throughput.{_OF_PEAK}"),
+    "dram_bytes": Counter("Bytes to and from device memory", "dram__bytes.sum", "bytes"),
+    "l2_bytes": Counter("Bytes to and from L2", "lts__t_bytes.sum", "bytes"),
+    "occupancy": Counter("Occupancy", "sm__warps_active.avg.pct_of_peak_sustained_active"),
+    "occupancy_limit": Counter("Highest occupancy", "sm__maximum_warps_per_active_cycle_pct"),
+    "registers": Counter("Registers for each thread", "launch__registers_per_thread", "count"),
+    "waves": Counter("Waves of blocks", "launch__waves_per_multiprocessor", "count"),
+}
+#: Each metric gives the number of blocks that one resource of an SM would allow.
+LIMITS = {
+    "launch__occupancy_limit_warps": "its room for warps",
+    "launch__occupancy_limit_registers": "registers",
+    "launch__occupancy_limit_shared_mem": "shared memory",
+    "launch__occupancy_limit_blocks": "its room for blocks",
+}
+METRICS = (*(counter.metric for counter in COUNTERS.values()), *LIMITS)
+
+#: These are summed over the instructions of the page's own kernels.
+TRAFFIC = {
+    "wavefronts": Counter("Shared-memory wavefronts", "memory_l1_wavefronts_shared", "count"),
+    "ideal_wavefronts": Counter("Ideal wavefronts", "memory_l1_wavefronts_shared_ideal", "count"),
+    "sectors": Counter("Global sectors", "memory_l2_theoretical_sectors_global", "count"),
+    "ideal_sectors": Counter(
+        "Ideal sectors", "memory_l2_theoretical_sectors_global_ideal", "count"
+    ),
+}
+_RATIOS = {f"{name}_over_ideal": name for name in ("wavefronts", "sectors")}
+
+STALL_METRIC = "smsp__pcsamp_warps_issue_stalled_"
+#: What a warp that is stalled for each reason waits for.
+STALLS = {
+    "long_scoreboard": "global memory or an mbarrier",
+    "short_scoreboard": "shared memory or a special function",
+    "mio_throttle": "room in the queue to shared memory",
+    "lg_throttle": "room in the queue to global memory",
+    "tex_throttle": "room in the texture queue",
+    "math_pipe_throttle": "a busy arithmetic unit",
+    "wait": "the fixed latency of an earlier instruction",
+    "barrier": "a barrier or the end of a wgmma",
+    "membar": "a memory fence",
+    "warpgroup_arrive": "the start of a wgmma",
+    "not_selected": "their turn to issue",
+    "dispatch_stall": "the dispatcher",
+    "branch_resolving": "a branch's target",
+    "no_instructions": "the instruction cache",
+    "imc_miss": "the constant cache",
+    "drain": "their last stores to drain",
+    "sleeping": "a sleep to end",
+    "misc": "something else in the hardware",
+}
+
+#: Everything that ``measured`` can quote and a chart can draw.
+QUOTABLE = {
+    **COUNTERS,
+    **TRAFFIC,
+    **{
+        name: Counter(f"{TRAFFIC[of].title} over the ideal", TRAFFIC[of].metric, "times")
+        for name, of in _RATIOS.items()
+    },
+    **{
+        f"stall_{reason}": Counter(f"Stall samples in {reason}", STALL_METRIC + reason)
+        for reason in STALLS
+    },
+}
+
+
+def value(name: str, launches: Sequence[Profiled]) -> float:
+    """One of `QUOTABLE`. Amounts add up over launches, and shares are weighted by duration."""
+    counter = QUOTABLE[name]
+    if name in _RATIOS:
+        if not (ideal := value(f"ideal_{_RATIOS[name]}", launches)):
+            raise InputError(f'"{launches[0].label}" has no {_RATIOS[name]}')
+        return value(_RATIOS[name], launches) / ideal
+    if name in TRAFFIC:
+        if not all(launch.kernel for launch in launches):
+            raise InputError(f"{name} are counted only in the page's own kernels")
+        return sum(getattr(counts, name) for launch in launches for counts in launch.counts())
+    if name not in COUNTERS:
+        if not (found := stalls(launches)):
+            raise InputError(f'"{launches[0].label}" was too short for any stall to be sampled')
+        return 100 * found[name.removeprefix("stall_")] / found.total()
+    if not all(counter.metric in launch.metrics for launch in launches):
+        raise InputError(f"this GPU has no metric {counter.metric}")
+    values = [launch.metrics[counter.metric] for launch in launches]
+    if counter.unit == "percent":
+        return statistics.fmean(values, [each.metrics.get(_DURATION) or 1 for each in launches])
+    if counter.unit == "count":
+        return max(values)
+    return sum(values) / 1e9 if counter.unit == "seconds" else sum(values)
+
+
+def stalls(launches: Sequence[Profiled]) -> Tally[str]:
+    return sum((Tally(launch.stalls) for launch in launches), Tally())
+
+
+def text(name: str, amount: float) -> str:
+    return _TEXTS[QUOTABLE[name].unit](amount)
+
+
+def percent(share: float) -> str:
+    return f"{share:.0f}%" if share >= 9.95 or share < 0.05 else f"{share:.1f}%"
+
+
+def _size(amount: float) -> str:
+    scales = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"))
+    scale, unit = next((pair for pair in scales if amount >= pair[0]), (1, "B"))
+    return f"{units.three_digits(amount / scale)} {unit}" if scale > 1 else f"{amount:.0f} B"
+
+
+_TEXTS: dict[str, Callable[[float], str]] = {
+    "seconds": units.duration,
+    "percent": percent,
+    "bytes": _size,
+    "count": lambda amount: f"{amount:,.0f}" if amount == int(amount) else f"{amount:,.2f}",
+    "times": units.times,
+}

@@ -1,0 +1,82 @@
+"""What one warp's request costs: sectors of global memory, or wavefronts of shared memory.
+
+The rules are those by which Nsight Compute counts on an H100. A GPU test holds them to it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tiledoc.model.trace import LANES, Request, Site
+
+SECTOR, BANKS, WORD = 32, 32, 4
+#: The most that one wavefront carries: a word from each bank.
+WAVEFRONT = BANKS * WORD
+UNITS = {"global": "sector", "shared": "wavefront"}
+
+Addresses = Sequence[int | None]
+
+
+class Cost(NamedTuple):
+    actual: int
+    #: What the same number of bytes would cost if they were consecutive.
+    ideal: int
+    #: False where Nsight Compute is known to count some requests of this kind otherwise.
+    exact: bool = True
+
+
+def cost(site: Site, request: Request) -> Cost:
+    taken = [address for address in request.addresses if address is not None]
+    if request.space == "global":
+        actual = len({address // SECTOR for address in taken})
+        return Cost(actual, min(actual, -(-len(taken) * site.width // SECTOR)))
+    actual = sum(ways for _, ways in phases(site, request.addresses))
+    # A cp.async takes more where its source is scattered, and an atomic may become a loop.
+    estimated = site.operation in ("copy in", "atomic") or (
+        (site.operation, site.width) == ("load", 16) and len(set(taken)) < len(taken) < LANES
+    )
+    return Cost(actual, min(actual, -(-len(taken) * site.width // WAVEFRONT)), not estimated)
+
+
+def phases(site: Site, addresses: Addresses) -> list[tuple[range, int]]:
+    """The lanes that shared memory serves together, and the wavefronts that each group takes.
+
+    A group has as many lanes as fill one wavefront: 16 for 8 bytes each, and 8 for 16 bytes.
+    """
+    size = min(LANES, WAVEFRONT // site.width)
+    groups = []
+    for first in range(0, LANES, 2 * size):
+        both = range(first, min(first + 2 * size, LANES))
+        lanes = addresses[both.start : both.stop]
+        # A load serves two groups at once if its lanes read in pairs and no banks conflict.
+        if site.operation == "load" and _in_pairs(lanes) and _ways(site, lanes) == 1:
+            groups.append(both)
+        else:
+            groups += [both[:size], both[size:]]
+    found = ((group, _ways(site, addresses[group.start : group.stop])) for group in groups)
+    return [(group, ways) for group, ways in found if ways]
+
+
+def shares_words(site: Site) -> bool:
+    """Whether lanes that name the same word are served in the same wavefront."""
+    return site.operation not in ("atomic", "copy in")
+
+
+def _ways(site: Site, addresses: Addresses) -> int:
+    """The most words that these lanes want from one bank. Accesses are aligned to their width."""
+    words = [address // WORD for address in addresses if address is not None]
+    banks = Counter(word % BANKS for word in (set(words) if shares_words(site) else words))
+    return max(banks.values(), default=0)
+
+
+def _in_pairs(addresses: Addresses) -> bool:
+    """Whether each lane wants the same as its neighbour, or each the same as the next but one."""
+    return any(
+        all(
+            address is None or addresses[lane ^ step] in (None, address)
+            for lane, address in enumerate(addresses)
+        )
+        for step in (1, 2)
+    )
