@@ -14,6 +14,7 @@ from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.sizing import frame_height
 from tiledoc.diagram.spec import AnyCase, Name, Spec, Whole
+from tiledoc.model import counters
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.project.results import Status, choose_records
 
@@ -125,9 +126,11 @@ class Provenance:
         device = self._records[run].device
         self.devices[run] = f"{device.name} ({device.arch})"
 
-    def labels(self, run: str) -> list[str] | None:
-        """The labels of a run's benches, or None if it has no current record."""
+    def labels(self, run: str, *, profiled: bool = False) -> list[str] | None:
+        """The labels of a run's benches, or of its profiles. None if it has no current record."""
         record = self._records.get(run)
+        if profiled and record and record.profile and record.profile.launches:
+            return list(record.profile.by_label())
         return [bench.label for bench in record.benches] if record else None
 
     def bench(self, run: str, label: str, at: Location) -> Bench | None:
@@ -139,6 +142,34 @@ class Provenance:
             return None
         self._use(run)
         return benches[key]
+
+    def counter(self, run: str, label: str, name: str, at: Location) -> float | None:
+        """One of a profile's counters. A run that lacks its profile has warned of that itself."""
+        if run not in self._records or not self._observed(run, at, "profile"):
+            return None
+        profile = self._records[run].profile
+        launches = profile.by_label() if profile else {}
+        if (key := _spelling(label, launches)) is None:
+            self._absent(run, at, "profile of", label, list(launches))
+            return None
+        self._use(run)
+        with located(at, "counter"):
+            return counters.value(name, launches[key])
+
+    def traced(self, run: str, at: Location) -> Record | None:
+        """The run's record, if it has a trace."""
+        if run not in self._records or not self._observed(run, at, "trace"):
+            return None
+        self._use(run)
+        return self._records[run]
+
+    def _observed(self, run: str, at: Location, option: str) -> bool:
+        section = getattr(self._records[run], option)
+        if not section:
+            self.unusable(run, at, f"has no {option}; add :{option}: to it")
+        elif section.problem:
+            self._gaps.append(f"run `{run}` has no {option}")
+        return bool(section and not section.problem)
 
     def array(
         self, run: str | None, name: str, at: Location, shape: Sequence[int] | None = None

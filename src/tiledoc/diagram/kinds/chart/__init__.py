@@ -12,6 +12,7 @@ from tiledoc.diagram.kinds.chart.spec import ChartSpec
 from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import COLOURS
+from tiledoc.model.counters import QUOTABLE
 from tiledoc.model.units import PACES, three_digits, times
 
 if TYPE_CHECKING:
@@ -37,12 +38,12 @@ class Row(NamedTuple):
 def draw(spec: ChartSpec, results: Results) -> Drawing:
     provenance = Provenance(spec, results)
     found = read(spec, provenance)
-    shown = [point for point in found.points if point.value]
+    shown = [point for point in found.points if point.known]
     if not shown:
         return provenance.nothing()
 
     marks = [mark for mark in (found.baseline, *found.ceilings) if mark]
-    unit = Unit.of(spec.metric, max(point.value for point in shown))
+    unit = Unit.of(spec.measure, max(point.value for point in shown))
     mixed = len(set(provenance.devices.values())) > 1
     paces = {reading.pace for reading in (*shown, *marks) if reading.samples}
 
@@ -55,6 +56,10 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
     versus = against[0] if len(against) == 1 else "its baseline" if against else ""
     line = found.baseline.value if found.baseline else 0
     meanings = [f"In a {pace} timing, {PACES[pace]}." for pace in PACES if pace in paces]
+    title = QUOTABLE[spec.counted].title if spec.counted else _QUANTITIES[spec.metric]
+    if spec.counter:
+        what = "Each value" if spec.counted else "Each point’s number of bytes"
+        meanings.append(f"{what} is Nsight Compute’s {QUOTABLE[spec.counter].metric}.")
     context = {
         "meanings": meanings,
         "points": points,
@@ -62,7 +67,7 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
         "dashes": _dashes(found),
         "series": {name: rank % COLOURS for rank, name in enumerate(series)},
         "unit": unit,
-        "quantity": f"{_QUANTITIES[spec.metric]}, {unit.name}",
+        "quantity": ", ".join(filter(None, [title, unit.name])),
         "pace": next(iter(paces)) if len(paces) == 1 else "",
         "versus": versus,
         # A ratio to anything but the baseline's line needs its own divisor on the chart.
@@ -74,8 +79,9 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
     if mixed:
         evidence = f"This chart mixes devices. {evidence}"
     pick = min if spec.metric == "seconds" else max
-    best = pick((row for row in points if row.reading.value), key=lambda row: row.reading.value)
-    text = [f"{context['quantity']} of {len(shown)} benches; {best.name} leads at {best.median}."]
+    best = pick((row for row in points if row.reading.known), key=lambda row: row.reading.value)
+    first = f"{best.name} {'is highest' if spec.counted else 'leads'} at {best.median}"
+    text = [f"{context['quantity']} of {len(shown)} benches; {first}."]
     text += meanings
 
     def height(width: int) -> float:
@@ -86,15 +92,18 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
             keys += len(points)
         return content + 120 + 16 * len(meanings) + keys * (8 if wide else 14)
 
-    return provenance.drawing(context, text, height, _table([*points, *rules], versus), evidence)
+    return provenance.drawing(
+        context, text, height, _table(spec, [*points, *rules], versus), evidence
+    )
 
 
-def _table(rows: list[Row], versus: str) -> list[list[str]]:
-    table = [["Bench", "Median", "Quartiles", f"vs {versus}"]]
+def _table(spec: ChartSpec, rows: list[Row], versus: str) -> list[list[str]]:
+    table = [["Bench", "Value" if spec.counted else "Median", "Quartiles", f"vs {versus}"]]
     for row in rows:
         table.append(
             [row.name, row.median, row.spread, row.ratio and f"{row.quotient} = {row.ratio}"]
         )
+    table = [[*cells[:2], *cells[3:]] for cells in table] if spec.counted else table
     return table if versus else [cells[:-1] for cells in table]
 
 
@@ -104,8 +113,9 @@ def _evidence(spec: ChartSpec, found: Readings, provenance: Provenance) -> str:
         provenance.stated.append("every point’s x value")
     elif typed:
         provenance.stated.append(f"the x value of {joined(p.label or p.bench for p in typed)}")
-    provenance.stated += [ceiling.label for ceiling in found.ceilings if not ceiling.samples]
-    return provenance.statement(": the times" if provenance.stated else "")
+    provenance.stated += [ceiling.label for ceiling in found.ceilings if not ceiling.device]
+    what = "counters" if spec.counted else "times"
+    return provenance.statement(f": the {what}" if provenance.stated else "")
 
 
 def _dashes(found: Readings) -> list[str]:
@@ -122,13 +132,13 @@ def _row(
     name = reading.label
     if reading.series and reading.series.lower() not in name.lower():
         name = f"{reading.series}, {name}"
-    if not reading.value:
+    if not reading.known:
         return Row(reading, name, "no current record", "", "", "", ["no current record"])
     if devices_differ and reading.device:
         name += f" on {reading.device}"
     if paces_differ and reading.pace:
         name += f" ({reading.pace})"
-    unit = unit if reading.metric == spec.metric else Unit.of(reading.metric, reading.value)
+    unit = unit if reading.metric == spec.measure else Unit.of(reading.metric, reading.value)
     median, spread, ratio, quotient = unit.text(reading.value), "stated", "", ""
     details = [median]
     if reading.samples:
@@ -138,7 +148,8 @@ def _row(
         ratio = times(reading.ratio)
         terms = [unit.number(reading.value), unit.number(reading.rival)]
         quotient = " ÷ ".join(reversed(terms) if spec.metric == "seconds" else terms)
-        details.append(f"{ratio} the speed of {reading.against} ({unit.text(reading.rival)})")
+        what = "that" if spec.counted else "the speed"
+        details.append(f"{ratio} {what} of {reading.against} ({unit.text(reading.rival)})")
     if spec.type == "roofline" and reading.x:
         details.append(f"{three_digits(reading.x)} FLOP/byte")
     elif spec.type == "lines" and reading.x:

@@ -11,8 +11,8 @@ from tiledoc.diagram.kinds.chart.spec import ChartSpec
 
 def arrange(spec: ChartSpec, found: Readings, rules: list[Reading], unit: Unit) -> dict[str, Any]:
     """Variables for the template. ``rules`` are the baseline and the ceilings."""
-    shown = [point for point in found.points if point.value]
-    flat = [rule for rule in rules if rule.metric == spec.metric]
+    shown = [point for point in found.points if point.known]
+    flat = [rule for rule in rules if rule.metric == spec.measure]
     values = [value for reading in (*shown, *flat) for value in (reading.low, reading.high)]
     if spec.type == "bars":
         values += [point.rival for point in shown]

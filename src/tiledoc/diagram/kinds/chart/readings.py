@@ -15,11 +15,16 @@ if TYPE_CHECKING:
     from tiledoc.model.record import Bench
 
 #: For each metric, the least largest value at which a unit is used, its size, and its name.
-_UNITS = {
+_UNITS: dict[str, tuple[tuple[float, float, str], ...]] = {
     "flops": ((1e11, 1e12, "TFLOP/s"), (0, 1e9, "GFLOP/s")),
     "bytes": ((1e8, 1e9, "GB/s"), (0, 1e6, "MB/s")),
     "seconds": ((1, 1, "s"), (1e-3, 1e-3, "ms"), (0, 1e-6, "µs")),
+    "counted bytes": ((1e9, 1e9, "GB"), (1e6, 1e6, "MB"), (0, 1e3, "kB")),
+    "counted percent": ((0, 1, "%"),),
+    "counted count": ((1e6, 1e6, "million"), (0, 1, "")),
+    "counted times": ((0, 1, "×"),),
 }
+_UNITS["counted seconds"] = _UNITS["seconds"]
 
 
 class Unit(NamedTuple):
@@ -34,7 +39,7 @@ class Unit(NamedTuple):
         return three_digits(value / self.size)
 
     def text(self, value: float) -> str:
-        return f"{self.number(value)} {self.name}"
+        return f"{self.number(value)}{' ' if self.name[:1].isalpha() else ''}{self.name}"
 
 
 class Reading(NamedTuple):
@@ -57,6 +62,12 @@ class Reading(NamedTuple):
     against: str = ""
     #: The value of ``against``, from which the ratio follows.
     rival: float = 0
+    #: Whether it is a counter of a profile, which has no quartiles and may well be 0.
+    counted: bool = False
+
+    @property
+    def known(self) -> bool:
+        return self.counted or bool(self.value)
 
 
 class Readings(NamedTuple):
@@ -95,10 +106,12 @@ class _Reader:
         return entry.run or self.spec.run or ""
 
     def entry(self, entry: Entry, at: Location) -> Reading:
-        metric = (isinstance(entry, Ceiling) and entry.metric) or self.spec.metric
+        metric = (isinstance(entry, Ceiling) and entry.metric) or self.spec.measure
         reading = Reading(entry.label or entry.bench, metric)
         if isinstance(entry, Ceiling) and entry.value:
             return reading._replace(value=entry.value, low=entry.value, high=entry.value)
+        if self.spec.counted:
+            return self._counted(reading, entry, at)
         if (bench := self.provenance.bench(self.run(entry), entry.bench, at)) is None:
             return reading
         low, value, high = sorted(
@@ -107,19 +120,38 @@ class _Reader:
         device = self.provenance.devices[self.run(entry)]
         return Reading(reading.label, metric, value, low, high, bench.samples, device, bench.pace)
 
+    def _counted(self, reading: Reading, entry: Entry, at: Location) -> Reading:
+        value = self.provenance.counter(self.run(entry), entry.bench, self.spec.counted, at)
+        if value is None:
+            return reading
+        if not value and "y" in self.spec.log:
+            raise InputError(f'{self.spec.counted} is 0 for "{entry.bench}"; use log: none', at)
+        device = self.provenance.devices[self.run(entry)]
+        return reading._replace(value=value, low=value, high=value, device=device, counted=True)
+
     def point(self, point: Point, at: Location, baseline: Reading | None) -> Reading:
         reading = self.entry(point, at)._replace(series=point.series, x=point.x or 0)
+        if self.spec.counted:
+            if not baseline:
+                return reading
+            ratio = reading.value / baseline.value
+            return reading._replace(ratio=ratio, against=baseline.label, rival=baseline.value)
         if not reading.value or not (
             bench := self.provenance.bench(self.run(point), point.bench, at)
         ):
             return reading
         if self.spec.type == "roofline" and point.x is None:
-            if not bench.flops or not bench.bytes:
+            size = bench.bytes
+            if counter := self.spec.counter:
+                size = self.provenance.counter(self.run(point), point.bench, counter, at)
+                if not size:
+                    return Reading(reading.label, reading.metric, series=point.series)
+            if not bench.flops or not size:
                 message = (
                     f'bench "{bench.label}" states no bytes; pass bytes= to it, or give an "x"'
                 )
                 raise InputError(message, at)
-            reading = reading._replace(x=bench.flops / bench.bytes)
+            reading = reading._replace(x=bench.flops / size)
         rival = bench.baseline and self.provenance.bench(self.run(point), bench.baseline, at)
         if rival:
             stated = self.spec.baseline

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tiledoc.diagram.provenance import MeasuredSpec
 from tiledoc.diagram.spec import AnyCase, Model, Name, Some, invalid
-from tiledoc.model.diagnostics import Location
+from tiledoc.model.counters import QUOTABLE
+from tiledoc.model.diagnostics import Location, suggest
 
 Metric = Annotated[Literal["flops", "bytes", "seconds"], AnyCase]
 LARGEST = 1e30
@@ -93,9 +94,19 @@ def _pattern(value: Any) -> Any:
     return _bench(value)
 
 
+def _counter(name: str) -> str:
+    if name not in QUOTABLE:
+        advice = suggest(name, QUOTABLE) or ", such as dram_bytes or tensor_busy"
+        raise ValueError(f'"{name}" is not a counter{advice}')
+    return name
+
+
 class ChartSpec(MeasuredSpec):
     type: Annotated[Literal["bars", "lines", "roofline"], AnyCase] = "bars"
     metric: Metric = "flops"
+    counter: Annotated[str, AfterValidator(_counter), AnyCase] | None = Field(
+        None, description="A counter to draw in place of a timing, or the bytes of a roofline."
+    )
     points: Some[Annotated[Point, BeforeValidator(_bench, json_schema_input_type=Point | str)]] = (
         Field([], max_length=MAX_POINTS)
     )
@@ -110,6 +121,16 @@ class ChartSpec(MeasuredSpec):
     ceilings: Annotated[Some[Ceiling], Field(max_length=6)] = Field(default=[])
     x_label: str = ""
     log: Some[Annotated[Literal["x", "y", "none"], AnyCase]] = Field(default=[])
+
+    @property
+    def counted(self) -> str:
+        """The counter on the value axis, if any. A roofline's counter only places its points."""
+        return self.counter if self.counter and self.type != "roofline" else ""
+
+    @property
+    def measure(self) -> str:
+        """What the value axis shows: a metric, or the unit of a counter."""
+        return f"counted {QUOTABLE[self.counted].unit}" if self.counted else self.metric
 
     def entries(self) -> list[tuple[Entry, tuple[str | int, ...]]]:
         """Each entry, with its path in the spec."""
@@ -131,7 +152,11 @@ class ChartSpec(MeasuredSpec):
             raise invalid('series: this chooses among the lines of a "sweep"', "series")
         if self.sweep and "type" not in self.model_fields_set:
             self.type = "lines"
+        if self.counted and "metric" in self.model_fields_set:
+            raise invalid('metric: a chart shows either a "metric" or a "counter"', "metric")
         if self.type == "roofline":
+            if self.counter and QUOTABLE[self.counter].unit != "bytes":
+                raise invalid("counter: a roofline takes dram_bytes or l2_bytes", "counter")
             if self.metric != "flops":
                 raise invalid(f"metric: a roofline shows flops, not {self.metric}", "metric")
             self.log = ["none"] if "none" in self.log else ["x", "y"]

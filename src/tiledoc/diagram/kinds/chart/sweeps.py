@@ -17,7 +17,7 @@ def expand(spec: ChartSpec, provenance: Provenance) -> list[tuple[Point, Locatio
     complete = True
     for index, sweep in enumerate(spec.sweep):
         run, at = sweep.run or spec.run or "", spec.at("sweep", index)
-        if (labels := provenance.labels(run)) is None:
+        if (labels := provenance.labels(run, profiled=bool(spec.counter))) is None:
             complete = False
             continue
         fits = {label: found for label in labels if (found := sweep.match(label))}

@@ -1,0 +1,219 @@
+"""Access figures: the addresses that one warp gave to a line of a kernel, and what they cost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tiledoc.diagram.kinds import Drawing
+from tiledoc.diagram.kinds.access import picture
+from tiledoc.diagram.kinds.access.selecting import Access, Selection, select
+from tiledoc.diagram.kinds.access.spec import AccessSpec
+from tiledoc.diagram.phrases import counted, joined
+from tiledoc.diagram.provenance import Provenance
+from tiledoc.diagram.sizing import inner_width, lines
+from tiledoc.model import traffic, units
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.trace import OFFSET_BITS, Region, Request
+from tiledoc.project import agreement
+
+if TYPE_CHECKING:
+    from tiledoc.model.record import Record
+    from tiledoc.project.results import Results
+
+SPEC = AccessSpec
+#: While the file is too large, it keeps only this many requests of each access in each warp.
+_FEWER = (64, 16, 4, 1)
+_VERBS = {"store": "writes", "matrix store": "writes", "copy in": "writes", "atomic": "updates"}
+#: The least width of a view that stands beside another, as in access.css.
+_VIEW_WIDTH = 290
+
+
+class Shown(NamedTuple):
+    """One access, in words."""
+
+    access: Access
+    name: str
+    code: str
+    unit: str
+    #: Its cost over the ideal in the whole trace.
+    waste: float
+    total: str
+
+
+class Panel(NamedTuple):
+    label: str
+    regions: list[Region]
+    accesses: list[Shown]
+    #: The one that wastes most, which the figure opens on.
+    first: int
+    caveats: list[str]
+
+
+def draw(spec: AccessSpec, results: Results) -> Drawing:
+    provenance = Provenance(spec, results)
+    panels = []
+    for view, at in spec.views():
+        record = provenance.traced(view.run or "", at)
+        if not record or not record.trace:
+            continue
+        try:
+            selections = select(view, record.trace, results, several=not spec.compare)
+        except InputError as error:
+            raise InputError(str(error), at) from None
+        for selection in selections:
+            caveats = list(_caveats(selection, record, results, provenance, at))
+            label = view.label if view.label and len(selections) == 1 else ""
+            panels.append(_panel(label, selection, record.trace.block, caveats, results))
+    if not panels:
+        return provenance.nothing()
+
+    firsts = [panel.accesses[panel.first].access.requests for panel in panels]
+    warp = firsts[0][0].warp
+    openings = [
+        _opening(panel, next((r for r in requests if r.warp == warp), requests[0]))
+        for panel, requests in zip(panels, firsts, strict=True)
+    ]
+    text = [
+        f"{panel.label}: {shown.name} in {shown.code} {shown.total}"
+        for panel in panels
+        for shown in panel.accesses
+    ]
+    text += [caveat for panel in panels for caveat in panel.caveats]
+
+    def height(width: int) -> float:
+        across = max(1, min(len(panels), 2, (inner_width(width) + 16) // (_VIEW_WIDTH + 16)))
+        each = (inner_width(width) - 16 * (across - 1)) / across
+        tall = [_height(*pair, each) for pair in zip(panels, openings, strict=True)]
+        rows = [max(tall[start : start + across]) + 14 for start in range(0, len(tall), across)]
+        return sum(rows) + (150 if width < 560 else 100)
+
+    context = {"panels": panels, "openings": openings, **_stepping(panels, warp, None)}
+    evidence = provenance.statement(": the addresses. The costs are computed from them")
+    table = [["Kernel", "Lane", "Touches", "Sector or wavefront"]]
+    for panel, opening in zip(panels, openings, strict=True):
+        word = "word " if opening["request"].space == "shared" else ""
+        table += [[panel.label, r[0], word + r[1], r[-1]] for r in opening["table"][1:]]
+    leaner = (_stepping(panels, warp, most) for most in _FEWER)
+    return provenance.drawing(context, text, height, table, evidence)._replace(leaner=leaner)
+
+
+def _caveats(
+    selection: Selection, record: Record, results: Results, provenance: Provenance, at: Location
+) -> Iterator[str]:
+    launch, accesses, refused = selection
+    code = results.code_of(record)
+    own = {access.site.lines[0] for access in accesses}
+    if not (sass := agreement.machine_code(launch, code)):
+        yield "These are the PTX's accesses. The record has no SASS to tell if ptxas kept them."
+    elif own & agreement.changed_lines(launch.contents()[0], sass):
+        yield "These are the PTX's accesses. ptxas merged or removed some, so the GPU makes others."
+    for found in agreement.disagreements(launch, record, code):
+        if found.line in own:
+            yield f"Nsight Compute counted another cost for line {found.line}."
+            if found.changed:  # The run itself warns of the others.
+                provenance.warn(at, found.message)
+    if dropped := sum(access.dropped for access in accesses):
+        yield (
+            f"The trace was cut after {counted(launch.repeats, 'request')} of each instruction in "
+            f"each warp, which leaves out {dropped:,}."
+        )
+    if refused:
+        yield f"Left out, as it has no address for each lane: {joined(f'`{m}`' for m in refused)}."
+
+
+def _panel(
+    label: str, selection: Selection, block: Sequence[int], caveats: list[str], results: Results
+) -> Panel:
+    launch, accesses, _ = selection
+    source = results.kernels[launch.kernel].source.lines
+    index = ", ".join(
+        map(str, block[: max(n + 1 for n in range(3) if not n or launch.grid[n] > 1)])
+    )
+    shown = []
+    for access in accesses:
+        site, space = access.site, access.requests[0].space
+        costs = [traffic.cost(site, request) for request in access.requests]
+        actual, ideal = sum(cost.actual for cost in costs), sum(cost.ideal for cost in costs)
+        unit = traffic.UNITS[space]
+        about = "" if all(cost.exact for cost in costs) else "an estimated "
+        against = "the ideal" if actual == ideal else f"{units.times(actual / ideal)} the ideal"
+        total = (
+            f"In block ({index}), {len(costs):,} request{'s take' if costs[1:] else ' takes'} "
+            f"{about}{actual:,} {unit}{'' if actual == 1 else 's'}, which is {against}."
+        )
+        name = f"`{site.mnemonic}`, line {access.line}, {_memory(access, launch.regions)}"
+        shown.append(
+            Shown(access, name, source[access.line - 1].strip(), unit, actual / ideal, total)
+        )
+    first = max(range(len(shown)), key=lambda number: shown[number].waste)
+    return Panel(label or f"`{launch.label}`", launch.regions, shown, first, caveats)
+
+
+def _memory(access: Access, regions: Sequence[Region]) -> str:
+    request = access.requests[0]
+    if request.space == "shared":
+        return "shared memory"
+    name = regions[min(a for a in request.addresses if a is not None) >> OFFSET_BITS].name
+    return f"`{name}`" if name else "global memory"
+
+
+def _opening(panel: Panel, request: Request) -> dict[str, Any]:
+    """The request that is drawn before any script runs."""
+    site = panel.accesses[panel.first].access.site
+    shape, _ = picture.shape_of(site, request)
+    return {
+        "request": request,
+        "shape": shape,
+        "width": site.width,
+        "parts": picture.parts(request, shape, panel.regions),
+        "table": picture.table(request, shape, panel.regions),
+    }
+
+
+def _stepping(panels: Sequence[Panel], warp: int, most: int | None) -> dict[str, Any]:
+    """The data for access.js, with at most ``most`` requests of each access in each warp."""
+    shapes: dict[picture.Shape, int] = {}
+    runs: dict[tuple[tuple[int, int], ...], int] = {}
+
+    def warps(access: Access) -> dict[int, tuple[int, int]]:
+        """Each warp's first address and its run: a shape and a step for each request."""
+        found = {}
+        for number in dict.fromkeys(request.warp for request in access.requests):
+            own = [request for request in access.requests if request.warp == number][:most]
+            drawn = [picture.shape_of(access.site, request) for request in own]
+            run = tuple((shapes.setdefault(s, len(shapes)), at - drawn[0][1]) for s, at in drawn)
+            found[number] = drawn[0][1], runs.setdefault(run, len(runs))
+        return found
+
+    views = [
+        {
+            "regions": [
+                (r.name, r.start, r.item_bytes, len(r.shape), picture.axes(r)) for r in p.regions
+            ],
+            "accesses": [
+                {
+                    "unit": each.unit,
+                    "width": each.access.site.width,
+                    "verb": _VERBS.get(str(each.access.site.operation), "reads"),
+                    "matrix": "matrix" in str(each.access.site.operation),
+                    "warps": warps(each.access),
+                }
+                for each in p.accesses
+            ],
+        }
+        for p in panels
+    ]
+    data = {"views": views, "shapes": list(shapes), "runs": list(runs), "warp": warp}
+    return {"data": data, "most": most}
+
+
+def _height(panel: Panel, opening: dict[str, Any], width: float) -> float:
+    shown, parts = panel.accesses[panel.first], opening["parts"]
+    if shown.unit == "sector":
+        drawn = 36 * -(-len(parts[0]) // max(1, int((width + 6) // 142)))
+    else:
+        halves = [18 + 17 * len(rows) for rows in parts]
+        drawn = max(halves) if width >= 2 * _VIEW_WIDTH else sum(halves)
+    notes = sum(lines(text, width) for text in (shown.total, *panel.caveats))
+    return 112 + 17 * lines(shown.code, width, 14) + 16 * notes + drawn

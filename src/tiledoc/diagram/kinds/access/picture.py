@@ -1,0 +1,109 @@
+"""Where each lane of a request is drawn, and what it touched. access.js follows the same rules."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tiledoc.model import traffic
+from tiledoc.model.trace import LANES, OFFSET_BITS, Region, Request, Site
+from tiledoc.model.traffic import BANKS, SECTOR, WORD
+
+
+class Shape(NamedTuple):
+    """A request without its base address. Most requests of an access have the same one."""
+
+    #: For each lane: its distance from the lowest address, and its sector or wavefront from 0.
+    offsets: tuple[int | None, ...]
+    rows: tuple[int | None, ...]
+    actual: int
+    ideal: int
+
+
+class Cell(NamedTuple):
+    #: In bytes from the start of its row.
+    start: int
+    lanes: list[int]
+
+
+class Row(NamedTuple):
+    """A sector, or the part of a wavefront that lies in 16 of the banks."""
+
+    name: str
+    cells: list[Cell]
+
+
+def shape_of(site: Site, request: Request) -> tuple[Shape, int]:
+    """The shape, and the lowest address."""
+    taken = {lane: a for lane, a in enumerate(request.addresses) if a is not None}
+    if request.space == "global":
+        sectors = sorted({address // SECTOR for address in taken.values()})
+        rows = {lane: sectors.index(address // SECTOR) for lane, address in taken.items()}
+    else:
+        rows = _wavefronts(site, request)
+    base = min(taken.values())
+    offsets = tuple(taken[lane] - base if lane in taken else None for lane in range(LANES))
+    actual, ideal, _ = traffic.cost(site, request)
+    return Shape(offsets, tuple(map(rows.get, range(LANES))), actual, ideal), base
+
+
+def _wavefronts(site: Site, request: Request) -> dict[int, int]:
+    """The wavefront that serves each lane, if each bank takes its words in the lanes' order."""
+    rows, first = {}, 0
+    for lanes, ways in traffic.phases(site, request.addresses):
+        queues: dict[int, dict[int, int]] = defaultdict(dict)
+        for lane in lanes:
+            if (address := request.addresses[lane]) is not None:
+                queue = queues[address // WORD % BANKS]
+                turn = address // WORD if traffic.shares_words(site) else lane
+                rows[lane] = first + queue.setdefault(turn, len(queue))
+        first += ways
+    return rows
+
+
+def axes(region: Region) -> list[tuple[int, int]] | None:
+    """Each axis that moves, with its stride, largest first. None if it cannot be indexed so."""
+    moving = [(n, step) for n, step in enumerate(region.strides) if step and region.shape[n] > 1]
+    if not region.name or any(step < 0 for _, step in moving):
+        return None
+    return sorted(moving, key=lambda pair: -pair[1])
+
+
+def element(address: int, regions: Sequence[Region]) -> str:
+    """Such as ``X[5, 6]``."""
+    region = regions[address >> OFFSET_BITS]
+    offset = address % (1 << OFFSET_BITS) - region.start
+    if (moving := axes(region)) is None:
+        return f"byte {offset} of {region.name or 'unnamed memory'}"
+    index = [0] * len(region.shape)
+    for axis, step in moving:
+        index[axis], offset = divmod(offset, step)
+    return f"{region.name}[{', '.join(map(str, index))}]"
+
+
+def parts(request: Request, shape: Shape, regions: Sequence[Region]) -> list[list[Row]]:
+    """One list of sectors, or the wavefronts in each half of the banks."""
+    size = SECTOR if request.space == "global" else traffic.WAVEFRONT // 2
+    found: dict[tuple[int, int], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for lane, (address, row) in enumerate(zip(request.addresses, shape.rows, strict=True)):
+        if address is not None and row is not None:
+            part = 0 if request.space == "global" else address // size % 2
+            found[part, row][address].append(lane)
+    made: list[list[Row]] = [[]] if request.space == "global" else [[], []]
+    for (part, row), cells in sorted(found.items()):
+        name = element(min(cells), regions) if request.space == "global" else str(row + 1)
+        made[part].append(Row(name, [Cell(a % size, lanes) for a, lanes in sorted(cells.items())]))
+    return made
+
+
+def table(request: Request, shape: Shape, regions: Sequence[Region]) -> list[list[str]]:
+    """A row for each lane that takes part, under a head."""
+    is_global = request.space == "global"
+    rows = [["Lane", "Element", "Sector"] if is_global else ["Lane", "Word", "Bank", "Wavefront"]]
+    for lane, (address, row) in enumerate(zip(request.addresses, shape.rows, strict=True)):
+        if address is not None and row is not None:
+            word = address // WORD
+            place = [element(address, regions)] if is_global else [word, word % BANKS]
+            rows.append([str(cell) for cell in (lane, *place, row + 1)])
+    return rows
