@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.kernel import split_outside_brackets
 
@@ -66,11 +65,16 @@ def _squeezed(name: str) -> str:
     return "".join(name.casefold().split())
 
 
-def resolve(asked: Sequence[str], benches: Sequence[str], binaries: Sequence[Binary]) -> Choices:
-    """With no names: every bench or, if there is none, the first launch of each entry function."""
-    entries = {entry.name: entry.symbol for binary in binaries for entry in binary.entries}
+def resolve(
+    asked: Sequence[str], benches: Sequence[str], own: dict[str, str], others: dict[str, str]
+) -> Choices:
+    """``own`` has the symbols of the page's entry functions by name, and ``others`` a library's.
+
+    With no names: every bench or, if there is none, the first launch of each of the page's own.
+    """
+    entries = others | own
     if not asked:
-        firsts = {} if benches else {(symbol, 1): name for name, symbol in entries.items()}
+        firsts = {} if benches else {(symbol, 1): name for name, symbol in own.items()}
         return Choices(tuple(benches[:MAX_CHOICES]), firsts, named=False)
     chosen, launches = [], {}
     for name in asked:

@@ -16,6 +16,7 @@ from tiledoc.project.continuing import continued_kernel, continued_run
 from tiledoc.project.imports import parse_python
 from tiledoc.project.inputs import Scanner
 from tiledoc.project.namesakes import Names
+from tiledoc.project.observations import is_due
 from tiledoc.project.record_folder import Records
 from tiledoc.project.results import Results, Status
 
@@ -93,10 +94,11 @@ class Project:
         return next(filter(None, map(self.results.compiler.missing, self.kernels_of(run))), "")
 
     def is_settled(self, run: Run, gpu: str) -> bool:
-        """Whether the run has a current record for this GPU that is not a failure."""
+        """Whether the run has a current record for this GPU, with no failure and nothing due."""
         return any(
             (record.device.arch, record.inputs) == (gpu, self.inputs[run.name])
             and record.state != "failed"
+            and not is_due(run, record)
             for record in self.records.load(run.name)[0]
         )
 

@@ -14,7 +14,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.text import printable
 from tiledoc.project.results import Results, Status
 from tiledoc.sphinx.build import depends
-from tiledoc.sphinx.pages import templates
+from tiledoc.sphinx.pages import add_files_where_used, templates
 from tiledoc.sphinx.store import collected, results
 
 if TYPE_CHECKING:
@@ -115,6 +115,12 @@ _HELPERS = {
 }
 
 
+def _profile(app: Sphinx, docname: str, run: str, record: Record) -> str:
+    from tiledoc.sphinx import profiles
+
+    return profiles.render(app, docname, run, record)
+
+
 def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     as_html = app.builder.format == "html"
     for node in list(doctree.findall(run_panel)):
@@ -122,9 +128,10 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         run, status = known.runs[node["run"]], known.statuses[node["run"]]
         if run.location != node["location"]:
             status = Status("failed", f'Another run is already named "{run.name}".')
+        profile = partial(_profile, app, docname, run.name)
         template = templates().get_template("panel.html" if as_html else "panel.txt")
         values = {"run": run, "status": status, "sanitizer": partial(_sanitizer, known)}
-        text = printable(template.render(_HELPERS, **values)).strip()
+        text = printable(template.render(_HELPERS, profile=profile, **values)).strip()
         if as_html:
             node.replace_self(nodes.raw("", text, format="html"))
         else:
@@ -134,9 +141,12 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 def _note_shown(app: Sphinx, known: Results) -> None:
     for page, run in collected(app.env, Run):
         depends(app, page, repr(known.statuses[run.name]))
+        for kernel in run.kernels if run.profile is not None else ():
+            depends(app, page, known.code_digest(kernel))
 
 
 def setup(app: Sphinx) -> None:
     app.add_node(run_panel)
     app.connect("doctree-resolved", _fill_panels)
     app.connect("tiledoc-results", _note_shown)
+    add_files_where_used(app, "tiledoc-profile", "profile.css", "profile.js")

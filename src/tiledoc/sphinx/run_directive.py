@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from docutils import nodes
 
+from tiledoc.model.choice import parse_block, parse_choices
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
 from tiledoc.sphinx.code import captioned
@@ -45,6 +46,9 @@ class RunDirective(CodeDirective):
         "timeout": _seconds,
         "data": _file_names,
         "expect": Expectation.parse,
+        "profile": parse_choices,
+        "trace": parse_choices,
+        "trace-block": parse_block,
         **dict.fromkeys(("caption", "no-sanitize"), text),
     }
 
@@ -67,7 +71,14 @@ class RunDirective(CodeDirective):
             expect=self.options.get("expect"),
             no_sanitize=" ".join(self.options.get("no-sanitize", "").split()),
             continues=self.options.get("continues", ()),
+            profile=self.options.get("profile"),
+            trace=self.options.get("trace"),
+            trace_block=self.options.get("trace-block", (0, 0, 0)),
         )
+        if "trace-block" in self.options and run.trace is None:
+            self.problem(":trace-block: has no effect without :trace:")
+        if run.instruments and run.expect:
+            self.problem("a run that fails on purpose cannot be profiled or traced")
         collect(self.env, run)
         container = nodes.container(
             classes=["tiledoc-run"], ids=[f"run-{run.name}"], tiledoc_run=run.name

@@ -38,7 +38,10 @@ def launched(record: Record) -> list[Binary]:
 
 def choices_of(asked: Sequence[str], record: Record) -> Choices:
     """Raises `InputError` if the run has nothing to observe, or nothing by one of these names."""
-    choices = resolve(asked, [bench.label for bench in record.benches], launched(record))
+    own = {entry.name: entry.symbol for binary in launched(record) for entry in binary.entries}
+    seen = {launch.entry: launch.symbol for launch in record.launches if launch.symbol}
+    # A module that only calls a library has no functions but that library's.
+    choices = resolve(asked, [bench.label for bench in record.benches], own or seen, seen)
     choices.require(choices.labels)
     return choices
 

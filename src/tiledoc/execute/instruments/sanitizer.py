@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shutil
 import subprocess
 from collections.abc import Sequence
 from functools import cache
@@ -12,8 +10,8 @@ from pathlib import Path
 
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.instruments.interface import Instrument
-from tiledoc.execute.instruments.wrapped import execute_under
-from tiledoc.execute.pool import START_SECONDS
+from tiledoc.execute.instruments.wrapped import call_under, find_tool
+from tiledoc.execute.pool import START_SECONDS, WORKER
 from tiledoc.model.job import Job
 from tiledoc.model.record import TENSOR_OPS, Failure, Record
 from tiledoc.processes.supervisor import Outcome, Task
@@ -54,12 +52,11 @@ INSTRUMENT = Sanitizer()
 
 
 def find_sanitizer() -> str:
-    toolkit = Path(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda")
-    found = shutil.which("compute-sanitizer") or shutil.which(toolkit / "bin/compute-sanitizer")
+    found = find_tool("compute-sanitizer")
     if not found:
         problem = "compute-sanitizer, of the CUDA toolkit, is neither on PATH nor in CUDA_HOME"
         raise NoGPUError(problem, present=True)
-    return str(found)
+    return found
 
 
 @cache
@@ -113,8 +110,11 @@ def watch(payload: tuple[str, Job]) -> tuple[str, Record | NoGPUError | None]:
     command = [find_sanitizer(), "--tool", tool, "--log-file", str(log), "--print-limit", "4"]
     command += ["--report-api-errors", "no", "--show-backtrace", "device"]
     command += [_TMA_OPTION, "yes"] if watches_tma() else []
-    for binary in job.binaries:
-        for entry in binary.entries:
-            command += ["--kernel-name", f"kne={entry.symbol}"]
-    answer = execute_under(command, job)
+    # A kernel that compiles as it runs has no entries, but the plain execution saw its launches.
+    seen = [launch.symbol for launch in job.launches if launch.symbol]
+    if seen or all(binary.has_code for binary in job.binaries):
+        entries = (entry.symbol for binary in job.binaries for entry in binary.entries)
+        for symbol in dict.fromkeys([*entries, *seen]):
+            command += ["--kernel-name", f"kne={symbol}"]
+    answer = call_under(command, WORKER, job)
     return log.read_text(errors="replace") if log.exists() else "", answer

@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tiledoc.execute.pool import WORKER
 from tiledoc.processes import child
 
 
@@ -38,11 +37,6 @@ def call_under(
         check=False,
     )
     return pickle.loads(answer.read_bytes()) if answer.exists() else None
-
-
-def execute_under(command: Sequence[str], job: object) -> Any:
-    """The plain worker's answer for a job."""
-    return call_under(command, WORKER, job)
 
 
 def _main(given: str, answer: str) -> None:

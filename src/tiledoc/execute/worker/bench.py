@@ -49,9 +49,12 @@ def bench(
     _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, **pace)
     alone()
     watches = [Stopwatch(name, function) for name, function in sides.items()]
-    if state.under:  # An instrument makes times meaningless, so it sees one call of each side.
+    if state.under:  # An instrument makes times meaningless, so each side is sampled once.
         with _timing():
             made = [summarise(watch.label, [watch.sample()]) for watch in watches]
+            if state.watcher:
+                for name, function in sides.items():
+                    state.watcher.bench(name, function)
     else:
         for watch in watches:
             _prepare(watch)
