@@ -34,7 +34,7 @@ def publish(folder: Path) -> None:
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.comment = stamp
         for name, data in members.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
     write_atomically(path, buffer.getvalue())
 
 

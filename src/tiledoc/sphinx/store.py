@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -75,9 +74,6 @@ def find_root(app: Sphinx) -> Path:
     sphinx-multiversion builds an old tag's pages with the newest ``conf.py``. The kernels, records
     and headers must be the tag's, so the root is then where that tag keeps its own ``conf.py``.
     """
-    if listing := getattr(app.config, "smv_metadata_path", ""):
-        versions = json.loads(Path(listing).read_bytes())
-        return Path(versions[app.config.smv_current_version]["confdir"])
     return Path(os.environ.get("SPHINX_MULTIVERSION_CONFDIR") or app.confdir)
 
 
