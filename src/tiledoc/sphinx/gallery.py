@@ -77,7 +77,7 @@ def _card(app: Sphinx, page: str, one: Drawn) -> dict[str, Any]:
         "kind": one.figure.kind,
         "title": one.figure.title,
         "thumbnail": frames.url(app, page, f"{_THUMBNAILS}/{name}"),
-        "frame": Markup(frames.frame_html(app, page, name, one.figure, lazy=True)),
+        "frame": Markup(frames.frame_html(app, page, name, one.figure)),
         "spec": Markup(spec),
         "places": [
             (app.env.titles[home].astext(), pages.link(app, page, home, anchor))

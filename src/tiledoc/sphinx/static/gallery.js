@@ -1,4 +1,5 @@
-// Filters a gallery's cards by kind, and by the words of their titles, pages and specs.
+// Filters a gallery's cards by kind, and by the words of their titles, pages and specs. It also
+// loads the live diagram of a card that is opened.
 for (const gallery of document.querySelectorAll(".tiledoc-gallery")) {
   /** @param {string} selector */
   const all = (selector) => /** @type {HTMLElement[]} */ ([...gallery.querySelectorAll(selector)]);
@@ -23,6 +24,12 @@ for (const gallery of document.querySelectorAll(".tiledoc-gallery")) {
     status.textContent = shown ? `Showing ${shown} of ${cards.length}` : "No diagram matches.";
   };
 
+  for (const opened of all(".tiledoc-card-open")) {
+    opened.addEventListener("beforetoggle", () => {
+      const template = /** @type {HTMLTemplateElement} */ (opened.querySelector("template"));
+      if (!opened.querySelector("iframe")) template.after(template.content.cloneNode(true));
+    });
+  }
   input.addEventListener("input", update);
   for (const button of buttons) {
     button.addEventListener("click", () => {
