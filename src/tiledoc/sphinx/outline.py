@@ -26,6 +26,7 @@ class Section(NamedTuple):
     #: Empty for the section that has the page's title.
     anchor: str
     title: str
+    #: Each paragraph is one line.
     prose: str
     #: The text of its code blocks.
     code: str
@@ -79,10 +80,9 @@ def _summarise(section: nodes.section, anchor: str, marks: list[tuple[str, str]]
             code.append(node.astext())
         elif isinstance(node, nodes.literal):
             literals.append(node.astext())
-        elif isinstance(node, nodes.TextElement) and node is not section[0]:
-            # Inline markup is read with the paragraph that holds it.
-            prose += [] if isinstance(node.parent, nodes.TextElement) else [_text(node)]
-    words = " ".join(" ".join(prose).split()), " ".join(" ".join(code).split())
+        elif isinstance(node, nodes.TextElement) and not isinstance(node, nodes.Inline):
+            prose += [] if node is section[0] else [" ".join(_text(node).split())]
+    words = "\n".join(filter(None, prose)), " ".join(" ".join(code).split())
     keywords = tuple(keyword for target, keyword in marks if target in ids)
     return Section(anchor, section[0].astext(), *words, tuple(literals), keywords, tuple(ids))
 

@@ -49,8 +49,15 @@
     return stems.get(word) ?? word;
   }
 
-  /** @param {string} text */
-  const words = (text) => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map(stem);
+  /** @type {Map<string, string[]>} */
+  const stemmed = new Map();
+
+  /** The stems of a text, which are worked out once. @param {string} text */
+  function words(text) {
+    const found = stemmed.get(text) ?? (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map(stem);
+    stemmed.set(text, found);
+    return found;
+  }
 
   /** The longest name of an entry that is `mnemonic` less some modifiers. @param {string} mnemonic */
   function entryName(mnemonic) {
@@ -159,7 +166,7 @@
   /** The sentence that has most of a query's words. @param {string} prose @param {string} query */
   function excerpt(prose, query) {
     const wanted = new Set(words(query));
-    const sentences = prose.split(/(?<=[.?!])\s+/);
+    const sentences = prose.split(/\n|(?<=[.?!]) /);
     const hits = sentences.map((sentence) => new Set(words(sentence).filter((word) => wanted.has(word))).size);
     const best = sentences[hits.indexOf(Math.max(...hits))];
     return best.length > MAX_EXCERPT ? `${best.slice(0, MAX_EXCERPT).replace(/ \S*$/, "")} …` : best.replace(/\.$/, "");
