@@ -1,0 +1,49 @@
+"""Drives a stock Firefox through Marionette. Playwright can drive only its own build."""
+
+import contextlib
+import shutil
+
+import pytest
+from marionette_driver import By, Wait
+from marionette_driver.marionette import Marionette
+
+#: Nothing but the test's own server on 127.0.0.1 can be reached.
+PREFERENCES = {"network.dns.disabled": True}
+
+
+class Firefox:
+    def __init__(self, client):
+        self.client = client
+
+    def open(self, url):
+        self.client.navigate(url)
+
+    def value(self, expression, frame=None):
+        """Evaluates an expression in the page, or in the frame that has this index."""
+        if frame is not None:
+            self.client.switch_to_frame(self.client.find_elements(By.TAG_NAME, "iframe")[frame])
+        try:
+            return self.client.execute_script(f"return {expression}", sandbox=None)
+        finally:
+            self.client.switch_to_frame()
+
+    def wait(self, expression, frame=None):
+        waiting = Wait(self.client, timeout=30, interval=0.03)
+        return waiting.until(lambda _: self.value(expression, frame), message=expression)
+
+
+@contextlib.contextmanager
+def launch(folder):
+    path = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not path:
+        pytest.skip("Firefox is not installed")
+    client = Marionette(
+        bin=path, port=0, headless=True, prefs=PREFERENCES, workspace=str(folder),
+        gecko_log=str(folder / "firefox.log"),
+    )  # fmt: skip
+    try:
+        client.start_session()
+        client.set_window_rect(width=1300, height=900)
+        yield Firefox(client)
+    finally:
+        client.cleanup()
