@@ -30,8 +30,9 @@ flow:
             to: slice k+2
             lines: ["Stages].a, from_a", "Stages].b, from_b", "fetch(slice + Stages - 1)"]
             ptx: cp.async.cg
-          - step: Meanwhile, multiply slice k
+          - step: Multiply slice k
             by: Four warps, 64 × 64 each
+            note: Two copies are in flight meanwhile.
             from: slice k
             to: accumulators
             lines: warp.multiply(

@@ -7,6 +7,7 @@ from support.figures import bench, draw, problems, record
 
 from tiledoc.project import measurements
 from tiledoc.project.results import Status
+from tiledoc.sphinx.panel import _bench_row
 
 SPEEDS = {"ours": 2, "cuDNN 9": 4}
 RUN = record(
@@ -98,6 +99,14 @@ def test_a_chart_rounds_as_the_prose_does(seconds):
     statuses = {"r": Status("passed", current=[run])}
     quoted = [measurements.parse(f"r.{quantity}[a]") for quantity in ("flops", "ratio")]
     assert [median, ratio.split()[-1]] == [measurements.read(q, statuses).text for q in quoted]
+
+
+def test_neither_chart_nor_panel_shows_a_harness_label():
+    rival = "default, beside raster"
+    run = record(benches=[bench("raster", 1, flops=1e12, baseline=rival), bench(rival, 1)])
+    assert "beside raster" not in draw(HEAD + "points: raster\nversus: default", r=run).html
+    rows = [_bench_row(timed, run) for timed in run.benches]
+    assert (rows[0]["ratio"], rows[1]["label"]) == ("1.00× default", "default")
 
 
 def test_typed_values_are_not_called_measured_and_roofs_are_named():

@@ -81,7 +81,7 @@ def _notation(tile: Picture) -> Iterator[str]:
     elif tile.spec.layout:
         yield "A CuTe layout maps a thread and one of its values to the column-major index."
     if tile.spec.fragment:
-        yield "The names in brackets are the PTX ISA’s, which numbers a lane’s elements in order."
+        yield "The PTX ISA numbers a lane’s elements in order. Its names are given in brackets."
 
 
 def _data(tile: Picture) -> dict[str, object]:
