@@ -30,6 +30,8 @@ def scale(x, y):
 """
 NUMBA = """
 import warnings
+import numpy
+vars(numpy).setdefault("row_stack", numpy.vstack)  # Numba still uses what NumPy 2.5 removed.
 from numba import cuda
 warnings.simplefilter("ignore")
 
@@ -52,7 +54,7 @@ def scale_kernel(x: cute.Tensor, y: cute.Tensor):
         y[i] = 2 * x[i]
 
 @cute.jit
-def scale(x: cute.Tensor, y: cute.Tensor):
+def scale(x, y):
     scale_kernel(x, y).launch(grid=(4, 1, 1), block=(256, 1, 1))
 """
 CUTILE = """

@@ -56,13 +56,13 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _packages(extra: str, *names: str) -> str:
+def _packages(extras: str, *names: str) -> str:
     from importlib.metadata import PackageNotFoundError, version
 
     try:
         return ", ".join(f"{name} {version(name)}" for name in names)
     except PackageNotFoundError:
-        raise InputError(how_to_install(extra)) from None
+        raise InputError(how_to_install(*extras.split())) from None
 
 
 def _compilers() -> Iterator[tuple[str, Callable[[], str]]]:
@@ -85,7 +85,8 @@ def _compile(kernel: Kernel) -> str:
     if missing := language.missing(kernel):
         raise InputError(f"it needs {missing}")
     if not kernel.source.text:
-        return ", ".join(versions(*language.requires))
+        own = _packages(" ".join(language.extras), *language.runs_with)
+        return ", ".join(filter(None, [*versions(*language.requires), own])) or "needs no package"
     with TemporaryDirectory() as cache:
         [compiled] = Compiler(Path(cache)).compile([(kernel, "sm_80")])
     if not compiled or not compiled.binary:

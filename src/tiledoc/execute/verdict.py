@@ -32,8 +32,10 @@ def answer_of(outcome: Outcome) -> Record | NoGPUError | None:
 
 def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
     """Complete the record that a worker began, and give it its state."""
-    stated = (tool for binary in job.binaries for tool in binary.toolchain.split(", "))
-    record.toolchain |= {name: number for name, _, number in (t.partition(" ") for t in stated)}
+    stated = (tool for binary in job.binaries for tool in binary.toolchain.split(", ") if tool)
+    # What the worker found itself is what ran, so it replaces what the job states.
+    versions = {name: number for name, _, number in (tool.partition(" ") for tool in stated)}
+    record.toolchain = versions | record.toolchain
     record.toolchain["tiledoc"] = __version__
     record.inputs, record.device = job.inputs, Device(gpu.name, gpu.arch)
     record.stdout = printable(stdout)

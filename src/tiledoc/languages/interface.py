@@ -63,7 +63,9 @@ class Language(ABC):
 
     #: The packages without which it cannot compile, each by the start of its name.
     requires: ClassVar[tuple[str, ...]] = ()
-    #: The extras of tiledoc that install those packages.
+    #: The packages that compile it as a run executes. Only the machine with the GPU needs them.
+    runs_with: ClassVar[tuple[str, ...]] = ()
+    #: The extras of tiledoc that install all those packages.
     extras: ClassVar[tuple[str, ...]] = ()
     #: The time limit for compiling one kernel.
     compile_seconds: ClassVar[float] = 900

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -45,11 +45,16 @@ def versions(*prefixes: str) -> list[str]:
     return sorted(f"{name} {version}" for name, version in found if name.startswith(prefixes))
 
 
+def extras_for(modules: Iterable[str]) -> list[str]:
+    """The extras of tiledoc that provide any of these modules."""
+    names = [f"{module}." for module in modules]
+    return [e for own, e in _EXTRA_FOR.items() if any(n.startswith(f"{own}.") for n in names)]
+
+
 def how_to_get(module: str) -> str:
     """What to do about a module that cannot be imported."""
-    for name, extra in _EXTRA_FOR.items():
-        if f"{module}.".startswith(f"{name}."):
-            return f"install it with {how_to_install(extra)}"
+    for extra in extras_for([module]):
+        return f"install it with {how_to_install(extra)}"
     package = module.partition(".")[0]
     return f"install {package} on the machine that has the GPU, or put it in tiledoc_kernel_path"
 

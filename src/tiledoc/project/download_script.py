@@ -16,8 +16,10 @@ from pathlib import Path
 from tiledoc import languages
 from tiledoc.model.arch import in_words
 from tiledoc.model.kernel import Kernel, Library
+from tiledoc.model.packages import extras_for
 from tiledoc.model.run import DEFAULT_TIMEOUT, Run
 from tiledoc.project import wheel
+from tiledoc.project.imports import imported
 from tiledoc.project.inputs import Scanner
 from tiledoc.project.results import Status
 
@@ -85,7 +87,8 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
 
 def _heading(run: Run, kernels: Sequence[Kernel], status: Status) -> str:
     used = [languages.get(kernel.language) for kernel in kernels]
-    wanted = (e for each, k in zip(used, kernels, strict=True) for e in each.extras_for(k))
+    wanted = [e for each, k in zip(used, kernels, strict=True) for e in each.extras_for(k)]
+    wanted += extras_for(m for block in (*run.earlier, run) for m in imported(block.source, ""))
     # The gpu extra includes the compile extra.
     extras = dict.fromkeys(["gpu", *(extra for extra in wanted if extra != "compile")])
     needs = dict.fromkeys(", or ".join(map(in_words, kernel.targets)) for kernel in kernels)

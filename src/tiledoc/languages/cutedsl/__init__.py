@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class CuteDsl(Python):
     title = "CuTe DSL"
     listings = (PTX, SASS)
+    runs_with = ("nvidia-cutlass-dsl",)
     extras = ("cutedsl",)
 
     def loader(self, kernel: Kernel) -> str:

@@ -15,7 +15,7 @@ from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import record_version, state
 from tiledoc.languages.python import launches, running
-from tiledoc.languages.python.module import causes
+from tiledoc.languages.python.module import brief, causes
 from tiledoc.model.binary import Binary
 from tiledoc.model.record import Argument, Failure
 
@@ -79,18 +79,26 @@ def _compiling(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
         for entry in entries_of(cubin)
     )
     target = re.findall(r"^\.target (sm_\w+)", ptx, re.MULTILINE)[0]
+    written = inspect.signature(kwargs["funcBody"]).parameters
+    given = list(zip(written, kwargs["full_args"], strict=False))
     binary = Binary("", target, cubin, ptx.rstrip("\0"), entries, "", "")
     binary = binary._replace(
         toolchain=f"CuTe DSL {cutlass.__version__}",
-        variant=", ".join(dict.fromkeys(entry.name for entry in entries)),
+        variant=", ".join([*dict.fromkeys(entry.name for entry in entries), *_constants(given)]),
     )
     program = launches.Program([running.attributed(binary, next(iter(traced.values())))])
     launches.programs.append(program)
-    written = list(inspect.signature(kwargs["funcBody"]).parameters)
     taken = list(compiled.execution_args.signature.parameters)
-    compiled.tiledoc_program = program, taken, zip(written, kwargs["full_args"], strict=False)
+    compiled.tiledoc_program = program, taken, given
     _listen_to_calls(compiled.__class__)
     return compiled
+
+
+def _constants(given: list[tuple[str, Any]]) -> list[str]:
+    """What tells a function's compilations apart: its first tensor, and its plain values."""
+    tensors = (arg for arg in _described(given) if arg.shape)
+    first = [f"{'×'.join(map(str, arg.shape or ()))} {arg.dtype}" for arg in tensors][:1]
+    return [*first, *(f"{name}={brief(v)}" for name, v in given if type(v) in (int, bool, str))]
 
 
 @cache

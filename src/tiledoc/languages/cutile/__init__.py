@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class CuTile(Python):
     title = "cuTile"
     listings = (SASS,)
+    runs_with = ("cuda-tile",)
     extras = ("cutile",)
 
     def loader(self, kernel: Kernel) -> str:

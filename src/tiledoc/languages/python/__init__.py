@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from tiledoc.languages.interface import Language, Listing
 from tiledoc.languages.syntax import Indents
-from tiledoc.project.imports import names_of
+from tiledoc.model.packages import extras_for
+from tiledoc.project.imports import imported, names_of
 
 if TYPE_CHECKING:
     from tiledoc.model.binary import Binary
@@ -34,6 +35,9 @@ class Python(Language):
 
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.python.loading:names"
+
+    def extras_for(self, kernel: Kernel) -> tuple[str, ...]:
+        return (*self.extras, *extras_for(imported(kernel.source, "")))
 
     def names(self, kernel: Kernel, binary: Binary | None) -> set[str] | None:
         return top_level_names(kernel)

@@ -84,7 +84,7 @@ class Module(NamedTuple):
 def brief(value: Any) -> str:
     """A constant as short text. A function or a layout is known by its name alone."""
     value = getattr(value, "value", value)
-    text = str(getattr(value, "__name__", value))
+    text = str(getattr(value, "__name__", value)) or '""'
     return text if len(text) <= _MAX_VALUE else f"{text[:_MAX_VALUE].partition('(')[0]}…"
 
 

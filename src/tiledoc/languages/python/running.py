@@ -25,7 +25,8 @@ _kept: list[Binary] = []
 def execute(module: Module, **given: Any) -> list[Function]:
     """Execute a module that starts with the ``given`` names, and return its top-level ones."""
     modules.append(module)
-    state.explainers.append(lambda error, failure: blame(failure, module, module.line_in(error)))
+    # A language's own explainer comes later, as it may know a line that no traceback has.
+    state.explainers.insert(0, lambda error, failure: blame(failure, module, module.line_in(error)))
     names = vars(module.create())
     names.update(given)
     exec(module.code(), names)

@@ -18,6 +18,7 @@ class Triton(Python):
     title = "Triton"
     listings = (Listing("ttgir", "TTGIR", "mlir"), PTX, SASS)
     options: ClassVar[Mapping[str, Callable[[str], str]]] = {"signature": signatures.canonical}
+    runs_with = ("triton",)
     extras = ("torch", "triton")
     compile_seconds = 600
     environment: ClassVar[Mapping[str, str]] = {"CUDA_VISIBLE_DEVICES": "", "TRITON_INTERPRET": "0"}

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -20,6 +22,7 @@ from tiledoc.languages.triton import products
 from tiledoc.model.binary import Binary
 from tiledoc.model.record import Argument, Failure, Launch
 from tiledoc.processes import child
+from tiledoc.processes.supervisor import cpu_count
 
 _WARP = 32
 #: The autotuners whose calls are under way. None stands for one that is timing a candidate.
@@ -44,6 +47,7 @@ def _listen() -> None:
     record_version("Triton", triton.__version__)
     running.wrap(CompiledKernel, "launch_metadata", _launching)
     running.wrap(Autotuner, "run", _tuning)
+    running.wrap(Autotuner, "prune_configs", _compiling_candidates)
     running.wrap(Autotuner, "_bench", _timing_candidate)
     running.wrap(triton.testing, "do_bench", _timing)
     running.wrap(triton.testing, "do_bench_cudagraph", _timing)
@@ -99,6 +103,24 @@ def _tuning(original: Callable[..., Any], tuner: Any, /, *args: Any, **kwargs: A
         return original(tuner, *args, **kwargs)
     finally:
         _tuners.pop()
+
+
+def _compiling_candidates(original: Callable[..., Any], tuner: Any, given: dict[str, Any]) -> Any:
+    """Triton would compile them one after another, while it keeps every other run off the GPU."""
+
+    def compile_one(config: Any) -> None:
+        # A candidate that fails here fails again when it is timed, and Triton deals with that.
+        with suppress(Exception):
+            stated = {**given, **config.all_kwargs(), "grid": None, "warmup": True}
+            tuner.fn.run(*tuner.nargs.values(), **stated)
+
+    configs = original(tuner, given)
+    # A hook may change the arguments, and with them the code.
+    if not state.under and (plain := [config for config in configs if not config.pre_hook]):
+        compile_one(plain[0])  # The first call sets up what the others share.
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            pool.map(compile_one, plain[1:])
+    return configs
 
 
 def _timing_candidate(original: Callable[..., Any], tuner: Any, /, *args: Any, **rest: Any) -> Any:

@@ -47,6 +47,8 @@ def _variant(compiled: Any) -> str:
     constants = {path[0]: value for path, value in source.constants.items() if not path[1:]}
     stated = {p.name: constants.get(p.num) for p in source.fn.params if p.is_constexpr}
     stated.setdefault("num_warps", compiled.metadata.num_warps)
+    if not source.fn.is_gluon():  # Gluon's compiler adds no pipeline.
+        stated.setdefault("num_stages", compiled.metadata.num_stages)
     pointers = dict.fromkeys(t for t in source.signature.values() if str(t).startswith("*"))
     values = (f"{name}={brief(value)}" for name, value in stated.items())
     return ", ".join([source.fn.__name__, *pointers, *values])
