@@ -22,7 +22,7 @@ unexport PYTHONDONTWRITEBYTECODE
 SOURCE := docs -c .
 SPHINX_FLAGS := -W -n -d _build/doctrees $(SPHINXOPTS)
 
-.PHONY: html test lint pytest check serve bench corpus venv clean help
+.PHONY: html test lint pytest check serve bench corpus venv languages clean help
 .NOTPARALLEL:
 
 html: $(call needs,site) ## Build the site into _build/html; any warning fails it
@@ -39,7 +39,7 @@ lint: $(call needs,test) ## Ruff, mypy and the import contracts
 pytest: html $(call needs,test chromium) ## The tests alone; PYTESTOPTS="-m gpu" picks some
 	$(PYTHON) -m pytest -n auto --maxprocesses 4 --dist loadfile $(PYTESTOPTS)
 
-check: $(call needs,site) ## Execute every run again on this machine's GPU
+check: $(call needs,languages) ## Execute every run again on this machine's GPU
 	$(PYTHON) -m tiledoc check $(SOURCE) $(CHECKOPTS)
 
 serve: $(call needs,serve) ## Preview the site, rebuilding it as pages, kernels and diagrams change
@@ -55,6 +55,8 @@ corpus: $(call needs,cutlass) ## Build pages around other people's unedited file
 		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
 
 venv: $(call needs,site) ## Only set up .venv, for running .venv/bin/tiledoc yourself
+
+languages: $(call needs,languages) ## Add PyTorch, Triton, CuTe DSL and cuTile, to execute their runs
 
 clean: ## Remove what was built and cached; records and .venv stay
 	rm -rf _build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
@@ -82,6 +84,14 @@ INSTALL := .venv/bin/uv pip install --quiet --python $(PYTHON) $(addprefix -c ,$
 
 .venv/installed-site: pyproject.toml $(PINS) | .venv/bin/uv
 	$(INSTALL) --editable ".[$(EXTRAS)]" --group site
+	@touch $@
+
+# cuTile's compiler needs a later CUDA than the pinned one, so it has a folder of its own.
+export PATH := $(PATH):$(CURDIR)/.venv/tileiras/nvidia/cu13/bin
+.venv/installed-languages: .venv/installed-site
+	$(INSTALL) --editable ".[torch,triton,cutedsl]" cuda-tile
+	.venv/bin/uv pip install --quiet --python $(PYTHON) --target .venv/tileiras \
+		-r constraints/tileiras.txt
 	@touch $@
 
 .venv/installed-serve: .venv/installed-site
