@@ -76,6 +76,9 @@ def test_editing_a_probe_withdraws_its_measurement(project):
         "diagrams",
     ):
         shutil.copytree(REPOSITORY / folder, project.path / folder)
+    # Records of format 2 keep their compiled code in this folder.
+    if (code := REPOSITORY / "records" / "_code").is_dir():
+        shutil.copytree(code, project.path / "records" / "_code")
     page = "docs/guides/measured/matrix_loads"
     source = (REPOSITORY / f"{page}.rst").read_bytes()
     conf = f'root_doc = "{page}"\ntiledoc_execute = "never"\nsuppress_warnings = ["ref"]'
