@@ -38,7 +38,9 @@ def checked(name, sass, ptx):
     """How many instructions have a line. Each line must also be behind a fitting PTX one."""
     count = 0
     for opcodes, issuers in ISSUERS.items():
-        sources = [set(origins) for text, origins in ptx if re.match(issuers, opcode(text))]
+        sources = [
+            set(origins) for text, origins in ptx if re.search(rf"(^|[ {{;])({issuers})", text)
+        ]
         for text, origins in sass:
             if origins and re.fullmatch(opcodes, opcode(text).partition(".")[0]):
                 assert any(set(origins) <= source for source in sources), (name, text, origins)
