@@ -10,6 +10,8 @@ import json
 import linecache
 import re
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from types import ModuleType
 from typing import Any
 
@@ -24,6 +26,7 @@ from tiledoc.languages.tirx.exceptions import FILE, definition_line, locate, sum
 from tiledoc.languages.tirx.origins import MARKER, origins
 from tiledoc.model.binary import Problem
 
+_MODULE = "tirx_kernel"
 _NO_FUNCTION = (
     "found no TIRx kernel: expected a @T.function that calls T.device_entry(launch=...), "
     "or a name bound to the .specialize(...) of a @T.jit"
@@ -54,30 +57,43 @@ def lower(text: str, arch: str, *, only_helpers: bool = False) -> plan.Lowered:
         units = _units(_execute(text))
         if not units:
             return plan.Lowered(problems=() if only_helpers else (Problem(_NO_FUNCTION, line),))
-        target = tvm_tirx.target.Target({"kind": "cuda", "arch": arch}).with_host("c")
+        target = _target(arch)
         plans: list[plan.Plan] = []
         device: dict[Any, Any] = {}
-        marked: dict[Any, Any] = {}
-        for name, unit in units.items():
-            line = definition_line(text, name)
-            prepared = _prepare(unit, target)
-            device |= _device_functions(prepared)
-            host = tirx.transform.SplitHostDevice()(prepared)
-            plans += [_Host(f).read() for f in host.functions.values() if _launches(f)]
-            marked |= _device_functions(_prepare(_marked(unit), target))
-        cuda = _generate(device, target)
+        # One tile operation can take seconds to lower, so the marked copy has a process of its own.
+        with ProcessPoolExecutor(1, get_context("fork")) as pool:
+            marked = pool.submit(_marked_cuda, arch)
+            for name, unit in units.items():
+                line = definition_line(text, name)
+                prepared = _prepare(unit, target)
+                device |= _device_functions(prepared)
+                host = tirx.transform.SplitHostDevice()(prepared)
+                plans += [_Host(f).read() for f in host.functions.values() if _launches(f)]
+            cuda = _generate(device, target)
         configs = [json.loads(str(f.attrs["backend_config"]))["cuda"] for f in device.values()]
         return plan.Lowered(
             cuda,
             tuple(sorted(plans, key=lambda p: p.name)),
             options=tuple(dict.fromkeys(flag for config in configs for flag in config["nvrtc"])),
-            origins=origins(text, cuda, _generate(marked, target)),
+            origins=origins(text, cuda, marked.result()),
         )
     except _UnsupportedError as error:
         return plan.Lowered(problems=(Problem(str(error), error.line or line),))
     except (Exception, SystemExit) as error:
         problem = refused[-1] if refused else locate(error, line)
         return plan.Lowered(problems=(problem._replace(line=problem.line or line),))
+
+
+def _target(arch: str) -> Any:
+    return tvm_tirx.target.Target({"kind": "cuda", "arch": arch}).with_host("c")
+
+
+def _marked_cuda(arch: str) -> str:
+    """The CUDA of a copy that has line markers. This runs in a fork, after `_execute`."""
+    marked: dict[Any, Any] = {}
+    for unit in _units(vars(sys.modules[_MODULE])).values():
+        marked |= _device_functions(_prepare(_marked(unit), _target(arch)))
+    return _generate(marked, _target(arch))
 
 
 def _watch_tile_operations() -> list[Problem]:
@@ -100,7 +116,7 @@ def _watch_tile_operations() -> list[Problem]:
 def _execute(text: str) -> dict[str, Any]:
     # TIRx's parser asks `inspect` for each function's source, which looks in these two places.
     linecache.cache[FILE] = (len(text), None, (text + "\n").splitlines(keepends=True), FILE)
-    module = sys.modules["tirx_kernel"] = ModuleType("tirx_kernel")
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
     vars(module).update(__file__=FILE, T=T)
     exec(compile(text, FILE, "exec", dont_inherit=True), vars(module))
     return vars(module)
