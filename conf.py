@@ -21,6 +21,7 @@ html_copy_source = False
 copybutton_exclude = ".linenos, .gp, .go"
 
 tiledoc_gpus = ["sm_90"]
+tiledoc_keep_targets = True
 tiledoc_first_language = "cuda"
 tiledoc_headers = ["kernels"]
 tiledoc_include_roots = ["kernels"]
