@@ -123,6 +123,8 @@ def test_the_gallery_has_every_spec_and_filters_and_opens_them(browser, origin):
     assert names[0] == "tile_patterns"
     assert set(names) >= {path.stem for path in (REPOSITORY / "diagrams").glob("*.yaml")}
     assert page.evaluate("document.body.scrollHeight") < 100 * len(names)
+    expect(page.frame_locator("#gallery-tile_patterns iframe").locator("main")).to_be_visible()
+    assert len(page.frames) < len(names)
     page.get_by_label("Filter the diagrams").fill("TMA")
     expect(page.locator("#gallery-layout_stmatrix")).to_be_hidden()
     page.get_by_role("button", name="Banks", exact=True).click()

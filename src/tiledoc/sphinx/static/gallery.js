@@ -1,5 +1,5 @@
 // Filters a gallery's cards by kind, and by the words of their titles, pages and specs. It also
-// loads the live diagram of a card that is opened.
+// loads each thumbnail as it comes into view, and the live diagram of a card that is opened.
 for (const gallery of document.querySelectorAll(".tiledoc-gallery")) {
   /** @param {string} selector */
   const all = (selector) => /** @type {HTMLElement[]} */ ([...gallery.querySelectorAll(selector)]);
@@ -24,11 +24,18 @@ for (const gallery of document.querySelectorAll(".tiledoc-gallery")) {
     status.textContent = shown ? `Showing ${shown} of ${cards.length}` : "No diagram matches.";
   };
 
+  /** A page that was saved may have the frame already. @param {Element} holder */
+  const addFrame = (holder) => {
+    const template = /** @type {HTMLTemplateElement} */ (holder.querySelector("template"));
+    if (!holder.querySelector("iframe")) template.after(template.content.cloneNode(true));
+  };
+  const nearby = new IntersectionObserver(
+    (changes) => changes.forEach(({ isIntersecting, target }) => isIntersecting && addFrame(target)),
+    { rootMargin: "300px" },
+  );
+  for (const thumbnail of all(".tiledoc-thumbnail")) nearby.observe(thumbnail);
   for (const opened of all(".tiledoc-card-open")) {
-    opened.addEventListener("beforetoggle", () => {
-      const template = /** @type {HTMLTemplateElement} */ (opened.querySelector("template"));
-      if (!opened.querySelector("iframe")) template.after(template.content.cloneNode(true));
-    });
+    opened.addEventListener("beforetoggle", () => addFrame(opened));
   }
   input.addEventListener("input", update);
   for (const button of buttons) {
