@@ -5,13 +5,17 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from support.examples import heading_commands
 from support.project import REPOSITORY
 from support.tutorial import example
 
 from tiledoc.languages.cuda.shims import HEADERS
+from tiledoc.project.wheel import publish
 
 uv = pytest.importorskip("uv", reason="the install tests use uv")
 pytestmark = pytest.mark.install
@@ -109,6 +113,22 @@ def test_the_base_install_has_no_cuda_and_builds_from_records(base, tmp_path):
     assert verified == (project.path / "records/_code").exists()
     assert (site / "_diagrams" / "embed.js").exists()
     assert "passed" in call(base.bin / "tiledoc", "status", ".", cwd=project.path)
+
+
+def test_a_site_publishes_a_wheel_like_the_one_that_built_it(base, wheel, tmp_path):
+    def summary(path):
+        with zipfile.ZipFile(path) as archive:
+            [info] = (name for name in archive.namelist() if name.endswith("/METADATA"))
+            needs = re.findall("Requires-Dist: (.*)", archive.read(info).decode())
+            return sorted(archive.namelist()), set(map(Requirement, needs))
+
+    from_install = base.build(example("tutorial", tmp_path / "project")) / "_downloads/tiledoc"
+    publish(from_checkout := tmp_path)
+    assert summary(from_install / wheel.name) == summary(wheel)
+    assert summary(from_checkout / wheel.name) == summary(wheel)
+    install, _ = heading_commands(from_install / "reverse-example.py")
+    pins = ["-c", PINS / "common.txt", "-c", PINS / "cuda13.txt"]
+    call(uv.find_uv_bin(), *install, "--dry-run", "--python", base.folder, *pins, cwd=from_install)
 
 
 @pytest.mark.parametrize("platform", ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"])
