@@ -49,7 +49,7 @@ DROPPED = {
 
 
 def test_a_dropped_run_fails_status_and_keeps_its_record(project, tmp_path):
-    project.write({"index.rst": page(GOOD)}).build()
+    project.write({"index.rst": page(GOOD)}).build("text")
     where = [str(project.path), "-d", str(tmp_path / "doctrees")]
     for name, (text, status) in DROPPED.items():
         project.write({"index.rst": page(text)})
@@ -69,10 +69,10 @@ def test_what_runs_is_what_was_hashed(project):
         "t.csv": b"\xef\xbb\xbf1\r\n",
         "b.bin": b"\x01\r\n",
     }
-    project.write(files).build()
+    project.write(files).build("text")
     said = json.loads((project.path / "records/r/sm_90.json").read_bytes())["stdout"]
     assert said == r"2 'a\n        b' [b'1\n', b'\x01\r\n']" + "\n"
-    assert project.write({"b.bin": b"\x01\n"}).build(**NEVER).states() == ["stale"]
+    assert "is stale" in project.write({"b.bin": b"\x01\n"}).build("text", **NEVER).errors
 
 
 def test_a_long_chain_of_imports_is_followed(tmp_path):
@@ -122,11 +122,12 @@ def test_a_run_s_text_breaks_no_format_and_commands_no_ci(project, tmp_path, cap
 
 
 def test_a_record_whose_array_is_cut_short_is_damaged(project):
-    project.write({"index.rst": page(run("r", "emit('n', [1])"), ":measured:`r.emitted`")}).build()
+    project.write({"index.rst": page(run("r", "emit('n', [1])"), ":measured:`r.emitted`")})
+    project.build("text")
     path = project.path / "records/r/sm_90.json"
     data = json.loads(path.read_bytes())["emitted"]["n"]["data"]
     project.edit(path, data, data[:-5])
-    [warning] = project.build(**NEVER).warnings
+    [warning] = project.build("text", **NEVER).warnings
     assert "[tiledoc.record]" in warning
 
 
@@ -135,7 +136,13 @@ def test_an_old_version_shows_its_own_kernels(project, monkeypatch):
     project.write({"index.rst": page(kernel("k", "", file="k.cu")), "kernels/k.cu": "// new"})
     project.write({"tag/kernels/k.cu": "// old"})
     monkeypatch.setenv("SPHINX_MULTIVERSION_CONFDIR", str(project.path / "tag"))
-    assert "// old" in project.build().html("index")
+    assert "// old" in (project.build("text").out / "index.txt").read_text()
+
+
+def test_a_cache_that_cannot_be_written_is_only_mentioned(project, monkeypatch):
+    monkeypatch.setenv("TILEDOC_CACHE", str(project.path / "index.rst" / "cache"))
+    built = project.write({"index.rst": page(kernel("k"))}).build("text")
+    assert "nothing is cached" in built.log and not built.warnings
 
 
 def test_large_data_is_not_published(project):

@@ -60,6 +60,13 @@ def _cache(app: Sphinx) -> Path:
     return Path(os.environ.get("TILEDOC_CACHE") or Path(app.doctreedir, "tiledoc"))
 
 
+def _check_cache(folder: Path) -> None:
+    """A cache that cannot be written only slows builds down, so this is no warning."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        store.logger.info(f"tiledoc: {folder} cannot be written, so nothing is cached")
+
+
 def _start_compilers(app: Sphinx, doctree: object) -> None:
     """In a first build, the compilers that will be needed load while pages are read."""
     if app.parallel > 1 or app.builder.name == READER or (_cache(app) / "compiled").exists():
@@ -106,6 +113,7 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
         return []
     # Loading records sets off a full collection, which would walk over all of Sphinx for nothing.
     gc.freeze()
+    _check_cache(_cache(app))
     results = build(project_of(app), app.config.tiledoc_execute)
     store.publish(env, results)
     store.warn(diagnostic for _, diagnostic in store.collected(env, Diagnostic))

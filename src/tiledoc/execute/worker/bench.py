@@ -13,6 +13,7 @@ from tiledoc.execute.worker.pacing import summarise
 from tiledoc.execute.worker.state import state
 from tiledoc.execute.worker.stopwatch import Stopwatch
 from tiledoc.model.record import Bench
+from tiledoc.model.text import printable
 from tiledoc.processes import child
 
 #: Unless their number is given, samples are taken for about this long, within these bounds.
@@ -48,7 +49,7 @@ def bench(
     pace = {"samples": samples, "calls": calls, "seconds": seconds}
     _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, **pace)
     alone()
-    watches = [Stopwatch(name, function) for name, function in sides.items()]
+    watches = [Stopwatch(printable(name), function) for name, function in sides.items()]
     if state.under:  # An instrument makes times meaningless, so each side is sampled once.
         with _timing():
             made = [summarise(watch.label, [watch.sample()]) for watch in watches]
@@ -62,7 +63,7 @@ def bench(
             made = _measure(watches, samples, calls, seconds, rest)
     for side in made:
         side.flops, side.bytes = (amount and float(amount) for amount in (flops, bytes))
-    made[0].baseline = baseline[0] if baseline else None
+    made[0].baseline = made[1].label if baseline else None
     state.record.benches += made
     return made[0]
 
@@ -71,9 +72,9 @@ def _validate(sides: dict[str, Callable[[], object]], count: int, **amounts: flo
     for name, function in sides.items():
         if not isinstance(name, str) or not callable(function):
             raise TypeError('bench takes a label and a function: bench("copy", lambda: copy(...))')
-        if not name.isprintable():
-            raise ValueError(f"the label {name!r} of a bench must be one line of printable text")
-        if len(sides) < count or any(name == other.label for other in state.record.benches):
+        if len(sides) < count or any(
+            printable(name) == other.label for other in state.record.benches
+        ):
             raise ValueError(f'two benches are labelled "{name}"; give each its own label')
     for name, amount in amounts.items():
         if amount is not None and not 0 < amount < math.inf:

@@ -13,6 +13,7 @@ from tiledoc.execute.worker.dlpack import adopt
 from tiledoc.execute.worker.dtypes import is_float, to_host
 from tiledoc.execute.worker.state import state
 from tiledoc.model.record import STORED_TYPES, Emitted
+from tiledoc.model.text import printable
 
 MAX_VALUES = 1 << 20
 
@@ -20,8 +21,9 @@ MAX_VALUES = 1 << 20
 def emit(name: str, array: Any) -> None:
     """Keep an array in the record, for a diagram to draw."""
     emitted = state.record.emitted
-    if not isinstance(name, str) or not name or not name.isprintable():
+    if not isinstance(name, str) or not name:
         raise TypeError("emit takes a name, then an array")
+    name = printable(name)
     if name in emitted:
         raise ValueError(f'"{name}" was emitted already; give each array its own name')
     array = adopt(array)
