@@ -19,7 +19,9 @@ from headers_peers import (
     doxygen_declarations,
     load,
     recall,
+    run_doxygen,
 )
+from headers_text import compare
 from timing import Cost, timed
 
 LISTING = "cutlass/gemm/warp/mma_tensor_op.h"
@@ -80,17 +82,21 @@ def speed(scratch: Path) -> None:
     show("tiledoc", ours)
     show("Breathe and Exhale", theirs)
     wall, cpu = theirs.wall / ours.wall, theirs.cpu / ours.cpu
-    print(f"  {wall:.1f}× faster, {cpu:.1f}× in CPU time; target 10× {verdict(wall >= 10)}")
+    print(f"  {wall:.1f}× faster, {cpu:.1f}× in CPU time; target 25× {verdict(cpu >= 25)}")
 
 
 def declarations(scratch: Path) -> None:
     doxygen = subprocess.check_output(["doxygen", "--version"], text=True).split()[0]
     print(f"cutlass/arch and cutlass/gemm/warp, declarations in the XML of Doxygen {doxygen}")
     library = load(SAMPLE, scratch / "cache")
-    counts = recall(library, doxygen_declarations(SAMPLE, scratch))
+    xml = run_doxygen(SAMPLE, scratch)
+    counts = recall(library, doxygen_declarations(xml))
     for kind, (found, total, missing) in counts.items():
         print(f"  {kind:15}{found:5} of {total:5} {', '.join(missing[:3])}")
-    warnings = sum(len(header.diagnostics) for header in library.headers.values())
+    total, differences = compare(library, xml)
+    print(f"  {total - len(differences)} of {total} descriptions have the same words")
+    problems = (d for header in library.headers.values() for d in header.diagnostics)
+    warnings = sum(problem.kind != "comment" for problem in problems)
     met = not warnings and all(found >= 0.99 * total for found, total, _ in counts.values())
     print(f"  {warnings} warnings; target 99% of each kind with no warning {verdict(met)}")
 
@@ -104,6 +110,16 @@ def tree(scratch: Path) -> None:
     print(f"  {size} MB of pages; target 5 minutes and 2 GB {verdict(met)}")
 
 
+def overloads(scratch: Path) -> None:
+    print("One header with many overloads of one function, first build")
+    for count in (1000, 3000):
+        header = scratch / str(count) / "include" / "many.h"
+        header.parent.mkdir(parents=True)
+        function = "/// Like f().\ninline void f(Tile<{}> x) {{ f(x); }}\n"
+        header.write_text("".join(map(function.format, range(count))))
+        show(f"{count} overloads", with_tiledoc(scratch / str(count), header))
+
+
 def links(scratch: Path) -> None:
     print(f"{LISTING}, links in the listing beside libclang {version('libclang')}")
     total, verdicts, different = agreement(load(SAMPLE, scratch), LISTING)
@@ -113,13 +129,13 @@ def links(scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, declarations, tree, links)}
+    parts = {part.__name__: part for part in (speed, declarations, overloads, tree, links)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--parts",
         nargs="+",
         choices=parts,
-        default=["speed", "declarations", "tree"],
+        default=["speed", "declarations", "overloads", "tree"],
         help='"links" needs gcc and "pip install libclang"',
     )
     chosen = parser.parse_args().parts

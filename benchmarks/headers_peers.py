@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from tiledoc.headers.discovery import Settings, find_headers
@@ -34,8 +35,8 @@ _DOXYGEN_KINDS = {"typedef": "alias", "define": "macro"}
 Declarations = dict[str, Counter[tuple[str, str]]]
 
 
-def load(folders: tuple[Path, ...], cache: Path) -> Library:
-    settings = Settings(folders, (CUTLASS,))
+def load(folders: tuple[Path, ...], cache: Path, root: Path = CUTLASS, **more: Any) -> Library:
+    settings = Settings(folders, (root,), **more)
     return Library(find_headers(settings)[0], settings, Cache(cache))
 
 
@@ -45,30 +46,40 @@ def _bare(name: str) -> str:
     return re.sub(r"<\s*>| ", "", flatten(scope)) + operator + rest.replace(" ", "")
 
 
-def doxygen_declarations(folders: tuple[Path, ...], scratch: Path) -> Declarations:
-    """For each kind, how often each file declares each qualified name."""
+def run_doxygen(
+    folders: tuple[Path, ...], scratch: Path, root: Path = CUTLASS, more: str = ""
+) -> Path:
+    """Write Doxygen's XML for these folders, and say where it is."""
     settings = f"""{DOXYFILE}
         INPUT = {" ".join(f'"{folder}"' for folder in folders)}
-        STRIP_FROM_PATH = "{CUTLASS}"
+        STRIP_FROM_PATH = "{root}"
+        FILE_PATTERNS = *.h *.hpp *.cuh
+        EXTENSION_MAPPING = cuh=C++
         EXTRACT_PRIVATE = YES
         EXTRACT_STATIC = YES
         GENERATE_XML = YES
         XML_PROGRAMLISTING = NO
         GENERATE_HTML = NO
-        GENERATE_LATEX = NO"""
+        GENERATE_LATEX = NO
+        {more}"""
     subprocess.run(
         ["doxygen", "-"], input=settings.encode(), cwd=scratch, check=True, capture_output=True
     )
+    return scratch / "xml"
+
+
+def doxygen_declarations(xml: Path) -> Declarations:
+    """For each kind, how often each file declares each qualified name."""
     found: Declarations = {}
-    for kind, name, element in {e.get("id"): (k, n, e) for k, n, e in _elements(scratch)}.values():
+    for kind, name, element in {e.get("id"): (k, n, e) for k, n, e in _elements(xml)}.values():
         file = "" if kind == "namespace" else element.find("location").get("file")
         if "@" not in name:  # Doxygen's name for what has none.
             found.setdefault(kind, Counter())[file, _bare(name)] += 1
     return found
 
 
-def _elements(scratch: Path) -> Iterator[tuple[str, str, ElementTree.Element]]:
-    for path in sorted(scratch.glob("xml/*.xml")):
+def _elements(xml: Path) -> Iterator[tuple[str, str, ElementTree.Element]]:
+    for path in sorted(xml.glob("*.xml")):
         for compound in ElementTree.parse(path).iter("compounddef"):
             kind, name = compound.get("kind"), compound.findtext("compoundname")
             if kind in ("class", "struct", "union"):

@@ -26,7 +26,9 @@ def built(peers, tmp_path_factory):
 @pytest.mark.skipif(not shutil.which("doxygen"), reason="Doxygen is not installed")
 def test_it_finds_what_doxygen_finds(peers, tmp_path):
     library = peers.load(peers.SAMPLE, tmp_path / "cache")
-    counts = peers.recall(library, peers.doxygen_declarations(peers.SAMPLE, tmp_path))
+    counts = peers.recall(
+        library, peers.doxygen_declarations(peers.run_doxygen(peers.SAMPLE, tmp_path))
+    )
     assert counts["function"][1] > 1000
     for kind, (found, total, missing) in counts.items():
         assert found >= 0.99 * total, (kind, missing)

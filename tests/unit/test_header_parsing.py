@@ -163,3 +163,24 @@ def test_damaged_text_is_read_with_located_warnings(seed):
         header = read(text)
         lines = [problem.location.line for problem in header.diagnostics]
         assert all(1 <= n <= text.count("\n") + 1 for n in lines + [s.line for s in header.walk()])
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "template <class T> requires requires(T r) { r = r; } lib::optional<T> least();",
+        "template <class T> requires Small<T> && requires { T::k; } T least() { return {}; }",
+        "template <class T> T least(T r) requires requires { r + r; };",
+    ],
+)
+def test_requires_expressions_are_no_bodies(declaration):
+    header = read(f"struct Ops {{ {declaration} int after; }};")
+    assert not header.diagnostics
+    assert [symbol.name for symbol in header.walk()] == ["Ops", "least", "after"]
+
+
+def test_each_branch_in_an_asm_string_is_an_instruction():
+    branches = '#if BYPASS\n"cg"\n#else\n"ca"\n#endif\n'
+    header = read(f'void f() {{ asm("cp.async."\n{branches}".shared.global [%0], [%1], 16;"); }}')
+    expected = ("cp.async.cg.shared.global", "cp.async.ca.shared.global")
+    assert named(header, "f")[0].instructions == expected

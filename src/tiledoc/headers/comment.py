@@ -46,7 +46,9 @@ class Comment(NamedTuple):
     @property
     def fingerprint(self) -> object:
         """What pages can show of it. Only a comment with commands can depend on its place."""
-        return self if any(mark in self.text for mark in ("@", "\\", "![", "<")) else self.text
+        return (
+            self if any(mark in self.text for mark in ("@", "\\", "![", "<", ":`")) else self.text
+        )
 
 
 NO_COMMENT = Comment()

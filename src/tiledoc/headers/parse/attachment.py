@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tiledoc.headers.comment import NO_COMMENT, Comment, joined
@@ -36,6 +37,7 @@ class _Range:
     topic: str = ""
     members: MemberGroup | None = None
     braced: bool = True
+    outer: _Range | None = None
 
 
 class Comments:
@@ -130,7 +132,8 @@ class Comments:
         return not self._code[opened.start : block.start].strip()
 
     def _push(self, block: Block, braced: bool) -> _Range:
-        self._ranges.append(_Range(block.start, len(self._code), braced=braced))
+        outer = self._innermost(block)
+        self._ranges.append(_Range(block.start, len(self._code), braced=braced, outer=outer))
         self._open.append(self._ranges[-1])
         return self._ranges[-1]
 
@@ -153,9 +156,14 @@ class Comments:
                 return brace.start()
         return len(self._code)
 
-    def _around(self, offset: int) -> list[_Range]:
-        before = self._ranges[: bisect_right(self._ranges, offset, key=lambda r: r.start)]
-        return [found for found in reversed(before) if offset < found.end]
+    def _around(self, offset: int) -> Iterator[_Range]:
+        """The ranges that hold a place, from the innermost outwards."""
+        count = bisect_right(self._ranges, offset, key=lambda found: found.start)
+        found = self._ranges[count - 1] if count else None
+        while found:
+            if offset < found.end:
+                yield found
+            found = found.outer
 
     def topics_at(self, offset: int) -> tuple[str, ...]:
         """The topic whose ``@{`` and ``@}`` enclose a place."""
@@ -165,6 +173,9 @@ class Comments:
         """The ``\\name`` group that holds a place, if it began within the same scope."""
         found = (r.members for r in self._around(offset) if r.start >= scope_start)
         return next((group for group in found if group and any(group)), None)
+
+    def any_between(self, start: int, end: int) -> bool:
+        return bisect_left(self._starts, start) < bisect_left(self._starts, end)
 
     def between(
         self, start: int, end: int, trailing: bool | None = None, parameter: bool = False

@@ -54,6 +54,13 @@ KNOWN: dict[str, str] = {
             "__pragma()",
             "_Pragma()",
             "alignas()",
+            "__cudart_builtin__",
+            "__device_builtin__",
+            "__dv()",
+            "__CUDA_DEPRECATED",
+            "CUDAAPI",
+            "CUDARTAPI",
+            "CUDART_CB",
             "CUTLASS_PRAGMA_UNROLL",
             "CUTLASS_PRAGMA_NO_UNROLL",
             "CUTLASS_GEMM_LOOP",
@@ -93,6 +100,10 @@ KNOWN: dict[str, str] = {
     "CUB_NAMESPACE_END": "}",
     "THRUST_NAMESPACE_BEGIN": "namespace thrust {",
     "THRUST_NAMESPACE_END": "}",
+    "_LIBCUDACXX_BEGIN_NAMESPACE_CUDA": "namespace cuda {",
+    "_LIBCUDACXX_END_NAMESPACE_CUDA": "}",
+    "_LIBCUDACXX_BEGIN_NAMESPACE_STD": "namespace cuda::std {",
+    "_LIBCUDACXX_END_NAMESPACE_STD": "}",
 }
 
 _SPECIFIERS = frozenset(

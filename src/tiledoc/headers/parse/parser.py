@@ -177,8 +177,9 @@ class _Parser:
             self.header.usings.append(Using(parent, *using))
             return
         head, body = statement.head, statement.body
+        if not (symbols := declaration.symbols(self.comments.any_between(previous, head.start))):
+            return
         above = self._above(previous, head.start)
-        symbols = declaration.symbols(commented=bool(above))
         # In "int a, b;" each name has the comments up to the next one.
         starts = [head.start, *(symbol.at for symbol in symbols[1:])]
         for symbol, start, end in zip(symbols, starts, [*starts[1:], 0], strict=False):

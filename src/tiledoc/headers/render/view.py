@@ -104,7 +104,6 @@ class View:
     def __init__(self, library: Library) -> None:
         self.library = library
         self._links: dict[str, dict[int, Symbol]] = {}
-        self._primaries: dict[int, list[Symbol]] = {}
         self._begin()
 
     def _begin(self) -> None:
@@ -209,10 +208,10 @@ class View:
         own = [parameter for parameter in symbol.parameters if parameter.kind == kind]
         doc, place = self.library.doc(symbol), Place.within(symbol)
         has_default = symbol.kind in CLASSES and any(parameter.default for parameter in own)
-        rows = []
-        if has_default or any(p.comment or p.name in doc.parameters for p in own):
+        name_of, rows = self.library.name_of, []
+        if has_default or any(p.comment or name_of(p) in doc.parameters for p in own):
             rows = [self._row(parameter, doc, place) for parameter in own]
-        declared = {parameter.name for parameter in symbol.parameters if parameter.name}
+        declared = set(filter(None, map(name_of, symbol.parameters)))
         for name, said in doc.parameters.items():
             if name not in declared and said.of_template == (kind != "parameter"):
                 stray = name not in self.library.parameter_names(symbol)
@@ -228,9 +227,10 @@ class View:
             texts = [text, *(said.text for said in beside.parameters.values())]
             texts += (f"**{label}** {remark}" for label, remark in beside.remarks)
             doc = replace(doc, pieces=doc.pieces | beside.pieces)
-        if said := parameter.name and doc.parameters.get(parameter.name):
+        name = self.library.name_of(parameter)
+        if said := name and doc.parameters.get(name):
             direction, texts = said.direction or direction, [said.text, *texts]
-        name = parameter.name or one_line(code.header, parameter.head).partition(" =")[0]
+        name = name or one_line(code.header, parameter.head).partition(" =")[0]
         default = code.inline(parameter.default) if parameter.default else Markup()
         return Row(
             name, direction, default, self.prose.inline("\n\n".join(texts).strip(), doc, place)
@@ -246,11 +246,7 @@ class View:
         family = self.library.index.family(symbol)
         if symbol.kind == "class":
             return [other for other in family if other.kind == "specialisation" and other.listed]
-        if family and id(family) not in self._primaries:
-            primaries = [other for other in family if other.kind == "class" and other.listed]
-            primaries.sort(key=lambda other: (not other.body, not other.comment))
-            self._primaries[id(family)] = primaries[:1]
-        return self._primaries[id(family)] if family else []
+        return self.library.index.derive(_primary, family)
 
     def members(self, symbol: Symbol) -> list[tuple[MemberGroup, list[Symbol]]]:
         """By access. Within that come the author's own groups, and then the rest by kind."""
@@ -276,6 +272,11 @@ class View:
         """A member need not repeat what its class stands under."""
         outer = symbol.parent.condition if nested and symbol.parent else ""
         return "" if symbol.condition == outer else symbol.condition
+
+
+def _primary(family: list[Symbol]) -> list[Symbol]:
+    primaries = [symbol for symbol in family if symbol.kind == "class" and symbol.listed]
+    return sorted(primaries, key=lambda symbol: (not symbol.body, not symbol.comment))[:1]
 
 
 def _place(item: Symbol | Header | Group) -> Place:

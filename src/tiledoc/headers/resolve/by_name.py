@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.resolve.mentions import is_const, overloads_taking, split_call, split_scopes
-from tiledoc.headers.symbols import Symbol
+from tiledoc.headers.symbols import CLASSES, Symbol
 from tiledoc.model.diagnostics import InputError, suggest
 
 _SHOWN = 4
@@ -28,14 +28,18 @@ def find_symbols(library: Library, written: str) -> list[Symbol]:
         raise InputError(f'the documented headers declare no "{written}"{near}')
     # A class's name means the class, not its constructors.
     if arguments is None:
-        classes = {symbol for symbol in found if symbol.kind != "function"}
-        found = [s for s in found if not (s.parent in classes and s.kind == "function")]
+        others = [
+            s
+            for s in found
+            if not (s.parent and s.parent.kind in CLASSES and s.parent.name == name)
+        ]
+        found = others or found
     if len(meanings := sorted({symbol.qualified for symbol in found})) > 1:
         raise InputError(f'"{written}" could be {_listed(meanings)}; write more of its name')
     if arguments is None:
         return sorted(found, key=lambda s: not s.body) if found[0].kind == "class" else found
     exact = [s for s in found if (s.argument_types, is_const(s)) == (arguments, const)]
-    exact = exact or overloads_taking(found, arguments, const)
+    exact = exact or overloads_taking(library.index, found, arguments, const)
     if exact or not arguments:
         return exact or found
     overloads = [symbol.name + signature(symbol) for symbol in found]

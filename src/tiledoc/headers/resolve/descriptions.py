@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from tiledoc.headers.resolve.library import Library
 
 _DECLARED = re.compile(r"(?:\w+\s*(?:<\s*>)?::)*(?:operator\b.*?|~?\w+)(?=\s*(?:\(|\[|=|;|\Z))")
-_MOST_COPIES = 12
+#: One comment takes in at most this many others, and weighs this many overloads for each.
+_MOST_COPIES, _MOST_CANDIDATES = 100, 50
 
 
 def _subject(library: Library, header: Header, detached: Detached) -> list[Symbol]:
@@ -90,7 +91,8 @@ def overridden(library: Library, symbol: Symbol) -> Symbol | None:
 def copy_source(library: Library, piece: Verbatim, place: Place) -> tuple[Comment, Place] | None:
     """The comment that a ``\\copydoc`` means, and where that was written."""
     own = place.scope
-    found = [s.definition or s for s in mentioned(library, piece.text, place, explicit=True)]
+    named = mentioned(library, piece.text, place, explicit=True)
+    found = [symbol.definition or symbol for symbol in named[:_MOST_CANDIDATES]]
     found = [symbol for symbol in found if symbol is not own]
     if own and own.parent and not found:
         # Its own name hides the one that it means, which a base class may declare.
@@ -111,21 +113,27 @@ def copy_source(library: Library, piece: Verbatim, place: Place) -> tuple[Commen
     return (files[0].comment, Place.within(None)) if files else None
 
 
-def with_copies(library: Library, comment: Comment, place: Place, seen: list[Comment]) -> Doc:
+def with_copies(
+    library: Library,
+    comment: Comment,
+    place: Place,
+    seen: list[Comment],
+    budget: int = _MOST_COPIES,
+) -> Doc:
     """The comment with each ``\\copydoc``, ``\\copybrief`` and ``\\copydetails`` carried out."""
     own = read_doc(comment)
     copies = {mark: piece for mark, piece in own.pieces.items() if piece.kind == "copy"}
     if not copies:
         return own
-    seen = [*seen, comment]
+    seen, budget = [*seen, comment], (budget - 1) // len(copies)
     texts, briefs = {}, {}
     doc = replace(own, parameters={}, remarks=[], pieces=dict(own.pieces))
     for mark, piece in copies.items():
         source = copy_source(library, piece, place)
-        if not source or source[0] in seen or len(seen) * len(copies) > _MOST_COPIES:
+        if not source or source[0] in seen or budget < 1:
             texts[mark] = briefs[mark] = f"See \\ref {piece.text}."
             continue
-        other = with_copies(library, *source, seen)
+        other = with_copies(library, *source, seen, budget)
         parts = {"copydoc": other.text, "copybrief": other.brief, "copydetails": other.details}
         texts[mark], briefs[mark] = parts[piece.detail], other.brief
         doc.pieces |= other.pieces

@@ -25,6 +25,7 @@ from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import digest, read_text
 from tiledoc.project.cache import Cache
 
+_COMMENTED_NAME = re.compile(rf"\s*/\*\s*({NAME})\s*\*/")
 _ANCHOR = re.compile(r"[\\@](?:anchor|\w*section|\w*paragraph)\b")
 
 
@@ -138,12 +139,19 @@ class Library:
             for name, blocks in self.namespaces.items()
         }
 
+    def name_of(self, parameter: Symbol) -> str:
+        """An unused parameter often has its name in a comment, as in ``int /*count*/``."""
+        if parameter.name:
+            return parameter.name
+        commented = _COMMENTED_NAME.match(self.parsed[parameter.file].text, parameter.at)
+        return commented[1] if commented else ""
+
     def parameter_names(self, symbol: Symbol) -> list[str]:
         """The names that ``\\param`` and ``\\tparam`` may describe."""
         head = self.parsed[symbol.file].text[slice(*symbol.head)]
         if symbol.kind == "macro" and symbol.overload:
             return re.findall(rf"{NAME}|\.\.\.", head[head.find("(") : head.find(")")])
-        names = [parameter.name for parameter in symbol.parameters if parameter.name]
+        names = list(filter(None, map(self.name_of, symbol.parameters)))
         return [*names, "..."] if "..." in head else names
 
     @cached_property

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from tiledoc.headers.parse.bodies import locals_of
 from tiledoc.headers.parse.lexing import NAME, name_path
 from tiledoc.headers.parse.macros import Macros
 from tiledoc.headers.symbols import BOUND, CLASSES, Header, Span, Symbol, Using
 
+T = TypeVar("T")
 Table = dict[str, list[Symbol]]
 #: A namespace is known by its qualified name, as many blocks open it.
 Key = str | Symbol
@@ -72,7 +73,7 @@ class Index:
         self._tables: dict[Key, Table] = {"": {}}
         #: Each once, though hundreds of files may repeat it in one namespace.
         self._usings: dict[Key, dict[tuple[str, ...], Using]] = {}
-        self._chosen: dict[tuple[int, str, int | None], tuple[list[Symbol], Symbol | None]] = {}
+        self._derived: dict[tuple[object, ...], tuple[list[Symbol], Any]] = {}
         self._bound = lru_cache(maxsize=256)(self._bound_in)
         for header in self.headers.values():
             self._enter("", header.symbols)
@@ -173,13 +174,17 @@ class Index:
         self, found: list[Symbol], file: str = "", arguments: int | None = None
     ) -> Symbol | None:
         """The one entity among ``found``, if there is just one. ``arguments`` counts a call's."""
+        return self.derive(_choose, found, file, arguments)
+
+    def derive(self, function: Callable[..., T], found: list[Symbol], *arguments: Hashable) -> T:
+        """What a function makes of a name's declarations. For a long list it is worked out once."""
         if len(found) <= _MANY:
-            return _choose(found, file, arguments)
-        key = id(found), file, arguments
-        if key not in self._chosen:
+            return function(found, *arguments)
+        key = function, id(found), *arguments
+        if key not in self._derived:
             # The list is kept, so that its id stays its own.
-            self._chosen[key] = found, _choose(found, file, arguments)
-        return self._chosen[key][1]
+            self._derived[key] = found, function(found, *arguments)
+        return cast(T, self._derived[key][1])
 
     def scope_of(self, found: list[Symbol], steps: int = 0) -> Symbol | None:
         """The namespace, class or enum that a name is, stands for, or has as its type."""

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from tiledoc.headers.parse.lexing import KEYWORDS, NAME, flatten, split_commas, squeeze
-from tiledoc.headers.resolve.lookup import UNKNOWN, Place
+from tiledoc.headers.resolve.lookup import Index, Place
 from tiledoc.headers.symbols import BOUND, CLASSES, Symbol
 
 if TYPE_CHECKING:
@@ -40,33 +40,34 @@ def _spelling(argument: str, qualified: bool) -> list[str]:
     return [token for token in tokens if token != "const"] + ["const"] * tokens.count("const")
 
 
-def _types(arguments: str, qualified: bool) -> list[list[str]]:
+def _types(arguments: str, qualified: bool) -> tuple[str, ...]:
     items = (arguments[a:b] for a, b in split_commas(arguments, 0, len(arguments)))
-    return [_spelling(item, qualified) for item in items if item != "void"]
+    return tuple(" ".join(_spelling(item, qualified)) for item in items if item != "void")
+
+
+def _by_types(found: list[Symbol], qualified: bool) -> dict[tuple[str, ...], list[Symbol]]:
+    table: dict[tuple[str, ...], list[Symbol]] = {}
+    for symbol in (symbol for symbol in found if symbol.kind == "function"):
+        table.setdefault(_types(symbol.argument_types, qualified), []).append(symbol)
+    return table
 
 
 def is_const(function: Symbol) -> bool:
     return function.overload.rpartition(")")[2].startswith("const")
 
 
-def overloads_taking(found: list[Symbol], arguments: str, const: bool) -> list[Symbol]:
+def overloads_taking(
+    index: Index, found: list[Symbol], arguments: str, const: bool
+) -> list[Symbol]:
     """The functions with these parameter types. Namespaces count only where they tell apart."""
     for qualified in (True, False):
-        wanted = _types(arguments, qualified)
-        functions = (s for s in found if s.kind == "function")
-        if same := [s for s in functions if _types(s.argument_types, qualified) == wanted]:
+        if same := index.derive(_by_types, found, qualified).get(_types(arguments, qualified)):
             return [s for s in same if is_const(s) == const] or same
     return []
 
 
-def ending_with(library: Library, path: tuple[str, ...]) -> list[Symbol]:
-    library.index.asked.add(path[-1])
-    wanted = tuple(filter(None, path))
-    return [
-        symbol
-        for symbol in library.by_name.get(path[-1], ())
-        if any(split_scopes(n)[-len(wanted) :] == wanted for n in symbol.names)
-    ]
+def _ending_with(found: list[Symbol], path: tuple[str, ...]) -> list[Symbol]:
+    return [s for s in found if any(split_scopes(name)[-len(path) :] == path for name in s.names)]
 
 
 def mentioned(library: Library, written: str, place: Place, explicit: bool) -> list[Symbol]:
@@ -74,9 +75,10 @@ def mentioned(library: Library, written: str, place: Place, explicit: bool) -> l
     name, arguments, const = split_call(written.replace("#", "::").removeprefix("::"))
     path, index = split_scopes(name), library.index
     found = index.path(path, place) or index.defined.get(name, [])
-    if explicit:
-        found = [s for s in found if s is not UNKNOWN and s.kind not in BOUND]
-        found = found or ending_with(library, path)
+    if explicit and (not found or found[0].kind in BOUND):
+        index.asked.add(path[-1])
+        named = library.by_name.get(path[-1], [])
+        found = index.derive(_ending_with, named, tuple(filter(None, path)))
     if arguments is None or (not arguments and not explicit):
         return found
     if found and all(symbol.kind in CLASSES for symbol in found):
@@ -84,4 +86,4 @@ def mentioned(library: Library, written: str, place: Place, explicit: bool) -> l
         found = made or found
     if found and found[0].kind == "macro":
         return found
-    return overloads_taking(found, arguments, const) or ([] if arguments else found)
+    return overloads_taking(index, found, arguments, const) or ([] if arguments else found)

@@ -17,6 +17,7 @@ from tiledoc.model.source import locate
 from tiledoc.sphinx import store
 from tiledoc.sphinx.directive import OWN_FOLDERS, Directive
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
+from tiledoc.sphinx.headers.leftovers import convert_inline_markup, without_command
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -63,6 +64,7 @@ class CommentDirective(SphinxDirective):
             rubric["names"], rubric.source, rubric.line = section["names"], title.source, title.line
             self.state.document.ids.update(dict.fromkeys(section["ids"], rubric))
             section.parent.replace(section, [rubric, *content])
+        convert_inline_markup(piece)
         return [piece]
 
 
@@ -100,7 +102,7 @@ def _lines(env: BuildEnvironment, mark: str, piece: Embedded) -> Iterator[tuple[
     yield f".. header:comment:: {mark[1:-1]}", piece.origins[0]
     yield "", piece.origins[0]
     for line, origin in zip(piece.text.split("\n"), piece.origins, strict=True):
-        yield f"   {_with_file_found(env, line.rstrip(), origin)}".rstrip(), origin
+        yield f"   {_with_file_found(env, without_command(line.rstrip()), origin)}".rstrip(), origin
     yield "", piece.origins[-1]
 
 

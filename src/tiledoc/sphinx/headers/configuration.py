@@ -13,6 +13,7 @@ from sphinx.errors import ConfigError
 from sphinx.util.display import status_iterator
 
 from tiledoc.model.diagnostics import Location
+from tiledoc.sphinx.store import find_root
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -39,7 +40,7 @@ def load(app: Sphinx) -> Reference:
     from tiledoc.headers.reference import Reference
 
     def absolute(paths: list[str]) -> tuple[Path, ...]:
-        return tuple(Path(os.path.normpath(Path(app.confdir, path))) for path in paths)
+        return tuple(Path(os.path.normpath(find_root(app) / path)) for path in paths)
 
     def progress(names: list[str]) -> Iterable[str]:
         return status_iterator(names, "documenting headers... ", "purple", len(names))

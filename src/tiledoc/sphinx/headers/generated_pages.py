@@ -11,6 +11,7 @@ from sphinx import addnodes
 from sphinx.parsers import RSTParser
 
 from tiledoc.model.diagnostics import Diagnostic, Location
+from tiledoc.model.packages import how_to_install
 from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import private_api, store
@@ -27,10 +28,7 @@ if TYPE_CHECKING:
     from tiledoc.headers.sections import Embedded
 
 _FORMAT = "tiledoc-header"
-_NO_EXTRA = (
-    "tiledoc_headers is set, but the pages cannot be built without {}; "
-    'install tiledoc again with its "headers" extra'
-)
+_NO_EXTRA = "tiledoc_headers is set, but its pages cannot be built without {}; run {}"
 
 
 class header_section(nodes.General, nodes.Element):
@@ -58,7 +56,7 @@ class OutlineParser(RSTParser):
         reference, page = reference_of(env), env.docname.removeprefix(docname_of(env, ""))
         assert reference
         if reference.missing:
-            problem = _NO_EXTRA.format(", ".join(reference.missing))
+            problem = _NO_EXTRA.format(", ".join(reference.missing), how_to_install("headers"))
             store.collect(env, Diagnostic(reference.settings.location, "header", problem))
         outline = reference.pages[page].outline
         sections = []

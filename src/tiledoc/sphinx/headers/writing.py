@@ -59,7 +59,7 @@ class _Pieces:
         parsed = self._unused.pop(mark[1:-1], None) if home == docname else None
         children = (parsed or self._copy(mark[1:-1], home, docname)).children
         if piece.kind == "inline rst":
-            return [node for block in children for node in block.children]
+            return [nodes.inline("", "", *(node for block in children for node in block.children))]
         return [nodes.container("", *children, classes=["tdh-rst"])]
 
     def _copy(self, mark: str, home: str, docname: str) -> nodes.Element:
@@ -73,7 +73,8 @@ class _Pieces:
         renamed = {old: f"{old}-copy{self._copies}" for node in elements for old in node["ids"]}
         for node in elements:
             node["ids"], node["names"] = [renamed[old] for old in node["ids"]], []
-            node["backrefs"] = [renamed[old] for old in node["backrefs"] if old in renamed]
+            if "backrefs" in node:
+                node["backrefs"] = [renamed[old] for old in node["backrefs"] if old in renamed]
             if node.get("refid") in renamed:
                 node["refid"] = renamed[node["refid"]]
             if isinstance(node, addnodes.pending_xref):

@@ -4,23 +4,29 @@
   if (typeof Search === "undefined") return;
   const sphinxSearch = Search.performObjectSearch;
   // Sphinx escapes a result's title itself from version 9 on.
-  const forDisplay =
-    typeof _escapeHTML === "function"
-      ? (text) => text
-      : (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  /** @param {string} text */
+  const forDisplay = (text) =>
+    typeof _escapeHTML === "function" ? text : text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  /** By page and anchor, a symbol's brief and its instructions.
+   * @type {Record<string, Record<string, string[]>>} */
+  const briefs = Reflect.get(window, "tiledocHeaderBriefs");
+  /** @type {Record<string, string>} */
   const ENTITIES = { lt: "<", gt: ">", amp: "&", quot: '"', "#x27": "'" };
+  /** @typedef {ReturnType<typeof takeSymbols>[number]} Found */
+  /** @type {Found[] | undefined} */
   let symbols;
 
-  /** The name without its scopes, its template arguments and its parameters. */
+  /** The name without its scopes, its template arguments and its parameters. @param {string} name */
   function ownName(name) {
     let bare = name.replace(/\(.*/, "");
     while (/<[^<>]*>/.test(bare)) bare = bare.replace(/<[^<>]*>/g, "");
-    return bare.split(/::|\//).pop();
+    return bare.split(/::|\//).pop() ?? bare;
   }
 
   /** Takes the headers' objects out of Sphinx's index, and keeps them here. */
   function takeSymbols() {
     const { objects, objnames, docnames, titles, filenames } = Search._index;
+    /** @param {[number, number, ...unknown[]]} object */
     const isOurs = ([, type]) => objnames[type][0] === "header";
     return Object.entries(objects).flatMap(([prefix, found]) => {
       objects[prefix] = found.filter((object) => !isOurs(object));
@@ -29,17 +35,19 @@
         const name = escaped.replace(/&(lt|gt|amp|quot|#x27);/g, (_, entity) => ENTITIES[entity]);
         const kind = objnames[type][1];
         const anchor = kind === "file" ? "" : short || name;
-        const [brief = "", ptx = ""] = tiledocHeaderBriefs[docnames[page]]?.[anchor] ?? [];
+        const [brief = "", ptx = ""] = briefs[docnames[page]]?.[anchor] ?? [];
         const where = kind === "file" ? "header" : `${kind} in ${titles[page]}`;
         const about = brief ? `${where}: ${brief.replace(/\.$/, "")}` : where;
         const shown = [forDisplay(name), anchor && `#${anchor}`, forDisplay(about)];
         const words = `${name} ${about} ${ptx}`.toLowerCase();
+        /** @param {number} score */
         const result = (score) => [docnames[page], ...shown, score, filenames[page], "object"];
         return { name, own: ownName(name), kind, priority, words, result };
       });
     });
   }
 
+  /** @param {Found} symbol @param {string[]} terms @param {string} query */
   function score({ name, own, kind, priority, words }, terms, query) {
     const lower = own.toLowerCase();
     if (!terms.every((term) => words.includes(term))) return 0;
@@ -57,9 +65,9 @@
     const results = sphinxSearch(term, objectTerms);
     if (term !== terms[0]) return results;
     const query = new URLSearchParams(location.search).get("q") ?? "";
-    const scored = symbols.map((symbol) => [symbol, score(symbol, terms, query)]);
+    const scored = symbols.map((symbol) => ({ symbol, points: score(symbol, terms, query) }));
     // Sphinx passes the results as arguments, so their number has to stay modest.
-    const best = scored.filter(([, points]) => points).sort((a, b) => b[1] - a[1]).slice(0, 500);
-    return [...results, ...best.map(([symbol, points]) => symbol.result(points))];
+    const best = scored.filter(({ points }) => points).sort((a, b) => b.points - a.points).slice(0, 500);
+    return [...results, ...best.map(({ symbol, points }) => symbol.result(points))];
   };
 })();

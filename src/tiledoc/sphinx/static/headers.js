@@ -5,7 +5,7 @@
   const tables = new WeakMap();
   const tip = Object.assign(document.createElement("div"), { id: "tdh-tip", hidden: true });
   tip.setAttribute("role", "tooltip");
-  /** @type {HTMLElement | null} */
+  /** @type {Element | null} */
   let shown = null;
   let timer = 0;
 
@@ -16,7 +16,7 @@
     tip.hidden = true;
   }
 
-  /** The nearest opaque background: themes say in no common way what theirs is. */
+  /** The nearest opaque background: themes say in no common way what theirs is. @param {Element} element */
   function background(element) {
     for (let at = element.closest(".tdh"); at; at = at.parentElement) {
       const colour = getComputedStyle(at).backgroundColor;
@@ -35,34 +35,41 @@
     tip.style.top = `${fitsBelow ? link.bottom + 4 : link.top - height - 4}px`;
   }
 
-  /** A diff shows two kernels, and has a table of tooltips around it for each. */
-  function tipOf(key, holder) {
+  /**
+   * A diff shows two kernels, and has a table of tooltips around it for each.
+   * @param {string} key @param {Element | null} inside @returns {string[]}
+   */
+  function tipOf(key, inside) {
+    const holder = inside?.closest("[data-tips]");
     if (!holder) return [];
-    if (!tables.has(holder)) tables.set(holder, JSON.parse(holder.dataset.tips));
-    return tables.get(holder)[key] ?? tipOf(key, holder.parentElement.closest("[data-tips]"));
+    if (!tables.has(holder)) tables.set(holder, JSON.parse(holder.getAttribute("data-tips") ?? ""));
+    return tables.get(holder)?.[key] ?? tipOf(key, holder.parentElement);
   }
 
+  /** @param {Event} event */
   function filter({ target }) {
+    if (!(target instanceof HTMLInputElement)) return;
     const box = target.closest(".tdh-filter");
-    if (!box) return;
+    const count = box?.querySelector("output");
+    if (!count) return;
     const words = target.value.toLowerCase().split(/\s+/);
-    const rows = [...box.nextElementSibling.children];
+    const rows = [...(box?.nextElementSibling?.querySelectorAll("li") ?? [])];
     for (const row of rows) {
-      row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
+      row.hidden = !words.every((word) => row.textContent?.toLowerCase().includes(word));
     }
     const left = rows.filter((row) => !row.hidden).length;
-    box.querySelector("output").value = left < rows.length ? `${left} of ${rows.length}` : "";
+    count.value = left < rows.length ? `${left} of ${rows.length}` : "";
   }
 
+  /** @param {Element} link */
   function show(link) {
     hide();
-    const holder = link.closest("[data-tips]");
-    const parts = tipOf(link.dataset.tip, holder).map((textContent, n) =>
+    const parts = tipOf(link.getAttribute("data-tip") ?? "", link).map((textContent, n) =>
       Object.assign(document.createElement(["code", "p", "small"][n]), { textContent }),
     );
     tip.replaceChildren(...parts.filter((part) => part.textContent));
     tip.style.setProperty("--tdh-page", background(link));
-    tip.style.color = getComputedStyle(holder).color;
+    tip.style.color = getComputedStyle(link.closest(".tdh") ?? link).color;
     tip.style.left = "0";
     document.body.append(tip);
     tip.hidden = false;
@@ -71,13 +78,16 @@
     place();
   }
 
+  /** @param {Element} target */
   function markArrows(target) {
     const file = target.closest("svg a, .tdh-box")?.querySelector("title")?.textContent;
     for (const arrow of document.querySelectorAll(".tdh-arrow")) {
-      arrow.classList.toggle("tdh-lit", [arrow.dataset.from, arrow.dataset.to].includes(file));
+      const ends = ["data-from", "data-to"].map((name) => arrow.getAttribute(name));
+      arrow.classList.toggle("tdh-lit", ends.includes(file ?? ""));
     }
   }
 
+  /** @param {Event} event */
   function enter({ target, type }) {
     if (!(target instanceof Element)) return;
     markArrows(target);

@@ -33,7 +33,7 @@ _BREAK = re.compile(
     rf"|{COMMAND}(?P<command>{'|'.join(words.PARAGRAPHS)})\b|(?P<blank>\n[ \t]*\n)"
 )
 _PARAMETER = re.compile(
-    r"\s*(?:\[([\w, ]*)\])?\s*(?:[*&]*(\w+(?:\.\.\.)?(?:,\w+)*|\.\.\.|-(?=\s)))?"
+    r"\s*(?:\[([\w, /-]*)\])?\s*(?:[*&]*(\w+(?:\.\.\.)?(?:,\w+)*|\.\.\.|-(?=\s)))?"
     r"(?:\s*\[(in|out|in, ?out)\])?[.:,]?\s*(?:- )?(.*)",
     re.DOTALL,
 )

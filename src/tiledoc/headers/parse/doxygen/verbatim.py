@@ -48,6 +48,7 @@ _LIFTED = re.compile(
   | (?i:<img\s[^<>]*?\bsrc=["'](?P<src>[^"'\n]+)["'][^<>]*>)
   | {COMMAND}(?:verbinclude|include(?:lineno)?)(?:\{{[\w, ]*\}})?[ \t]+(?P<included>[\w./-]+\w)
   | {COMMAND}snippet(?:lineno)?(?:\{{[\w, ]*\}})?[ \t]+(?P<snippet>\S+)[ \t]+(?P<marker>.*\S)
+  | (?P<role>(?:\\[ ]|(?<![\w:])):(?:ref|doc|sub|sup|math|cpp:\w+):`[^`]+`)
   | (?i:<pre>)(?P<pre>(?s:.*?))(?i:</pre>)
   | <!--(?s:.*?)-->
     """,
@@ -140,6 +141,8 @@ def _piece(match: re.Match[str], comment: Comment) -> Verbatim | None:
             formula = f"\\text{{{formula}}}"
         kind: Kind = "math" if match["opener"] in "$(" else "display math"
         return Verbatim(kind, formula, environment or "")
+    if match["role"]:
+        return Verbatim("inline rst", " ".join(match[0].split()), "", (comment.at(match.start()),))
     if match["pre"]:
         code = re.sub(r"(?i)</?(?:b|i|em|strong|tt|code)>", "", unindent(match["pre"]))
         return Verbatim("code", unescape(code).strip("\n").rstrip(), "text")
