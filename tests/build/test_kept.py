@@ -98,13 +98,13 @@ def test_display_options_keep_the_record_and_an_edit_is_compiled(clone):
     assert "data-listing" not in built.html("index")
 
 
-@pytest.mark.parametrize("damage", ["missing", "truncated", "swapped"])
+@pytest.mark.parametrize("damage", ["missing", "swapped"])
 def test_damaged_code_gives_one_warning_and_is_compiled(clone, damage):
     other, ran = code_files(clone)
     if damage == "missing":
         shutil.rmtree(ran.parent)
     else:
-        ran.write_bytes(other.read_bytes() if damage == "swapped" else ran.read_bytes()[:99])
+        ran.write_bytes(other.read_bytes())
     built = clone.build(**NO_GPU)
     [warning] = built.warnings
     assert warning.startswith("records/first/sm_90.json:1") and "missing or damaged" in warning

@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import os
 import pickle
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,16 +18,24 @@ T = TypeVar("T")
 _PACKAGE = Path(__file__).parents[1]
 
 
-def digest_of(folder: Path) -> str:
-    """A digest of the contents of every file in a folder, at any depth.
+def files_in(folder: Path) -> Iterator[tuple[str, bytes]]:
+    """Each file's path within a folder, and its contents. Hidden files and bytecode are left out.
 
-    Hidden folders are left out.
+    Every build reads all of tiledoc this way, and `pathlib` would take twice as long.
     """
-    summary = hashlib.sha256()
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
-        for name in sorted(names):
-            summary.update(name.encode() + Path(parent, name).read_bytes())
+        inside = f"{parent}/"[len(str(folder)) + 1 :].replace(os.sep, "/")
+        for name in sorted(name for name in names if not name.startswith(".")):
+            with open(f"{parent}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+                yield inside + name, file.read()
+
+
+def digest_of(folder: Path) -> str:
+    """A digest of the contents of every file in a folder, at any depth."""
+    summary = hashlib.sha256()
+    for name, data in files_in(folder):
+        summary.update(name.encode() + data)
     return summary.hexdigest()
 
 

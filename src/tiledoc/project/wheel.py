@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tiledoc import __version__
 from tiledoc.model.packages import CHECKOUT, PACKAGE, requirements
+from tiledoc.project.cache import files_in
 from tiledoc.project.files import write_atomically
 
 NAME = f"tiledoc-{__version__}-py3-none-any.whl"
@@ -39,15 +40,13 @@ def publish(folder: Path) -> None:
 
 
 def _members() -> dict[str, bytes]:
-    names = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*") if path.is_file())
-    kept = (n for n in names if not any(part.startswith((".", "__pycache__")) for part in n.parts))
     info = {
         "METADATA": _metadata(),
         "WHEEL": _WHEEL,
         "entry_points.txt": "[console_scripts]\ntiledoc = tiledoc.cli:main\n",
         "licenses/LICENSE": _licence(),
     }
-    code = {f"tiledoc/{name.as_posix()}": (PACKAGE / name).read_bytes() for name in kept}
+    code = {f"tiledoc/{name}": data for name, data in files_in(PACKAGE)}
     return code | {f"{_INFO}/{name}": text.encode() for name, text in info.items()}
 
 
