@@ -12,6 +12,8 @@ from tiledoc.model.profile import Profiled
 
 #: With fewer stall samples than this, their shares are mostly chance.
 FEW_SAMPLES = 100
+#: The compiler sends some plain moves through the tensor cores' pipe, so it is rarely at 0%.
+_NEARLY_IDLE = 5
 _ARITHMETIC = {
     "fma_busy": "float arithmetic",
     "alu_busy": "integers and logic",
@@ -91,8 +93,10 @@ def _shape(sizes: Sequence[int]) -> str:
 
 def _arithmetic(found: dict[str, Figure]) -> Iterator[str | Figure]:
     tensor = found.get("tensor_busy")
-    if tensor and tensor.value >= 0.05:
+    if tensor and tensor.value >= _NEARLY_IDLE:
         yield from ("The tensor cores were busy for ", tensor, " of the time. ")
+    elif tensor and tensor.value >= 0.05:
+        yield from ("The tensor cores were all but idle, at ", tensor, ". ")
     elif tensor:
         yield "The tensor cores were idle. "
     if others := [name for name in _ARITHMETIC if name in found]:

@@ -49,7 +49,7 @@ class Report(NamedTuple):
     session: Session
     version: str
     log: str
-    #: What `tiledoc.execute.instruments.profiling.execute` returned.
+    #: What `tiledoc.execute.worker.profiling.execute` returned.
     answer: tuple[object, dict[tuple[str, str], list[tuple[str, str]]]] | None
 
 
@@ -143,7 +143,7 @@ def watch(session: Session) -> Report:
     """In a supervised process: start a worker under ncu."""
     tool, log = find_tool("ncu") or "ncu", Path(".log").absolute()
     command = [tool, *ncu.options(str(log), session.symbols, session.number)]
-    worker = "tiledoc.execute.instruments.profiling:execute"
+    worker = "tiledoc.execute.worker.profiling:execute"
     answer = call_under(command, worker, (session.job, session.choices), supervised=True)
     about = subprocess.run([tool, "--version"], capture_output=True, text=True, check=False)
     version = "".join(re.findall(r"Version (\d+\.\d+\.\d+)", about.stdout))

@@ -51,7 +51,7 @@ class Probe(NamedTuple):
     instruction: Instruction
     #: ``global``, ``shared``, or empty for a generic address.
     space: str = ""
-    #: The address is a register, a variable or a number, and then a signed constant.
+    #: The address is a register or a variable, and then a signed constant.
     base: str = ""
     offset: str = ""
     #: The lanes below this one give addresses.

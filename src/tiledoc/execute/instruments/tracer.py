@@ -18,7 +18,7 @@ SLOWDOWN = 5
 
 class Tracer(Instrument):
     doing = "tracing"
-    function = "tiledoc.execute.instruments.tracing:execute"
+    function = "tiledoc.execute.worker.tracing:execute"
 
     def tasks(self, job: Job, record: Record) -> list[Task]:
         if record.failure:

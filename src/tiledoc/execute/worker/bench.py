@@ -48,15 +48,15 @@ def bench(
     sides = dict([(label, fn), *([baseline] if baseline else [])])
     pace = {"samples": samples, "calls": calls, "seconds": seconds}
     _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, **pace)
-    alone()
     watches = [Stopwatch(printable(name), function) for name, function in sides.items()]
     if state.under:  # An instrument makes times meaningless, so each side is sampled once.
         with _timing():
             made = [summarise(watch.label, [watch.sample()]) for watch in watches]
             if state.watcher:
-                for name, function in sides.items():
-                    state.watcher.bench(name, function)
+                for watch in watches:
+                    state.watcher.bench(watch.label, watch.fn)
     else:
+        alone()
         for watch in watches:
             _prepare(watch)
         with _timing():

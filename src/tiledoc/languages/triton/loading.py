@@ -18,7 +18,7 @@ from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import record_version, state
 from tiledoc.languages.python import running
 from tiledoc.languages.python.module import brief
-from tiledoc.languages.triton import products
+from tiledoc.languages.triton import products, watched
 from tiledoc.model.binary import Binary
 from tiledoc.model.record import Argument, Failure, Launch
 from tiledoc.processes import child
@@ -52,6 +52,8 @@ def _listen() -> None:
     running.wrap(triton.testing, "do_bench", _timing)
     running.wrap(triton.testing, "do_bench_cudagraph", _timing)
     state.explainers.append(_explain)
+    if state.watcher:
+        watched.connect(state.watcher, binary_of)
 
 
 def _launching(original: Callable[..., Any], compiled: Any, grid: Any, *rest: Any) -> Any:

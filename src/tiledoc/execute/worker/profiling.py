@@ -35,6 +35,7 @@ class _Marker(Watcher):
         yield
 
     def observe(self, label: str, function: Callable[[], object]) -> None:
+        alone()
         # Unlike a pushed range, this kind also holds the launches of other threads.
         marked = cp.cuda.nvtx.RangeStart(f"{RANGE}{self.choices.benches.index(label)}", 0)
         call("cuProfilerStart")
@@ -50,7 +51,7 @@ class _Marker(Watcher):
 def execute(payload: tuple[Job, Choices]) -> tuple[object, Variants]:
     job, choices = payload
     state.watcher = marker = _Marker(choices)
-    if choices.launches:  # A bench waits to be alone by itself.
+    if choices.launches:  # Their turn may come at any moment, unlike a bench's.
         with suppress(cp.cuda.runtime.CUDARuntimeError):  # The worker reports this.
             alone()
     answer = main.execute(job)
