@@ -1,5 +1,8 @@
 """A kernel with one access pattern on each line, for holding traces against Nsight Compute."""
 
+from tiledoc.listings.margin import margins
+from tiledoc.model import traffic
+
 PRELUDE = r"""
 #define SHARED(byte) unsigned(__cvta_generic_to_shared(tile) + (byte))
 #define GLOBAL(byte) __cvta_generic_to_global(x + (byte))
@@ -116,3 +119,17 @@ PATTERNS = {
 LINES = {name: PRELUDE.count("\n") + 2 + number for number, name in enumerate(PATTERNS)}
 SOURCE = "\n".join([PRELUDE, *PATTERNS.values(), "  y[threadIdx.x] = sum;", "}"])
 SCRIPT = 'patterns(cp.zeros(1 << 16, "int8"), output(64, "uint32"), 0, grid=1, block=64)'
+
+
+def assert_agreement(record, sass, name):
+    """The pattern's wavefronts and sectors, actual and ideal, are the same by both instruments."""
+    (traced,), (profiled,) = record.trace.launches, record.profile.launches
+    sites, requests = traced.contents()
+    ours = {"shared": [0, 0], "global": [0, 0]}
+    for request in (each for each in requests if sites[each.site].lines[-1] == LINES[name]):
+        actual, ideal, _ = traffic.cost(sites[request.site], request)
+        ours[request.space][0] += actual
+        ours[request.space][1] += ideal
+    theirs = margins(profiled.counts(), sass).lines[LINES[name]]
+    assert ours == {"shared": list(theirs.wavefronts), "global": list(theirs.sectors)}
+    assert any(ours["shared"] + ours["global"])
