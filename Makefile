@@ -1,5 +1,6 @@
 # Each target creates .venv and installs what it needs, at the versions in constraints/.
-# With PYTHON=... it uses that interpreter instead, and installs nothing.
+# With PYTHON=... it uses that interpreter instead, and installs nothing; TSC=... then names
+# the TypeScript compiler.
 
 SPHINXOPTS ?=
 CHECKOPTS ?=
@@ -7,12 +8,15 @@ PYTESTOPTS ?=
 BENCHOPTS ?=
 # The interpreter that .venv is made from: 3.11 or later.
 SYSTEM_PYTHON ?= python3
+TYPESCRIPT := typescript@7.1.2
 
 ifdef PYTHON
 needs =
+TSC ?= tsc
 export PYTHONPATH := $(CURDIR)/src$(if $(PYTHONPATH),:$(PYTHONPATH))
 else
 PYTHON := .venv/bin/python
+TSC := .venv/node/node_modules/.bin/tsc
 needs = $(addprefix .venv/installed-,$1)
 endif
 
@@ -30,11 +34,12 @@ html: $(call needs,site) ## Build the site into _build/html; any warning fails i
 
 test: lint pytest ## Lint, build the site, and run every test that this machine can
 
-lint: $(call needs,test) ## Ruff, mypy and the import contracts
+lint: $(call needs,test typescript) ## Ruff, mypy, the import contracts, and the types of our JavaScript
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	$(PYTHON) -c 'from importlinter.cli import lint_imports_command as main; main()'
+	$(TSC) -p .
 
 pytest: html $(call needs,test chromium) ## The tests alone; PYTESTOPTS="-m gpu" picks some
 	$(PYTHON) -m pytest -n auto --maxprocesses 4 --dist loadfile $(PYTESTOPTS)
@@ -105,6 +110,10 @@ export PATH := $(PATH):$(CURDIR)/.venv/tileiras/nvidia/cu13/bin
 
 .venv/installed-test: .venv/installed-cutlass
 	$(INSTALL) --group lint --group test
+	@touch $@
+
+.venv/installed-typescript: Makefile | .venv/bin/uv
+	npm install --silent --no-audit --no-fund --prefix .venv/node $(TYPESCRIPT)
 	@touch $@
 
 .venv/installed-bench: .venv/installed-cutlass
