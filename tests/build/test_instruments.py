@@ -5,6 +5,7 @@ import re
 
 import pytest
 from support import observed, patterns
+from support.observed import figure
 
 from tiledoc.execute.instruments import profiler, wrapped
 from tiledoc.model.choice import Choices
@@ -15,12 +16,6 @@ from tiledoc.project import observations
 from tiledoc.project.agreement import machine_code
 from tiledoc.project.assessment import assess
 from tiledoc.sphinx.reader import read_project
-
-
-def figure(name, kind="access", **keys):
-    spec = "".join(f"   {key}: {value}\n" for key, value in keys.items())
-    return f"\n.. diagram::\n   :name: {name}\n\n   kind: {kind}\n   title: A figure\n{spec}"
-
 
 QUOTES = """
 Quoted: :measured:`turn.wavefronts[turn]`, :measured:`turn.wavefronts_over_ideal[turn]` and

@@ -131,6 +131,11 @@ UNEVEN = """
 """
 
 
+def figure(name, kind="access", **keys):
+    spec = "".join(f"   {key}: {value}\n" for key, value in keys.items())
+    return f"\n.. diagram::\n   :name: {name}\n\n   kind: {kind}\n   title: A figure\n{spec}"
+
+
 def write(path, more="", *, recorded=True):
     files = {"patterns.cu": patterns.SOURCE, "several.cu": KERNELS, "merged.ptx": MERGED}
     conf = 'tiledoc_execute = "never"' if recorded else ""

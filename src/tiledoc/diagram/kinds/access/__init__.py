@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 SPEC = AccessSpec
 #: While the file is too large, it keeps only this many requests of each access in each warp.
 _FEWER = (64, 16, 4, 1)
+_SMALL_BYTES = 6000
 _VERBS = {"store": "writes", "matrix store": "writes", "copy in": "writes", "atomic": "updates"}
 #: The least width of a view that stands beside another, as in access.css.
 _VIEW_WIDTH = 290
@@ -86,7 +88,7 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
         each = (inner_width(width) - 16 * (across - 1)) / across
         tall = [_height(*pair, each) for pair in zip(panels, openings, strict=True)]
         rows = [max(tall[start : start + across]) + 14 for start in range(0, len(tall), across)]
-        return sum(rows) + (150 if width < 560 else 100)
+        return sum(rows) + (170 if width < 560 else 100)
 
     context = {"panels": panels, "openings": openings, **_stepping(panels, warp, None)}
     evidence = provenance.statement(": the addresses. The costs are computed from them")
@@ -94,8 +96,15 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
     for panel, opening in zip(panels, openings, strict=True):
         word = "word " if opening["request"].space == "shared" else ""
         table += [[panel.label, r[0], word + r[1], r[-1]] for r in opening["table"][1:]]
-    leaner = (_stepping(panels, warp, most) for most in _FEWER)
+    leaner = _leaner(panels, warp, context)
     return provenance.drawing(context, text, height, table, evidence)._replace(leaner=leaner)
+
+
+def _leaner(panels: Sequence[Panel], warp: int, last: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Fewer and fewer requests, for as long as they are a large part of the file."""
+    for most in _FEWER:
+        if len(json.dumps(last["data"])) > _SMALL_BYTES:
+            yield (last := _stepping(panels, warp, most))
 
 
 def _caveats(

@@ -158,6 +158,8 @@
     setStepper("warp", at.warp, lastWarp, `Warp ${at.warp}`);
     setStepper("turn", at.turn, turns - 1, `Request ${at.turn + 1} of ${turns}`);
     for (const view of views) view.draw();
+    const costs = views.map(({ section }) => `${one("h2", section).textContent}: ${one(".verdict b", section).textContent}`);
+    one(".costs").textContent = costs.join(" · ");
     choice.pin(choice.pinned);
   };
 
