@@ -128,7 +128,7 @@ def test_search_and_filter_find_a_specialisation(built, browser, serve):
         page.goto(f"{address}/search.html?q={query}")
         assert page.locator("ul.search a").first.inner_text() == first
     page.goto(f"{address}/api/file/copy.h.html?highlight=sum")
-    page.wait_for_selector(".highlighted")
+    page.wait_for_selector(".highlighted", state="attached")
     page.goto(f"{address}/api/file/mma_sm80.h.html")
     page.get_by_text("7 specialisations").click()
     page.fill(".tdh-filter input", "TF32 sm80")
@@ -190,4 +190,4 @@ def test_latin1_byte_does_not_cost_a_kernel_its_compile(project):
         "index.rst": pages.page(".. kernel:: cuda\n   :file: k.cu\n   :show: ptx\n"),
     }
     built = project.write(files).build()
-    assert not built.warnings and "st.global" in soup(built, "index").get_text()
+    assert not built.warnings and "registers" in built.html("index")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from importlib.util import find_spec
@@ -58,7 +59,13 @@ class Reference:
         from tiledoc.headers.update import update
 
         old.files = self.files
-        manifest = update(old, self.library, keep, self._progress)
+        # Most of what parsing allocates stays in use, so frequent collections are wasted.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(200_000)
+        try:
+            manifest = update(old, self.library, keep, self._progress)
+        finally:
+            gc.set_threshold(*thresholds)
         self.cache.put(manifest, "manifest", repr(self.settings))
         return manifest
 

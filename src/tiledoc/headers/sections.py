@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from html import escape, unescape
 from typing import NamedTuple
 
@@ -20,13 +21,16 @@ INSTRUCTIONS = "ptx:"
 OUTSIDE = "outside"
 FRONT_TITLE = "C++ headers"
 USES = re.compile(r"\0uses ([^\0]*)\0")
+_JOINT = re.compile(r"(?:::|/|\(|&lt;)(?=\w)")
+_LONG_WORD = re.compile(r"\b\w{24,}")
 _LINK = re.compile(r' href="\0([^"]*)"')
 
 
+@lru_cache(maxsize=4096)
 def breakable(name: str) -> str:
     """A name or a path as HTML that wraps at its joints. A very long word has more of them."""
-    html = re.sub(r"\w{24,}", lambda word: re.sub(r"(?<=[^_]_)", "<wbr\0>", word[0]), escape(name))
-    return re.sub(r"(::|/|\(|&lt;)(?=\w)", r"\1<wbr/>", html).replace("\0", "/")
+    html = _JOINT.sub(r"\g<0><wbr/>", escape(name))
+    return _LONG_WORD.sub(lambda word: word[0].replace("_", "_<wbr/>"), html)
 
 
 def file_page(name: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from tiledoc.headers.symbols import Span
 
@@ -146,6 +147,7 @@ def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return "".join(parts) + text[done:]
 
 
+@lru_cache(maxsize=128)
 def strip_literals(text: str) -> tuple[str, list[Span]]:
     """The text without comments and with its strings emptied, and where the comments were."""
     comments = []
@@ -185,6 +187,7 @@ def groups(code: str, spaced_angles: bool = True) -> list[Span]:
     return groups(code, spaced_angles=False) if stack and spaced_angles else found
 
 
+@lru_cache(maxsize=2048)
 def flatten(code: str) -> str:
     """The code with all its brackets emptied, so that a pattern sees only the outer level."""
     return blank(code, [(start + 1, end - 1) for start, end in groups(code)])

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 from typing import NamedTuple
 
 from tiledoc.headers.parse.lexing import NAME, blank
 from tiledoc.headers.symbols import Include, Span
 
-_DIRECTIVE = re.compile(r"\n[^\S\n]*+(#[ \t]*(\w*)((?:\\[ \t]*\n|[^\n])*))")
+_DIRECTIVE = re.compile(r"\n[^\S\n]*+(#[ \t]*(\w*)((?:[^\n\\]++|\\[ \t]*\n|\\)*+))")
 _INCLUDED = re.compile(r"""#\s*include\s*[<"]([^<>"\n]+)[>"]""")
 _SIMPLE = re.compile(r"!?(?:defined ?)?(?:\w+|\w*\([^()]*\))")
 
@@ -59,10 +60,17 @@ class Preprocessed:
         chains = self._read_chains()
         #: Branches under ``#if 0``, which are comments in all but name.
         self.disabled = [span for chain in chains for test, span in chain if test == "0"]
-        self.code = blank(code, [*(d.span for d in self.directives), *self.disabled])
-        live = ([span for test, span in chain if test != "0"] for chain in chains)
-        #: Branches that cannot follow one another, such as two heads for one function body.
-        self.rivals = [chain for chain in live if len(chain) > 1 and not self._whole(chain)]
+        self._text, self._chains = code, chains
+
+    @cached_property
+    def code(self) -> str:
+        return blank(self._text, [*(d.span for d in self.directives), *self.disabled])
+
+    @cached_property
+    def rivals(self) -> list[list[Span]]:
+        """Branches that cannot follow one another, such as two heads for one function body."""
+        live = ([span for test, span in chain if test != "0"] for chain in self._chains)
+        return [chain for chain in live if len(chain) > 1 and not self._whole(chain)]
 
     def condition(self, offset: int) -> str:
         return self._conditions[bisect_right(self._starts, offset) - 1]

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Container, Iterator, Mapping
+from functools import lru_cache
 from html import escape
 
 from markupsafe import Markup
@@ -49,6 +50,7 @@ def one_line(header: Header, span: Span) -> str:
     return "".join(header.text[slice(*piece)] + gap for piece, gap in _pieces(header, span))
 
 
+@lru_cache(maxsize=8192)
 def declaration(symbol: Symbol, header: Header) -> str:
     if symbol.kind == "namespace":
         return f"namespace {symbol.qualified}"

@@ -43,6 +43,8 @@ TITLES = {
 _MEMBERS = {"constant": "constants", "function": "functions", "variable": "data members"}
 #: A signature longer than this has a line for each parameter, unless there are very many.
 _WIDTH, _MANY = 78, 16
+#: A class whose functions have this many lines of comments starts with links to them.
+_LONG_CLASS = 80
 _LINE = '<span id="L{0}"><a class="linenos" href="#L{0}" tabindex="-1">{0:{1}}</a>{2}\n</span>'
 _DIRECTED = re.compile(r"\A(?:\[(in|out|in, ?out)\]\s*)?(.*)", re.DOTALL)
 
@@ -262,6 +264,14 @@ class View:
                 found.append((group._replace(title=title), inside))
             found += ((MemberGroup(f"{access.title()} {k}"), m) for k, m in kinds.items() if m)
         return found
+
+    def jumps(self, symbol: Symbol) -> list[Symbol]:
+        """For a long class, the first overload of each documented public function."""
+        public = (m for m in symbol.members if m.listed and m.access == "public" and m.comment)
+        functions = [member for member in public if member.kind == "function"]
+        if sum(len(function.comment.origins) for function in functions) < _LONG_CLASS:
+            return []
+        return [*{function.name: function for function in reversed(functions)}.values()][::-1]
 
     def overview(self, symbols: list[Symbol]) -> list[tuple[MemberGroup, list[Symbol]]]:
         """The same for what a file declares outside its classes."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from docutils import nodes
-from sphinx import addnodes
 from sphinx.parsers import RSTParser
 
 from tiledoc.model.diagnostics import Diagnostic, Location
@@ -17,7 +16,7 @@ from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import private_api, store
 from tiledoc.sphinx.headers.comment_rst import as_document, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, load, reference_of
-from tiledoc.sphinx.headers.sidebar import INDEXES
+from tiledoc.sphinx.headers.sidebar import hidden_toctree
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -76,20 +75,9 @@ class OutlineParser(RSTParser):
         sections[0] += sections[1:]
         children = [docname_of(env, page) for page in outline.children]
         appended = [docname_of(env, page) for page in outline.appended]
-        if children or page in INDEXES:
-            sections[0] += addnodes.toctree(
-                parent=env.docname,
-                entries=[(None, docname) for docname in children],
-                includefiles=children + appended,
-                maxdepth=1,
-                caption=None,
-                glob=False,
-                hidden=True,
-                includehidden=False,
-                numbered=0,
-                titlesonly=True,
-                of_headers=True,
-            )
+        if children or appended:
+            entries: list[tuple[str | None, str]] = [(None, docname) for docname in children]
+            sections[0] += hidden_toctree(env.docname, entries, children + appended)
         env.metadata[env.docname]["orphan"] = ""
 
 

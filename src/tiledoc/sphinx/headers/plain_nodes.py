@@ -23,7 +23,7 @@ _BLOCKS: dict[str, type[nodes.Element]] = {
 }
 _PARAGRAPHS = ("p", "div", "details", "summary", "caption")
 #: What is of use only on a screen.
-_LEFT_OUT = {"tdh-crumbs", "tdh-graph", "tdh-actions", "tdh-filter", "tdh-cards", "linenos"}
+_LEFT_OUT = {"linenos", *(f"tdh-{n}" for n in "crumbs graph actions filter cards jumps".split())}
 _EMPTY = ("br", "hr", "wbr", "input")
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from docutils import nodes
 from sphinx import addnodes
 
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
@@ -15,7 +16,25 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
 #: For each index, the folders of the pages that it leads to.
-INDEXES = {"files": ("file", "source"), "namespaces": ("namespace",), "topics": ("topic",)}
+_INDEXES = {"files": ("file", "source"), "namespaces": ("namespace",), "topics": ("topic",)}
+
+
+def hidden_toctree(
+    parent: str, entries: list[tuple[str | None, str]], included: list[str]
+) -> addnodes.toctree:
+    """Only ``entries`` are in the sidebar, while a book holds all that is ``included``."""
+    return addnodes.toctree(
+        parent=parent,
+        entries=entries,
+        includefiles=included,
+        maxdepth=1,
+        caption=None,
+        glob=False,
+        hidden=True,
+        includehidden=False,
+        numbered=0,
+        titlesonly=True,
+    )
 
 
 def _list_current(app: Sphinx, name: str, template: str, context: Any, doctree: Any) -> None:
@@ -24,12 +43,18 @@ def _list_current(app: Sphinx, name: str, template: str, context: Any, doctree: 
         return
     page = name.removeprefix(docname_of(env, ""))
     folder = page.partition("/")[0] if "/" in page and page != name else ""
-    for index, folders in INDEXES.items():
-        contents = env.tocs.get(docname_of(env, index))
-        for toctree in contents.findall(addnodes.toctree) if contents else ():
-            if toctree.get("of_headers"):
-                title = page.rpartition("/")[2] if folder == "file" else None
-                toctree["entries"] = [(title, name)] if folder in folders else []
+    for index, folders in _INDEXES.items():
+        docname = docname_of(env, index)
+        contents = env.tocs.get(docname)
+        if not contents or not (item := contents.next_node(nodes.list_item)):
+            continue
+        # An index's contents are its title, and then a list of its sections and its toctree.
+        below = [entry for inner in item.children[1:] for entry in inner.children]
+        below = [entry for entry in below if not isinstance(entry, addnodes.toctree)]
+        if folder in folders:
+            title = page.rpartition("/")[2] if folder == "file" else None
+            below.append(hidden_toctree(docname, [(title, name)], []))
+        item[1:] = [nodes.bullet_list("", *below)] if below else []
 
 
 def setup(app: Sphinx) -> None:
