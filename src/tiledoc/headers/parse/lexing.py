@@ -126,6 +126,10 @@ KEYWORDS = TYPE_WORDS | frozenset(
 _LITERAL = re.compile(
     rf"{COMMENT}|\"(?<=R\"){_RAW}|{_QUOTED}|'(?<=[\da-fA-F]')(?<!u8')(?<!case')(?=\w)|{_CHARACTER}"
 )
+_DIRECTIVE = re.compile(
+    r"\n[^\S\n]*+#(?:[^\n\\/]++|/\*[\s\S]*?\*/|\\[ \t]*\n|[\\/])*+"
+    rf"|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+|{_QUOTED}"
+)
 _BRACKET = re.compile(r"->|<<|<=|\s>=|[<>()\[\]{}]")
 _TEMPLATE_NAME = re.compile(r"[^\W\d]\w*\s*\Z")
 
@@ -161,6 +165,11 @@ def strip_literals(text: str) -> tuple[str, list[Span]]:
         return "0" if found == "'" else f'"{" " * (len(found) - 2)}"'
 
     return _LITERAL.sub(overwrite, text), comments
+
+
+def directive_lines(text: str) -> str:
+    """Only the ``#`` lines, less any that stand within a comment or a string."""
+    return "".join([found for found in _DIRECTIVE.findall(f"\n{text}") if found[0] == "\n"])
 
 
 def groups(code: str, spaced_angles: bool = True) -> list[Span]:

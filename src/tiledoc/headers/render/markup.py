@@ -25,7 +25,8 @@ _TOKEN = re.compile(
 _WORDS = {
     word: f'<span class="{"kt" if word in TYPE_WORDS else "k"}">{word}</span>' for word in KEYWORDS
 }
-_GAP = re.compile(rf"(?P<kept>{STRING})|(?:\n[ \t]*#.*|\s|\\\n|{COMMENT})+")
+#: A single space before more code stays as it is, and so is no gap.
+_GAP = re.compile(rf"(?P<kept>{STRING})|(?! [^\s/\\])(?:\n[ \t]*#.*|\s|\\\n|{COMMENT})+")
 _LONGEST_TIP = 400
 _OVERLOADS_SHOWN = 4
 
@@ -35,7 +36,9 @@ def _pieces(header: Header, span: Span) -> Iterator[tuple[Span, str]]:
 
     Comments, ``#`` lines and line breaks become a space, or nothing next to a bracket.
     """
-    text, done = header.text, span.start
+    text = header.text
+    span = Span(span.end - len(text[slice(*span)].lstrip(" ")), span.end)
+    done = span.start
     for gap in _GAP.finditer(text, *span):
         start, end = gap.span()
         if not gap["kept"] and (gap[0] != " " or start == span.start or end == span.end):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tiledoc.headers.comment import Comment
@@ -64,6 +64,7 @@ class Row(NamedTuple):
 def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__),
+        bytecode_cache=FileSystemBytecodeCache(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -204,6 +205,10 @@ class View:
             return html
         prefix = code.inline(symbol.template)
         return Markup('<span class="tdh-template">{}</span>\n{}').format(prefix, html)
+
+    def tables(self, symbol: Symbol) -> list[tuple[str, list[Row]]]:
+        kinds = {"Template parameters": "template parameter", "Parameters": "parameter"}
+        return [(t, rows) for t, kind in kinds.items() if (rows := self.parameters(symbol, kind))]
 
     def parameters(self, symbol: Symbol, kind: str) -> list[Row]:
         """Nothing, unless the table would say more than the signature does."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tiledoc.headers.discovery import fingerprint, names_of
-from tiledoc.headers.parse.lexing import strip_literals
+from tiledoc.headers.parse.lexing import directive_lines, strip_literals
 from tiledoc.headers.parse.preprocessor import Preprocessed
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import read_text
@@ -37,7 +37,7 @@ class IncludeGraph:
 
     def _scan(self, name: str) -> list[str]:
         try:
-            text = read_text(self.paths[name], errors="replace")
+            text = directive_lines(read_text(self.paths[name], errors="replace"))
         except InputError:  # Reported if the file is one to document.
             return []
         source = Preprocessed(strip_literals(text)[0])

@@ -26,6 +26,7 @@ from tiledoc.model.source import digest, read_text
 from tiledoc.project.cache import Cache
 
 _COMMENTED_NAME = re.compile(rf"\s*/\*\s*({NAME})\s*\*/")
+_NO_DOC = Doc()
 _ANCHOR = re.compile(r"[\\@](?:anchor|\w*section|\w*paragraph)\b")
 
 
@@ -115,9 +116,10 @@ class Library:
             return self.read(item.comment, Place.within(None))
         if item.kind in BOUND and item.parent and not item.comment:
             whole = self.doc(item.parent)
-            stated = whole.parameters.get(item.name)
+            if not (stated := whole.parameters.get(item.name)):
+                return _NO_DOC
             doc = Doc(pieces=dict(whole.pieces))
-            return replace(doc, brief=first_sentence(opening(stated.text, doc))) if stated else doc
+            return replace(doc, brief=first_sentence(opening(stated.text, doc)))
         comment = item.comment
         if item.kind == "namespace":
             blocks = self.namespaces.get(item.qualified, ())
@@ -129,7 +131,7 @@ class Library:
         return doc
 
     def read(self, comment: Comment, place: Place) -> Doc:
-        return descriptions.with_copies(self, comment, place, [])
+        return descriptions.with_copies(self, comment, place, []) if comment else _NO_DOC
 
     @cached_property
     def _namespace_comments(self) -> dict[str, Comment]:

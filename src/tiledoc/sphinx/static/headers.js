@@ -99,6 +99,8 @@
     else timer = setTimeout(() => (link ? show(link) : hide()), 120);
   }
 
+  // Sphinx's search highlighting throws on a match in any SVG's title, such as a theme's icons have.
+  for (const title of document.querySelectorAll("svg title")) title.classList.add("nohighlight");
   document.addEventListener("input", filter);
   document.addEventListener("pointerover", enter);
   document.addEventListener("focusin", enter);
