@@ -72,13 +72,14 @@ def _summary(record: Record) -> str:
 
 def _tuned(record: Record) -> list[str]:
     """A sentence for each configuration that an autotuner chose."""
-    sentences = (
-        f"Autotuning {launch.entry.partition('<')[0]} chose "
-        + ", ".join(f"{name}={value}" for name, value in launch.tuned.items())
-        for launch in record.launches
-        if launch.tuned
-    )
-    return list(dict.fromkeys(sentences))
+    sentences: dict[tuple[str, str], str] = {}
+    for launch in (launch for launch in record.launches if launch.tuned):
+        chosen = ", ".join(f"{name}={value}" for name, value in launch.tuned.items())
+        arrays = (f"{a.name} is {' × '.join(map(str, a.shape))}" for a in launch.args if a.shape)
+        where = f" where {first}" if (first := next(arrays, "")) else ""
+        sentence = f"Autotuning {launch.entry}{where} chose {chosen}"
+        sentences.setdefault((launch.entry, chosen), sentence)
+    return list(sentences.values())
 
 
 def _error(check: Check) -> str:

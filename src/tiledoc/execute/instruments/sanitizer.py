@@ -112,9 +112,16 @@ def watch(payload: tuple[str, Job]) -> tuple[str, Record | NoGPUError | None]:
     command += [_TMA_OPTION, "yes"] if watches_tma() else []
     # A kernel that compiles as it runs has no entries, but the plain execution saw its launches.
     seen = [launch.symbol for launch in job.launches if launch.symbol]
+    only: list[str] = []
     if seen or all(binary.has_code for binary in job.binaries):
         entries = (entry.symbol for binary in job.binaries for entry in binary.entries)
         for symbol in dict.fromkeys([*entries, *seen]):
-            command += ["--kernel-name", f"kne={symbol}"]
-    answer = call_under(command, WORKER, job)
-    return log.read_text(errors="replace") if log.exists() else "", answer
+            only += ["--kernel-name", f"kne={symbol}"]
+
+    def attempt(filters: list[str]) -> tuple[str, Record | NoGPUError | None]:
+        answer = call_under([*command, *filters], WORKER, job)
+        return log.read_text(errors="replace") if log.exists() else "", answer
+
+    found = attempt(only)
+    # racecheck itself fails on cuBLAS's Hopper kernels if it is told not to watch them.
+    return attempt([]) if only and "Internal Sanitizer Error" in found[0] else found

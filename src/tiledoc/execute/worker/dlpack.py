@@ -76,14 +76,17 @@ def adopt(value: Any) -> Any:
     dense = [math.prod(shape[axis + 1 :]) for axis in range(tensor.ndim)]
     steps = tensor.strides[: tensor.ndim] if tensor.strides else dense
     strides = tuple(step * dtype.itemsize for step in steps)
-    last = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
-    address, span = tensor.data + tensor.offset, 0 if 0 in shape else last + dtype.itemsize
+    reaches = [(size - 1) * stride for size, stride in zip(shape, strides, strict=True)]
+    span = 0 if 0 in shape else sum(map(abs, reaches)) + dtype.itemsize
+    # An axis with a negative stride puts elements before the first one.
+    before = sum(-reach for reach in reaches if reach < 0) if span else 0
+    address = tensor.data + tensor.offset - before
     if on_gpu:
         memory = cp.cuda.UnownedMemory(address, span, capsule, tensor.device)
-        return cp.ndarray(shape, dtype, cp.cuda.MemoryPointer(memory, 0), strides)
+        return cp.ndarray(shape, dtype, cp.cuda.MemoryPointer(memory, before), strides)
     buffer: Any = (ctypes.c_char * span).from_address(address)
     vars(buffer)["owner"] = capsule
-    return np.ndarray(shape, dtype, buffer, strides=strides) if span else np.empty(shape, dtype)
+    return np.ndarray(shape, dtype, buffer, before, strides) if span else np.empty(shape, dtype)
 
 
 def _dtype(tensor: _Tensor) -> np.dtype[Any]:

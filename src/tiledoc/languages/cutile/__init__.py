@@ -1,4 +1,4 @@
-"""cuTile, NVIDIA's tile language for Python. Its compiler makes machine code with no PTX."""
+"""cuTile, NVIDIA's tile language for Python. Its compiler gives machine code, and no PTX."""
 
 from __future__ import annotations
 

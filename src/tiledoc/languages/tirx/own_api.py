@@ -71,6 +71,7 @@ def _find_headers() -> None:
     if headers := find_nvidia_header_directory("cudart"):
         toolkit = Path(".toolkit").absolute()
         include = toolkit / "targets" / f"{os.uname().machine}-linux" / "include"
-        include.parent.mkdir(parents=True)
-        include.symlink_to(headers)
+        if not include.exists():
+            include.parent.mkdir(parents=True)
+            include.symlink_to(headers)
         os.environ["CUDA_PATH"] = str(toolkit)
