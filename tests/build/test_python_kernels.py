@@ -1,10 +1,14 @@
 """Kernels that are Python modules, and blocks that continue one another. None needs a GPU."""
 
 import json
+import re
 
 import pytest
+from support.batch import kernel
 from support.project import Project
 
+from tiledoc.compile.compiler import Compiler
+from tiledoc.compile.cubin_entries import entries_of
 from tiledoc.model.packages import versions
 
 STEPS = """
@@ -238,3 +242,32 @@ def test_a_signature_compiles_one_function_of_a_file_that_needs_a_gpu(tmp_path):
     assert "mma.sync" in listed
     assert "tcgen05.mma" in listed
     assert "N=128, num_warps=8" in built.html("index")
+
+
+def test_the_guide_lists_one_triton_source_for_three_generations(site):
+    listings = (site / "_listings/guides/languages").glob("six-triton*.ptx.js")
+    found = {
+        (re.search(r"sm_\d+a?", text)[0], re.search(r"mma\.sync|wgmma\.mma|tcgen05\.mma", text)[0])
+        for text in (path.read_text() for path in listings)
+    }
+    assert found == {("sm_80", "mma.sync"), ("sm_90a", "wgmma.mma"), ("sm_100a", "tcgen05.mma")}
+
+
+def test_a_cubin_states_the_resources_that_ptxas_reports(tmp_path):
+    source = """
+        __global__ void tile(float* y, int i) {
+          __shared__ float shared[300];
+          shared[threadIdx.x] = y[i];
+          __syncthreads();
+          y[0] = shared[i];
+        }
+        __global__ void stack(float* y, int i) {
+          volatile float own[50];
+          own[i] = y[0];
+          y[1] = own[i + 1];
+        }
+        """
+    targets = [(kernel("k", source), target) for target in ("sm_80", "sm_90", "sm_100a")]
+    for compiled in Compiler(tmp_path).compile(targets):
+        reported = {entry.symbol: entry[3:6] for entry in compiled.binary.entries}
+        assert {e.symbol: e[3:6] for e in entries_of(compiled.binary.cubin)} == reported
