@@ -12,6 +12,15 @@ from tiledoc.diagram.kinds.dataflow.spec import Dataflow
 STEPS = {
     "arithmetic": ["X > x", "x > top", "x, top > x", "x > total", "x, total > Y"],
     "async_copies": ["X > tile", "", "# tile", "# tile", "tile > total", "total > Sums"],
+    "attention_fused": [
+        "Q > q", "K > k", "V > v", "q, k > s", "s > p, factor, total", "p, factor, v > o",
+        "o, total > Out",
+    ],
+    "attention_plain": ["q, k > scores", "scores > scores", "scores > weights", "weights, v > Out"],
+    "attention_specialised": [
+        "Q > q", "K > k", "V > v", "# q, k, v", "q, k > s", "s > p, total", "p, v > o",
+        "o, total > O",
+    ],
     "blackwell_tensor_cores": [
         "", "", "A > a", "B > b", "# a, b", "a, b > d", "# d, a, b", "d > frag", "frag > Out", "",
     ],
