@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from tiledoc.headers.parse.parser import parse
-from tiledoc.headers.render.markup import Tips
+from tiledoc.headers.render.code_html import Tips
 from tiledoc.headers.render.overlay import Overlay
 from tiledoc.headers.render.plain_text import plain_brief
 from tiledoc.headers.render.view import View

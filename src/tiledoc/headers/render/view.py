@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from tiledoc.headers.comment import Comment
 from tiledoc.headers.parse.doxygen.doc import Doc
-from tiledoc.headers.render.markup import (
+from tiledoc.headers.render.code_html import (
     Code,
     Tips,
     declaration,
