@@ -36,7 +36,7 @@ jobs:
         uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: make venv
+      - run: make languages # Triton compiles one guide's kernel for GPUs that no runner has.
       - run: .venv/bin/uv build --wheel --out-dir packed
       - run: .venv/bin/tiledoc pack docs -c . --gpu ${{ matrix.gpu }} -o packed/jobs.zip
       - uses: actions/upload-artifact@v7
@@ -45,6 +45,7 @@ jobs:
           path: packed
 
   # These runners need CuPy, cuda-bindings and ml-dtypes, but no checkout, Sphinx or package index.
+  # For the runs that use them, they also need PyTorch, Triton, CuTe DSL and cuTile.
   run:
     needs: pack
     runs-on: [self-hosted, "${{ matrix.gpu }}"]
