@@ -122,4 +122,6 @@ def _problem(error: BaseException, module: Module) -> Problem:
     )
     if isinstance(error, ModuleNotFoundError) and error.name:
         message += f"; {how_to_get(error.name)}"
+    # Triton ends an error of ptxas with a command line whose files are gone.
+    message = message.partition("Repro command:")[0]
     return Problem(message.strip()[:_MAX_CHARACTERS], line)
