@@ -62,14 +62,14 @@ _RATIOS = {f"{name}_over_ideal": name for name in ("wavefronts", "sectors")}
 STALL_METRIC = "smsp__pcsamp_warps_issue_stalled_"
 #: What a warp that is stalled for each reason waits for.
 STALLS = {
-    "long_scoreboard": "global memory or an mbarrier",
+    "long_scoreboard": "global memory",
     "short_scoreboard": "shared memory or a special function",
     "mio_throttle": "room in the queue to shared memory",
     "lg_throttle": "room in the queue to global memory",
     "tex_throttle": "room in the texture queue",
     "math_pipe_throttle": "a busy arithmetic unit",
     "wait": "the fixed latency of an earlier instruction",
-    "barrier": "a barrier or the end of a wgmma",
+    "barrier": "a barrier",
     "membar": "a memory fence",
     "warpgroup_arrive": "the start of a wgmma",
     "not_selected": "their turn to issue",
@@ -81,6 +81,9 @@ STALLS = {
     "sleeping": "a sleep to end",
     "misc": "something else in the hardware",
 }
+
+#: On Hopper two reasons cover a further wait each. These are its SASS opcode and its name.
+_ALSO = {"long_scoreboard": ("SYNCS", "an mbarrier"), "barrier": ("GMMA", "the end of a wgmma")}
 
 #: Everything that ``measured`` can quote and a chart can draw.
 QUOTABLE = {
@@ -124,6 +127,12 @@ def value(name: str, launches: Sequence[Profiled]) -> float:
 
 def stalls(launches: Sequence[Profiled]) -> Tally[str]:
     return sum((Tally(launch.stalls) for launch in launches), Tally())
+
+
+def meanings(sass: str) -> dict[str, str]:
+    """`STALLS`, for a launch of this machine code. With none, it may hold any instruction."""
+    more = {reason: what for reason, (opcode, what) in _ALSO.items() if opcode in sass or not sass}
+    return STALLS | {reason: f"{STALLS[reason]} or {what}" for reason, what in more.items()}
 
 
 def text(name: str, amount: float) -> str:

@@ -59,14 +59,16 @@ def headline(found: dict[str, Figure]) -> str:
     )
 
 
-def account(launches: Sequence[Profiled], found: dict[str, Figure]) -> dict[str, Sentence]:
+def account(
+    launches: Sequence[Profiled], found: dict[str, Figure], meanings: dict[str, str]
+) -> dict[str, Sentence]:
     """A sentence or two under each heading."""
     sentences = {
         "Time": _time(launches, found),
         "Arithmetic": _arithmetic(found),
         "Memory": _memory(found),
         "Occupancy": _occupancy(launches, found),
-        "Stalls": _stalls(launches, found),
+        "Stalls": _stalls(launches, found, meanings),
     }
     return {heading: words for heading, parts in sentences.items() if (words := list(parts))}
 
@@ -130,7 +132,9 @@ def _occupancy(launches: Sequence[Profiled], found: dict[str, Figure]) -> Iterat
         yield " The grid is too small to fill the GPU."
 
 
-def _stalls(launches: Sequence[Profiled], found: dict[str, Figure]) -> Iterator[str | Figure]:
+def _stalls(
+    launches: Sequence[Profiled], found: dict[str, Figure], meanings: dict[str, str]
+) -> Iterator[str | Figure]:
     samples = counters.stalls(launches)
     if samples.total() < FEW_SAMPLES:
         yield f"The launch was too short to tell: it gave {samples.total()} samples."
@@ -138,5 +142,5 @@ def _stalls(launches: Sequence[Profiled], found: dict[str, Figure]) -> Iterator[
     reasons = [reason for reason, _ in samples.most_common(3) if f"stall_{reason}" in found]
     main = [reason for reason in reasons if found[f"stall_{reason}"].value >= 10] or reasons[:1]
     yield "Stalled warps waited "
-    yield from _listed([[f"for {counters.STALLS[r]} (", found[f"stall_{r}"], ")"] for r in main])
+    yield from _listed([[f"for {meanings[r]} (", found[f"stall_{r}"], ")"] for r in main])
     yield "."

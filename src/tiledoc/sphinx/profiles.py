@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _SHORT = 20
 #: A source line opens to show this many of its instructions.
 _INSTRUCTIONS = 4
-_HELPERS = {"percent": counters.percent, "times": units.times, "meanings": counters.STALLS}
+_HELPERS = {"percent": counters.percent, "times": units.times}
 
 
 class Line(NamedTuple):
@@ -72,12 +72,15 @@ def render(app: Sphinx, docname: str, run: str, record: Record) -> str:
                 name = f"{run}.{record.device.arch}.{record.profile.launches.index(launch)}"
                 script = _publish(app, docname, name, found) if pages.is_website(app) else ""
                 listings.append(_listing(launch, known.kernels[launch.kernel], found, script))
+        texts = ["".join(each.text for each in machine_code(one, code)) for one in launches]
         figures = account.figures(launches)
+        meanings = counters.meanings("".join(texts) if all(texts) else "")
         parts.append(
             {
                 "label": label,
                 "headline": account.headline(figures),
-                "account": account.account(launches, figures),
+                "account": account.account(launches, figures, meanings),
+                "meanings": meanings,
                 "figures": figures,
                 "launches": [(each.entry, account.figures([each])) for each in launches],
                 "listings": listings,
@@ -102,7 +105,7 @@ def _listing(launch: Profiled, kernel: Kernel, found: Margins, script: str) -> L
     for number in span:
         margin = by_line.get(number)
         own = [pair for pair in ranked if pair[0].origins[:1] == (number,)][:_INSTRUCTIONS]
-        near = any(by_line[n].notable for n in range(number - 1, number + 2) if n and n in by_line)
+        near = any(by_line[n].notable for n in range(number - 2, number + 3) if n and n in by_line)
         shown = near if len(span) <= _SHORT else bool(margin and margin.notable)
         lines.append(Line(number, *markup[number], margin, sorted(own), folded=not shown))
 

@@ -38,14 +38,14 @@ class Tracer(Instrument):
         if outcome.died:
             trace.problem = f"with its kernels rewritten, it {outcome.died}"
             return
-        answer, launches, refusal = outcome.value
+        answer, launches, refusal, reached = outcome.value
         choices = choices_of(trace.asked, record)
         try:
             if refusal:
                 raise InputError(refusal)
             if problem := unfinished(answer, outcome):
                 raise InputError(f"with its kernels rewritten, {problem}")
-            hosts = [binary.kernel for binary in launched(record) if binary.launches_itself]
+            hosts = [binary.kernel for binary in launched(record) if binary.kernel not in reached]
             if hosts and not launches:
                 raise InputError(
                     f"kernel {hosts[0]} is launched by its own host code, which cannot be given a "

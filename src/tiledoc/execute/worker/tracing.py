@@ -39,8 +39,11 @@ class _Recorder(Watcher):
         self._copies: dict[bytes, _Copy] = {}
         self.launches: list[Traced] = []
         self.refusal = ""
+        #: The kernels whose code is loaded through `cubin`, and so can be replaced.
+        self.reached: set[str] = set()
 
     def cubin(self, binary: Binary) -> bytes:
+        self.reached.add(binary.kernel)
         chosen = {symbol for symbol, _ in self.choices.launches}
         symbols = [
             entry.symbol
@@ -115,8 +118,8 @@ def _variables(launch: Launching) -> Iterator[Array]:
                 yield Array(f"bytes of {demangle(name)}", int(address), 1, (size,), (1,))
 
 
-def execute(payload: tuple[Job, Choices, set[str]]) -> tuple[object, list[Traced], str]:
-    """The worker's answer, the traced launches, and why tracing was refused, if it was."""
+def execute(payload: tuple[Job, Choices, set[str]]) -> tuple[object, list[Traced], str, set[str]]:
+    """The worker's answer, the traced launches, any refusal, and the kernels within reach."""
     job, choices, entries = payload
     state.watcher = recorder = _Recorder(choices, entries, job.run.trace_block)
-    return main.execute(job), recorder.launches, recorder.refusal
+    return main.execute(job), recorder.launches, recorder.refusal, recorder.reached

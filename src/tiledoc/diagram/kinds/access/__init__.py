@@ -88,6 +88,8 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
         each = (inner_width(width) - 16 * (across - 1)) / across
         tall = [_height(*pair, each) for pair in zip(panels, openings, strict=True)]
         rows = [max(tall[start : start + across]) + 14 for start in range(0, len(tall), across)]
+        if across == 2 and len(tall) == 3:
+            rows = [max(tall[0], tall[1] + tall[2] + 14) + 14]
         return sum(rows) + (170 if width < 560 else 100)
 
     context = {"panels": panels, "openings": openings, **_stepping(panels, warp, None)}
