@@ -136,6 +136,7 @@ def test_a_run_is_due_until_its_record_has_what_it_asks_for(results, monkeypatch
     for found in (None, "/bin/ncu"):
         monkeypatch.setattr(wrapped, "find_tool", lambda name, found=found: found)
         assert observations.is_due(run, record) == bool(found)
+        assert observations.is_due(run, record, here=False)
 
 
 def test_a_profile_outlives_a_failed_attempt_only_for_the_same_code(results):

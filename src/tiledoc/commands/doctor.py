@@ -40,6 +40,7 @@ def run(args: Namespace) -> int:
         "list SASS": lambda: _packages("compile", "nvidia-cuda-nvdisasm"),
         "execute runs": _execute,
         "sanitize": _sanitize,
+        "profile": _profile,
         "document headers": lambda: _packages("headers", "tree-sitter-cuda", "pygraphviz"),
         "test diagrams": lambda: _packages("browser", "playwright"),
     }
@@ -115,3 +116,13 @@ def _sanitize() -> str:
     program = find_sanitizer()
     devices.find_gpus()
     return program
+
+
+def _profile() -> str:
+    from tiledoc.project.once import run_once
+
+    devices.find_gpus()
+    profile = run_once(Run("doctor", ("doctor",), _SCRIPT, _HERE, profile=()), [_KERNEL]).profile
+    if not profile or profile.problem:
+        raise InputError(profile.problem if profile else "runs cannot be executed")
+    return f"Nsight Compute {profile.version}"

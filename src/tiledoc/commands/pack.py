@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
     runs = [each for each in selecting.select(project, args) if each.name in project.inputs]
     jobs: list[Job] = []
     for gpu in gpus:
-        due = [each for each in runs if not (args.outdated and project.is_settled(each, gpu))]
+        due = [r for r in runs if not (args.outdated and project.is_settled(r, gpu, here=False))]
         jobs += make_jobs(project, due, gpu)
     for each in runs:
         if missing := project.missing_for(each):

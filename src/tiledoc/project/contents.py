@@ -93,12 +93,15 @@ class Project:
         """What to do so that this machine can compile the run's kernels; empty if it can."""
         return next(filter(None, map(self.results.compiler.missing, self.kernels_of(run))), "")
 
-    def is_settled(self, run: Run, gpu: str) -> bool:
-        """Whether the run has a current record for this GPU, with no failure and nothing due."""
+    def is_settled(self, run: Run, gpu: str, *, here: bool = True) -> bool:
+        """Whether the run has a current record for this GPU, with no failure and nothing due.
+
+        ``here`` says that this machine would execute it, with the tools that it has.
+        """
         return any(
             (record.device.arch, record.inputs) == (gpu, self.inputs[run.name])
             and record.state != "failed"
-            and not is_due(run, record)
+            and not is_due(run, record, here=here)
             for record in self.records.load(run.name)[0]
         )
 

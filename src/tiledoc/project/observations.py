@@ -38,12 +38,12 @@ def as_asked(run: Run, record: Record) -> Record:
     return replace(record, profile=profile, trace=trace)
 
 
-def is_due(run: Run, record: Record) -> bool:
-    """Whether executing the run on this machine could supply a section that it lacks."""
+def is_due(run: Run, record: Record, *, here: bool = True) -> bool:
+    """Whether executing the run, here or elsewhere, could supply a section that it lacks."""
     record = as_asked(run, record)
     if record.trace and record.trace.problem:
         return True
-    if record.profile and record.profile.unavailable:
+    if here and record.profile and record.profile.unavailable:
         from tiledoc.execute.instruments.wrapped import find_tool
 
         return bool(find_tool("ncu"))

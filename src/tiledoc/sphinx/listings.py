@@ -6,11 +6,8 @@ which the button loads: unlike a fetch, that also works from ``file://``.
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import quote
 
 from docutils import nodes
 
@@ -19,7 +16,6 @@ from tiledoc.languages.interface import PTX, SASS, Listing
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import digest
-from tiledoc.project.files import write_atomically
 from tiledoc.project.kept.finding import TOO_LARGE
 from tiledoc.project.results import Results
 from tiledoc.sphinx import pages, store
@@ -125,13 +121,8 @@ def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> s
 
 def _publish(app: Sphinx, docname: str, stem: str, kind: Listing, lines: list[Line]) -> str:
     """Write one listing's script, and return its address. Its links are relative to the page."""
-    html = json.dumps(_highlight(app, docname, kind, lines))
-    script = (
-        f'document.currentScript.dispatchEvent(new CustomEvent("listing", {{detail: {html}}}));'
-    )
-    name = f"_listings/{docname}/{stem}.{kind.name}.js"
-    write_atomically(Path(app.outdir, name), script.encode())
-    return f"{pages.url_of(app, docname, quote(name))}?v={digest(script)[:8]}"
+    html = _highlight(app, docname, kind, lines)
+    return pages.publish_listing(app, docname, f"{stem}.{kind.name}", html)
 
 
 def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:

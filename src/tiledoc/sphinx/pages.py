@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from docutils import nodes
 from sphinx.util.osutil import relative_uri
+
+from tiledoc.model.source import digest
+from tiledoc.project.files import write_atomically
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -28,6 +33,17 @@ def link(app: Sphinx, docname: str, page: str, anchor: str) -> str:
     """The link from one HTML page to an anchor on another."""
     # A single-page site gives each document a fragment of its own.
     return f"{app.builder.get_relative_uri(docname, page).partition('#')[0]}#{anchor}"
+
+
+def publish_listing(app: Sphinx, docname: str, name: str, html: str) -> str:
+    """Write a script that hands a page this HTML, and return its address."""
+    event = f'new CustomEvent("listing", {{detail: {json.dumps(html)}}})'
+    script, path = (
+        f"document.currentScript.dispatchEvent({event});",
+        f"_listings/{docname}/{name}.js",
+    )
+    write_atomically(Path(app.outdir, path), script.encode())
+    return f"{url_of(app, docname, quote(path))}?v={digest(script)[:8]}"
 
 
 def note(text: str) -> nodes.paragraph:

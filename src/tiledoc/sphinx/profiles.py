@@ -5,12 +5,9 @@ The SASS is long, so it is a script that the page loads on request, as other lis
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -21,10 +18,8 @@ from tiledoc.model.binary import Sass
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.profile import Profiled
 from tiledoc.model.record import Record
-from tiledoc.model.source import digest
 from tiledoc.project import account
 from tiledoc.project.agreement import machine_code
-from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import pages, store
 
 if TYPE_CHECKING:
@@ -145,10 +140,5 @@ def _highlighted(kernel: Kernel, span: Sequence[int]) -> dict[int, tuple[int, Ma
 def _publish(app: Sphinx, docname: str, name: str, found: Margins) -> str:
     """Write the script that holds a launch's SASS, and return its address."""
     template = pages.templates().get_template("profile_sass.html")
-    html = json.dumps(template.render(_HELPERS, instructions=found.instructions))
-    script = (
-        f'document.currentScript.dispatchEvent(new CustomEvent("listing", {{detail: {html}}}));'
-    )
-    path = f"_listings/{docname}/{name}.profile.js"
-    write_atomically(Path(app.outdir, path), script.encode())
-    return f"{pages.url_of(app, docname, quote(path))}?v={digest(script)[:8]}"
+    html = template.render(_HELPERS, instructions=found.instructions)
+    return pages.publish_listing(app, docname, f"{name}.profile", html)
