@@ -66,7 +66,7 @@ def readme(project):
 
 def test_the_readme_page_lacks_only_its_record(readme):
     [warning] = readme.build(tiledoc_execute="never").warnings
-    assert "run row-sums is missing" in warning
+    assert "run scale-1 is missing" in warning
 
 
 @pytest.mark.gpu
