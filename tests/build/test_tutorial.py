@@ -3,10 +3,15 @@
 import re
 import sys
 import textwrap
+import tomllib
+from argparse import ArgumentParser
+from importlib import import_module
 
 import pytest
 from support.project import REPOSITORY
 from support.tutorial import example
+
+from tiledoc import cli, languages
 
 MANUAL = REPOSITORY / "docs" / "manual"
 needs_compiler = pytest.mark.skipif(sys.platform != "linux", reason="compiling needs Linux")
@@ -86,9 +91,27 @@ def test_the_manual_has_every_option_of_kernels_and_runs():
 
     text = (MANUAL / "directives.rst").read_text(encoding="utf-8")
     sections = text.split("\nkernel-run\n---")
-    for directive, section in zip((KernelDirective, RunDirective), sections, strict=True):
+    added = [option for name in languages.names() for option in languages.get(name).options]
+    known = [{*KernelDirective.options_known, *added}, set(RunDirective.options_known)]
+    for options, section in zip(known, sections, strict=True):
         rows = "".join(re.findall(r"(?m)^   \* - (``:.*)", section))
-        assert set(re.findall(r":([\w-]+):", rows)) == set(directive.options_known)
+        assert set(re.findall(r":([\w-]+):", rows)) == options
+
+
+def test_the_manual_has_every_option_of_the_commands():
+    known = set()
+    for name in cli.COMMANDS:
+        parser = ArgumentParser(add_help=False)
+        import_module(f"tiledoc.commands.{name}").add_arguments(parser)
+        known |= set(re.findall(r"--[\w-]+", parser.format_help()))
+    terms = re.findall(r"(?m)^(``-.*)\n   ", (MANUAL / "commands.rst").read_text("utf-8"))
+    assert set(re.findall(r"--[\w-]+", " ".join(terms))) == known
+
+
+def test_the_manual_has_every_extra():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
+    rows = re.findall(r"(?m)^   \* - (``.*)", (MANUAL / "install.rst").read_text("utf-8"))
+    assert set(re.findall(r"[\w-]+", " ".join(rows))) == set(project["optional-dependencies"])
 
 
 def test_the_manual_has_every_setting_and_its_examples_are_valid(project):
