@@ -1,4 +1,4 @@
-"""``tiledoc check``."""
+"""The ``tiledoc check`` command, which executes every run again."""
 
 from __future__ import annotations
 
@@ -63,7 +63,10 @@ def run(args: Namespace) -> int:
 
 
 def _left_out(project: Project, run: Run, gpus: Sequence[devices.Gpu]) -> Case:
-    """Only a run for another GPU is skipped. One that should have executed has failed."""
+    """Report a run that was not executed.
+
+    It is skipped if it needs another GPU, and else failed.
+    """
     why = "it cannot be read"
     if run.name in project.inputs:
         kernels = project.kernels_of(run)

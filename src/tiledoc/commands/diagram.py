@@ -110,7 +110,7 @@ def _inputs(args: argparse.Namespace) -> list[Path]:
 
 
 def _render(spec: Path, args: argparse.Namespace) -> tuple[str, int]:
-    """The HTML, which is empty if the spec cannot be drawn, and the exit status."""
+    """Return the HTML and the exit status. The HTML is empty if the spec cannot be drawn."""
     from tiledoc.diagram.alone import render_alone
 
     figure = render_alone(spec, args.kernel, args.arch, args.templates / "tiledoc")

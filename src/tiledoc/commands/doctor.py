@@ -1,4 +1,4 @@
-"""``tiledoc doctor``."""
+"""The ``tiledoc doctor`` command, which says what this machine can do."""
 
 from __future__ import annotations
 

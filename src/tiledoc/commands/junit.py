@@ -33,7 +33,10 @@ class Case(NamedTuple):
 
 
 def write_junit(path: Path, cases: Sequence[Case], others: Sequence[Diagnostic]) -> None:
-    """``others`` belong to no execution, as compile errors do. Each is a failed case too."""
+    """Write the report. ``others`` are problems outside any execution, such as compile errors.
+
+    Each of those becomes a failed case too.
+    """
     suite = Element("testsuite", name="tiledoc")
     for run, state, arch, problem, output in sorted(cases, key=lambda case: case.run.location):
         file, line = relative(run.location)

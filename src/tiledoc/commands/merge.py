@@ -1,4 +1,4 @@
-"""``tiledoc merge``."""
+"""The ``tiledoc merge`` command, which stores the records that ``tiledoc run`` made."""
 
 from __future__ import annotations
 
@@ -58,6 +58,6 @@ def run(args: Namespace) -> int:
 
 
 def _precedence(record: Record) -> tuple[bool, int, bytes, list[bytes]]:
-    """Among results for one run and GPU, a failure stands. Their order never decides."""
+    """Rank the results of one run on one GPU, so that a failure wins whatever their order."""
     code = list(map(form.encode, record.binaries))
     return record.state == "failed", len(record.sanitized), encode(record), code

@@ -1,4 +1,4 @@
-"""``tiledoc pack``."""
+"""The ``tiledoc pack`` command, which compiles runs into an archive for a GPU machine."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def run(args: Namespace) -> int:
 
 
 def _portable(job: Job) -> Job:
-    """Without this machine's folders."""
+    """Return the job without the names of this machine's folders."""
     source = job.run.source._replace(path=relative(job.run.source.at(1)).path)
     run = job.run._replace(source=source, location=relative(job.run.location), folders=())
     return job._replace(run=run)

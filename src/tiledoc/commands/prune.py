@@ -1,4 +1,4 @@
-"""``tiledoc prune``."""
+"""The ``tiledoc prune`` command, which removes the records and code that no run uses."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""``tiledoc run``. It imports neither Sphinx nor a compiler."""
+"""The ``tiledoc run`` command, which executes an archive without Sphinx or a compiler."""
 
 from __future__ import annotations
 

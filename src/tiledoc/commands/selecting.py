@@ -53,9 +53,9 @@ def add_instruments(parser: ArgumentParser) -> None:
 
 
 def read(args: Namespace, *, wary: bool = False) -> Project:
-    """The project. Problems of its directives are among the results' diagnostics.
+    """Read the project. The problems of its directives are among the results' diagnostics.
 
-    With ``wary``, so is every other error in a page behind which a run could have been lost.
+    With ``wary``, so is every other error in a page that could be hiding a run.
     """
     if not find_spec("sphinx"):
         raise InputError("this command reads pages, and so needs Sphinx: pip install sphinx")
@@ -75,7 +75,7 @@ def read(args: Namespace, *, wary: bool = False) -> Project:
 
 
 def select(project: Project, args: Namespace) -> list[Run]:
-    """The runs that ``--name`` or ``--page`` pick. The project forgets the others."""
+    """Return the runs that ``--name`` or ``--page`` select. The project forgets the others."""
     runs = list(project.results.runs.values())
     chosen: set[str] = set()
     for noun, patterns in (("name", args.name), ("page", args.page)):

@@ -1,4 +1,4 @@
-"""``tiledoc status``."""
+"""The ``tiledoc status`` command, which lists every run and its state."""
 
 from __future__ import annotations
 

@@ -32,7 +32,10 @@ def stop_unused() -> None:
 def compile_all(
     units: Sequence[Unit], progress: Callable[[str], object]
 ) -> Iterator[tuple[int, Compiled, bool]]:
-    """Each answer by its position, and whether it may be cached: a crash may not recur."""
+    """Compile units, and yield each one's position, its answer, and whether that may be cached.
+
+    A crash is not cached, because it may not happen again.
+    """
     progress(f"tiledoc: compiling {len(units)} kernel{'' if len(units) == 1 else 's'}")
     work: dict[Supervisor, dict[int, Task]] = {}
     for index, unit in enumerate(units):

@@ -1,4 +1,4 @@
-"""Answers from the cache where it can, and has the rest compiled."""
+"""Takes compiled kernels from the cache where it can, and has the others compiled."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Compiler:
         self._toolchains: dict[tuple[str, str], str | None] = {}
 
     def missing(self, kernel: Kernel) -> str:
-        """What to do so that this machine can compile the kernel; empty if it can already."""
+        """Say what this machine lacks for compiling the kernel, or return "" if nothing."""
         return languages.get(kernel.language).missing(kernel)
 
     def supports(self, kernel: Kernel) -> bool:
@@ -43,11 +43,15 @@ class Compiler:
         return bool(whole) and self._toolchain(kernel) is not None
 
     def compile(self, requests: Sequence[tuple[Kernel, str] | Unit]) -> list[Compiled | None]:
-        """Each kernel for its target; None where this machine lacks its compiler."""
+        """Compile each kernel for its target.
+
+        An answer is None if this machine lacks the compiler.
+        """
         units = [Unit(*request) for request in requests]
         answers: dict[Unit, Compiled] = {}
         due: dict[Unit, str] = {}
-        # A typed binary serves for an untyped one, so those come first.
+        # A binary with parameter types can also answer a request that needs none, so those are
+        # compiled first.
         for unit in sorted(dict.fromkeys(units), key=lambda unit: not unit.typed):
             if not self.supports(unit.kernel) or unit._replace(typed=True) in due:
                 continue
@@ -75,7 +79,7 @@ class Compiler:
         return [answer and led_back(answer, unit.kernel) for answer, unit in pairs]
 
     def with_sass(self, binaries: Sequence[Binary]) -> list[Binary]:
-        """The same binaries with their ``sass``, where they have a cubin that nvdisasm can read."""
+        """Return the binaries with their ``sass`` filled in, if nvdisasm can read their cubins."""
         tools = versions("nvidia-cuda-")
         keys = [
             digest(*tools, b.cubin.hex(), b.ptx, b.file, str(b.origins)) if b.cubin else ""
@@ -92,7 +96,7 @@ class Compiler:
         return [b._replace(sass=b.sass or found.get(key) or ()) for key, b in pairs]
 
     def key(self, kernel: Kernel, target: str) -> str:
-        """Covers all that compiling reads, and not where on its page the kernel stands."""
+        """Hash all that compiling reads, but not the kernel's position on its page."""
         parts = [self._toolchain(kernel) or "", kernel.name, kernel.digest, target]
         parts += [str(kernel.is_continued), *(block.name for block in kernel.earlier)]
         for path in self.scanner.includes(kernel).values():
@@ -101,7 +105,7 @@ class Compiler:
         return digest(*parts)
 
     def _toolchain(self, kernel: Kernel) -> str | None:
-        """A digest of the language's tools and of its own code; None if they are not installed."""
+        """Hash the language's tools and its code. Return None if the tools are not installed."""
         language = languages.get(kernel.language)
         tool = kernel.language, language.compiler(kernel)
         if tool not in self._toolchains:

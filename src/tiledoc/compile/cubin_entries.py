@@ -11,14 +11,17 @@ from tiledoc.model.binary import Entry
 _REGISTERS, _STACK = 0x2F, 0x12
 #: The format of an attribute that has a length and then data. The others take four bytes.
 _SIZED = 4
-#: Marks a symbol as a ``__global__`` function.
+#: This flag marks a symbol as a ``__global__`` function.
 _ENTRY = 0x10
-#: From sm_90 on, a kernel's shared memory starts with this much that the system uses.
+#: From sm_90 on, the system reserves this many bytes at the start of a kernel's shared memory.
 _RESERVED_SHARED = 1024
 
 
 def entries_of(cubin: bytes) -> list[Entry]:
-    """Each is named by its symbol. A cubin does not say how much of a stack holds spills."""
+    """Read a cubin's entry functions, and name each by its symbol.
+
+    Spills are unknown, because a cubin does not say how much of a stack holds them.
+    """
     sections = elf.sections(cubin)
     used: dict[tuple[int, int], int] = {}
     info, position = sections.get(".nv.info", (0, b""))[1], 0

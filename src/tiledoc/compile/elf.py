@@ -22,7 +22,7 @@ class Symbol(NamedTuple):
 
 
 def sections(cubin: bytes) -> dict[str, Section]:
-    """By name, in the file's order."""
+    """Return the sections by name, in the file's order."""
     (table,) = struct.unpack_from("<Q", cubin, 0x28)
     step, count, names = struct.unpack_from("<HHH", cubin, 0x3A)
     headers = [struct.unpack_from("<I20xQQ", cubin, table + step * n) for n in range(count)]

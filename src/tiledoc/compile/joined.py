@@ -7,7 +7,7 @@ from tiledoc.model.kernel import Kernel
 
 
 def joined(kernel: Kernel) -> Kernel:
-    """What the compiler is given. The earlier blocks bring their options and their folders."""
+    """Combine the code, options and folders of the earlier blocks with those of this kernel."""
     if not kernel.earlier:
         return kernel
     blocks = (*kernel.earlier, kernel)
@@ -22,7 +22,7 @@ def joined(kernel: Kernel) -> Kernel:
 
 
 def led_back(compiled: Compiled, kernel: Kernel) -> Compiled:
-    """The answer for `joined`, with each line counted in the block that it belongs to."""
+    """Take the result of compiling `joined`, and renumber each line within its own block."""
     if not kernel.earlier:
         return compiled
     places = [
@@ -46,7 +46,10 @@ def led_back(compiled: Compiled, kernel: Kernel) -> Compiled:
 
 
 def with_lines(binary: Binary, own: tuple[int, ...]) -> Binary:
-    """``own[n]`` is the kernel's line behind line ``n`` of the joined text, or 0."""
+    """Renumber a binary's lines.
+
+    Line ``n`` of the joined text becomes ``own[n]``, which may be 0.
+    """
 
     def moved(origins: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(own[line] if line < len(own) else 0 for line in origins)

@@ -13,7 +13,7 @@ _END_SEQUENCE, _SET_ADDRESS = 1, 2
 
 
 def ptx_lines(sections: dict[str, Section], symbols: list[Symbol]) -> dict[tuple[str, int], int]:
-    """The line that starts at each place, which is a section's name and an offset in it."""
+    """Return the PTX line that starts at each place. A place is a section's name and an offset."""
     starts: dict[int, tuple[Symbol, int]] = {}
     for prefix, form in ((".rel", "<Q4xI"), (".rela", "<Q4xIq")):
         if relocations := sections.get(prefix + SECTION):
@@ -56,7 +56,7 @@ def ptx_lines(sections: dict[str, Section], symbols: list[Symbol]) -> dict[tuple
 
 
 def _number(stream: io.BytesIO, *, signed: bool = False) -> int:
-    """One number in LEB128."""
+    """Read one number in the LEB128 encoding."""
     value = shift = 0
     while True:
         byte = stream.read(1)[0]

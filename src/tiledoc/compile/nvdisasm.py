@@ -21,16 +21,16 @@ class Row(NamedTuple):
 
     address: int
     text: str
-    #: The names under which other instructions jump here.
+    #: The labels by which other instructions jump here.
     labels: tuple[str, ...]
-    #: 0 where the table starts no new row, as for ``places``.
+    #: This is 0 if the table starts no new row at this address. ``places`` is empty in that case.
     ptx_line: int
     #: Source files and lines: the statement, then each call that inlined it.
     places: tuple[tuple[str, int], ...] = ()
 
 
 def disassemble(cubin: bytes) -> dict[str, list[Row]]:
-    """Each function by its symbol."""
+    """Return the instructions of each function, by its symbol."""
     text = nvdisasm(cubin, "--print-line-info-inline", "--print-line-info-ptx", "--print-code")
     targets = set(re.findall(r"`\((\S+?)\)", text))
     functions: dict[str, list[Row]] = {}
@@ -55,7 +55,7 @@ def disassemble(cubin: bytes) -> dict[str, list[Row]]:
 
 
 def without_padding(rows: list[Row]) -> list[Row]:
-    """A function is padded with NOPs, which are never reached."""
+    """Drop the NOPs that pad the end of a function, which are never executed."""
     while rows and rows[-1].text == "NOP":
         rows.pop()
     return rows

@@ -39,7 +39,7 @@ def read_entries(ptx: str, log: str) -> tuple[Entry, ...]:
 
 
 def _with_short_names(entries: list[Entry]) -> tuple[Entry, ...]:
-    """The name of a CuTe kernel fills a page, so it becomes ``gemm<...>``, ``gemm<...> #2``."""
+    """Shorten long names to ``gemm<...>``, ``gemm<...> #2``, as a CuTe kernel's can fill a page."""
     counts: Counter[str] = Counter()
     for index, entry in enumerate(entries):
         if len(entry.name) > _MAX_NAME and ("<" in entry.name or entry.name.startswith("_Z")):
@@ -52,7 +52,10 @@ def _with_short_names(entries: list[Entry]) -> tuple[Entry, ...]:
 
 
 def _template_name(entry: Entry) -> str:
-    """The demangler refuses a very long symbol, whose leading names are then read here."""
+    """Return a template's name.
+
+    If the symbol is too long for the demangler, read its start here.
+    """
     if not entry.name.startswith("_Z"):
         return entry.name.partition("<")[0]
     names, rest = [], entry.name[2:]
@@ -71,7 +74,7 @@ def with_types(entry: Entry, types: list[str]) -> Entry:
 
 
 def with_names(entry: Entry, source: str) -> Entry:
-    """PTX numbers a C++ function's parameters; their names are only in the source."""
+    """Add the parameters' names from the source, because PTX only numbers them."""
     short = re.escape(entry.name.partition("<")[0].rpartition("::")[2])
     names = [""] * len(entry.params)
     for match in re.finditer(
@@ -86,7 +89,7 @@ def with_names(entry: Entry, source: str) -> Entry:
 
 
 def split_signature(signature: str) -> tuple[str, list[str]]:
-    """``void ns::f<int>(int*, float)`` as ``ns::f<int>`` and its parameters' types."""
+    """Split ``void ns::f<int>(int*, float)`` into ``ns::f<int>`` and its parameters' types."""
     text = signature.replace("(anonymous namespace)::", "").removeprefix("void ")
     depth = 0
     for index in reversed(range(len(text) if text.endswith(")") else 0)):
@@ -97,7 +100,7 @@ def split_signature(signature: str) -> tuple[str, list[str]]:
 
 
 def _as_written(demangled: str) -> str:
-    """``float const*`` as ``const float*``."""
+    """Respell a demangled type as people write it: ``float const*`` becomes ``const float*``."""
     return re.sub(r"^([^*]*?) const\b(?=[^<>]*$)", r"const \1", demangled)
 
 

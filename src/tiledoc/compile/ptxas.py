@@ -11,6 +11,6 @@ _ASSEMBLER = re.compile(r"ptxas (?:[^\n]*?, line (\d+); )?\s*(?:error|fatal)\s*:
 
 
 def assembler_errors(log: str) -> list[Problem]:
-    """ptxas's errors, at lines of the PTX."""
+    """Read ptxas's errors from a log. Their lines are lines of the PTX."""
     found = [Problem(message.strip(), int(line or 0)) for line, message in _ASSEMBLER.findall(log)]
     return [p for p in dict.fromkeys(found) if "aborted due to" not in p.message][:MAX_PROBLEMS]

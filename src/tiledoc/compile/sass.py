@@ -1,4 +1,4 @@
-"""Disassembles binaries side by side, with as few calls of nvdisasm as will do."""
+"""Disassembles binaries in parallel, with as few calls of nvdisasm as possible."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _BATCH = 64
 
 
 def disassemble_all(binaries: Sequence[Binary]) -> list[dict[str, list[Row]]]:
-    """Each binary's functions. A binary has none if there is no nvdisasm that can read it."""
+    """Return each binary's functions. A binary gets none if no installed nvdisasm can read it."""
     if not binaries or not nvdisasm.find_tool():
         return [{} for _ in binaries]
     functions = list(map(sass_batch.functions_of, binaries))

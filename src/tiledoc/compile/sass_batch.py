@@ -26,13 +26,16 @@ _NUMBER = re.compile(r"(-?0x[0-9a-f]+)")
 class Function(NamedTuple):
     symbol: str
     code: bytes
-    #: By address: the routines that start within it, and the PTX lines.
+    #: The routines that start within it, and its PTX lines, both by address.
     names: dict[int, str]
     lines: dict[int, int]
 
 
 def functions_of(binary: Binary) -> list[Function]:
-    """Empty for a binary that needs a call of its own, such as one whose code has relocations."""
+    """Extract a binary's functions, so that they can be disassembled in a batch.
+
+    Return none if the binary needs a call of its own, for example because it has relocations.
+    """
     try:
         sections = elf.sections(binary.cubin)
         texts = {name: each.data for name, each in sections.items() if name.startswith(".text.")}
@@ -55,7 +58,10 @@ def functions_of(binary: Binary) -> list[Function]:
 
 
 def disassemble(target: str, cubins: Sequence[list[Function]]) -> list[dict[str, list[Row]]]:
-    """The functions of each cubin. They are all empty if nvdisasm refuses any instruction."""
+    """Return the functions of each cubin.
+
+    They are all empty if nvdisasm refuses any instruction.
+    """
     code = b"".join(function.code for functions in cubins for function in functions)
     # The numbers that differ between two copies of an instruction are addresses.
     output = nvdisasm(code * 2, "--binary", target.replace("sm_", "SM"))

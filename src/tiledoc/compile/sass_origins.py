@@ -24,7 +24,8 @@ class _Family(NamedTuple):
     #: Patterns for its SASS opcodes, and for the start of the PTX mnemonics that become them.
     opcodes: str
     issuers: str
-    #: Whether the assembler never adds one of these on its own account, as it does with a spill.
+    #: Whether each of these comes from a PTX instruction. The assembler adds some kinds by itself,
+    #: such as the loads and stores of a spill.
     exact: bool = True
 
 
@@ -54,7 +55,7 @@ _FAMILIES = (
 
 
 def machine_code(binaries: Sequence[Binary]) -> list[tuple[Routine, ...]]:
-    """Each binary's SASS. It is empty where there is no nvdisasm that can read the cubin."""
+    """Return each binary's SASS, which is empty if no installed nvdisasm can read the cubin."""
     return list(map(routines, binaries, disassemble_all(binaries)))
 
 
@@ -91,7 +92,8 @@ def _through_ptx(
         family: [found.line for found in own if re.match(family.issuers, found.mnemonic)]
         for family in set(filter(None, families))
     }
-    # Where each of a family's PTX instructions became just one, their order is a second witness.
+    # If each PTX instruction of a family became exactly one SASS instruction, their order is
+    # further evidence of which belongs to which.
     in_order = {f: iter(lines) for f, lines in issuers.items() if len(lines) == families.count(f)}
     named: set[int] = set()
     current = 0

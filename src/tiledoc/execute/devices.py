@@ -20,12 +20,12 @@ __all__ = ["Gpu", "NoGPUError", "by_arch", "find_gpus"]
 class Gpu(NamedTuple):
     name: str
     arch: str
-    #: Selects it in ``CUDA_VISIBLE_DEVICES``.
+    #: The value of ``CUDA_VISIBLE_DEVICES`` that selects this GPU.
     selector: str
 
 
 def find_gpus(cache: Cache | None = None) -> list[Gpu]:
-    """The GPUs that can execute runs. With none, `NoGPUError` says why."""
+    """Return the GPUs that can execute runs. If there are none, raise `NoGPUError` to say why."""
     nodes = sorted(map(str, [*Path("/dev").glob("nvidia*"), *Path("/dev").glob("dxg")]))
     if not nodes:
         raise NoGPUError("this machine has no NVIDIA GPU (or is not Linux)")

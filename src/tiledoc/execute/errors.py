@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 class NoGPUError(Exception):
-    """This machine cannot execute runs. ``present``: it has a GPU, but something else is amiss."""
+    """This machine cannot execute runs. ``present`` is true if it has a GPU that it cannot use."""
 
     def __init__(self, message: str, present: bool = False) -> None:
         super().__init__(message)
@@ -16,7 +16,7 @@ class LaunchError(Exception):
 
 
 class FaultError(Exception):
-    """A kernel did something that the GPU stopped."""
+    """The GPU stopped a kernel, for example at an illegal address."""
 
 
 class CheckError(AssertionError):

@@ -18,7 +18,7 @@ _OUT_OF_MEMORY = re.compile("out.?of.?memory|MemoryAllocation|ALLOC_FAILED", re.
 
 
 class Executor(pool.Pool):
-    """For GPUs of one architecture."""
+    """Executes jobs on this machine's GPUs of one architecture."""
 
     def __init__(self, gpus: Sequence[Gpu]) -> None:
         super().__init__(pool.WORKER, gpus)

@@ -12,9 +12,9 @@ from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task,
 
 #: The function that executes a job.
 WORKER = "tiledoc.execute.worker.main:execute"
-#: Contexts at once on one GPU. Each takes about half a gigabyte of its memory.
+#: The most CUDA contexts on one GPU at once. Each takes about half a gigabyte of its memory.
 MAX_SLOTS = 8
-#: For starting a context, which does not count against a run's time limit.
+#: The time allowed for starting a context, which does not count against a run's time limit.
 START_SECONDS = 120
 _ENVIRONMENT = {
     # Each hardware queue lengthens the start of a context, and few runs use several streams.
@@ -37,7 +37,7 @@ class Pool:
             self._gpus[self._stack.enter_context(supervisor)] = gpu
 
     def map(self, tasks: Sequence[Task], alone: bool = False) -> Iterator[tuple[int, Gpu, Outcome]]:
-        """Each task as it ends, by its position. The GPUs take the tasks in turn."""
+        """Yield each task's position and outcome as it ends. The GPUs take the tasks in turn."""
         count, numbered = len(self._gpus), list(enumerate(tasks))
         slots = 1 if alone else min(max(cpu_count() // count, 2), MAX_SLOTS)
         work = {each: dict(numbered[turn::count]) for turn, each in enumerate(self._gpus)}

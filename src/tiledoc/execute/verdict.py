@@ -16,7 +16,7 @@ from tiledoc.processes.supervisor import Outcome
 
 
 def answer_of(outcome: Outcome) -> Record | NoGPUError | None:
-    """What the worker answered or, if its process died first, where Python then was."""
+    """Return the worker's answer. If its process died first, say where in Python that happened."""
     if not outcome.died:
         answer: Record | NoGPUError | None = outcome.value
         return answer
@@ -33,7 +33,7 @@ def answer_of(outcome: Outcome) -> Record | NoGPUError | None:
 def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
     """Complete the record that a worker began, and give it its state."""
     stated = (tool for binary in job.binaries for tool in binary.toolchain.split(", ") if tool)
-    # What the worker found itself is what ran, so it replaces what the job states.
+    # The worker saw which versions really ran, so its findings replace what the job states.
     versions = {name: number for name, _, number in (tool.partition(" ") for tool in stated)}
     record.toolchain = versions | record.toolchain
     record.toolchain["tiledoc"] = __version__
@@ -55,7 +55,10 @@ def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
 
 
 def _compiled_before(job: Job, record: Record) -> list[Binary]:
-    """The job's own binaries. None of a kernel's ran if the worker handed over others for it."""
+    """Return the binaries that came with the job.
+
+    If the worker handed over other binaries for a kernel, the job's own did not run.
+    """
     handed_over = {binary.kernel for binary in record.binaries}
     launched = {launch.kernel for launch in record.launches} - handed_over
     loaded = [binary._replace(ran=binary.kernel in launched) for binary in job.binaries]

@@ -24,7 +24,7 @@ class Form(NamedTuple):
 
 
 def parse_forms(source: Source) -> list[Form]:
-    """PTX statements, among the declarations of the registers that they name."""
+    """Read the forms from PTX statements and the declarations of their registers."""
     text = mask_comments(source.text)
     declarations, statements = [], []
     line = 1
@@ -51,7 +51,7 @@ def parse_forms(source: Source) -> list[Form]:
 
 
 def _spell_out(statement: str) -> str:
-    """``d0, ..., d2`` stands for ``d0, d1, d2``."""
+    """Expand ranges of registers, so that ``d0, ..., d2`` becomes ``d0, d1, d2``."""
     return _RUN_OF_REGISTERS.sub(
         lambda run: ", ".join(f"{run[1]}{i}" for i in range(int(run[2]), int(run[3]) + 1)),
         statement,

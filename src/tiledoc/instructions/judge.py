@@ -16,7 +16,10 @@ _HEADER_LINES = 3
 
 
 def judge(task: tuple[str, list[str]]) -> tuple[str, dict[str, str]] | None:
-    """The assembler's name, and its reason for each refusal. None for a target it lacks."""
+    """Return the assembler's name and its reason for each refusal.
+
+    Return None if it does not know the target.
+    """
     target, codes = task
     empty = _assemble(target, [""], _newest_version()).binary
     return (empty.toolchain, _refusals(target, codes)) if empty else None
@@ -29,7 +32,7 @@ def _refusals(target: str, codes: list[str]) -> dict[str, str]:
             return refused | {codes[0]: answer.problems[0].message}
         at_line = dict(enumerate(codes, _HEADER_LINES + 1))
         blamed = {at_line[p.line]: p.message for p in answer.problems[::-1] if p.line in at_line}
-        if not blamed:  # The late passes name no line.
+        if not blamed:  # Errors from the assembler's later passes name no line.
             half = len(codes) // 2
             return refused | _refusals(target, codes[:half]) | _refusals(target, codes[half:])
         refused |= blamed
@@ -46,6 +49,6 @@ def _assemble(target: str, codes: list[str], version: str) -> Compiled:
 
 @cache
 def _newest_version() -> str:
-    """The assembler names its own PTX version when it refuses a later one."""
+    """Find the assembler's newest PTX version, which it names when it refuses a later one."""
     log = _assemble("sm_80", [], "99.0").log
     return str(re.findall(r"\d+\.\d+", log)[-1])

@@ -42,24 +42,24 @@ class Instruction(NamedTuple):
     guard: str = ""
 
     def lines_in(self, unit: str) -> list[int]:
-        """Its source lines within one file, innermost first."""
+        """Return its source lines within one file, innermost first."""
         return [line for file, line in self.origins if file == unit and line]
 
 
 def kernel_lines(instruction: Instruction, binary: Binary) -> tuple[int, ...]:
-    """The kernel's lines behind one of a binary's instructions, innermost first."""
+    """Return the kernel's lines behind one of a binary's instructions, innermost first."""
     return binary.in_kernel(
         instruction.lines_in(binary.file) if binary.file else [instruction.line]
     )
 
 
 def mask_comments(text: str) -> str:
-    """PTX or C++ with its comments blanked. Strings stay, and nothing moves."""
+    """Replace the comments of PTX or C++ with spaces, so that the rest keeps its positions."""
     return _COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else re.sub(r"[^\n]", " ", m[0]), text)
 
 
 def mnemonics(ptx: str) -> set[str]:
-    """The distinct mnemonics, for callers that need neither operands nor source lines."""
+    """Return the distinct mnemonics, for callers that need neither operands nor source lines."""
     return {match["mnemonic"] for match in _STATEMENT.finditer(mask_comments(ptx))} - {None}
 
 

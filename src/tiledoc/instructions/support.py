@@ -36,7 +36,10 @@ def has_assembler() -> bool:
 
 
 def find_support(compiler: Compiler, codes: Iterable[str]) -> Support:
-    """Only forms that the cache lacks are assembled."""
+    """Find the targets that accept each form.
+
+    Only forms that are not in the cache are assembled.
+    """
     key = "forms", *versions("nvidia-nvjitlink", "cuda-bindings")
     known: Support = compiler.cache.get(*key) or Support("", [], {})
     if new := [code for code in dict.fromkeys(codes) if code not in known.refusals]:

@@ -19,15 +19,19 @@ MAX_COMPARED_LINES = 5000
 
 
 class Row(NamedTuple):
-    """A line of a difference, or with the mark ``fold`` a run of unchanged lines."""
+    """One line of a diff. If its mark is ``fold``, it stands for several unchanged lines."""
 
     mark: Literal[" ", "+", "-", "fold"]
-    #: In the old kernel for ``-``, otherwise in the new one. For a fold, how many it hides.
+    #: The line's number: in the old kernel for ``-``, and otherwise in the new one. For a fold,
+    #: this is the number of lines that it hides.
     line: int
 
 
 def pick(kernel: Kernel, parts: Sequence[str]) -> list[int]:
-    """The lines that ``parts`` select, or all. A part is ``TEXT`` or ``FIRST ... LAST``."""
+    """Return the lines that ``parts`` select, or every line if there are no parts.
+
+    A part is ``TEXT`` or ``FIRST ... LAST``.
+    """
     lines = kernel.source.lines
     if not parts:
         return list(range(1, len(lines) + 1))
@@ -57,7 +61,7 @@ def _introduces(line: str, code: str) -> bool:
 
 
 def compare(old: Kernel, new: Kernel, parts: Sequence[str], context: int) -> list[Row]:
-    """What changed, among ``context`` unchanged lines."""
+    """Return the rows of a diff, with ``context`` unchanged lines on each side of a change."""
     before, after = pick(old, parts), pick(new, parts)
     if max(len(before), len(after)) > MAX_COMPARED_LINES:
         raise InputError(f"at most {MAX_COMPARED_LINES} lines are compared; select some by :parts:")
@@ -75,7 +79,10 @@ def compare(old: Kernel, new: Kernel, parts: Sequence[str], context: int) -> lis
 
 
 def _keys(kernel: Kernel, numbers: list[int]) -> list[str]:
-    """A line that only moved into a loop is the same line, except where indents have meaning."""
+    """Return the text by which lines are compared.
+
+    It has no indent, unless indents have meaning.
+    """
     lines = kernel.source.canonical.split("\n")
     as_written = languages.get(kernel.language).syntax.indents_matter
     return [lines[n - 1] if as_written else lines[n - 1].strip() for n in numbers]

@@ -20,7 +20,7 @@ def _squeezed(text: str) -> str:
 
 
 class Finder:
-    """Lines are counted from the kernel's first, which is 1."""
+    """Finds lines in one kernel. The kernel's first line is 1."""
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
@@ -46,12 +46,15 @@ class Finder:
         return extent
 
     def describe(self, line: int) -> str:
-        """A line as messages name it: by the file that holds it."""
+        """Name a line for a message, by its place in the file that holds it."""
         path, number = self.kernel.source.at(line)
         return f"{Path(path).name}:{number}"
 
     def _holding(self, text: str, above: int) -> list[int]:
-        """Code goes before comments, which often quote it."""
+        """Find the lines that contain a text.
+
+        Code is preferred to comments, which often quote it.
+        """
         wanted = _squeezed(text)
         for lines in (self.code, list(map(_squeezed, self.lines))):
             if found := [n for n in range(above + 1, len(lines)) if wanted in lines[n]]:
@@ -84,7 +87,10 @@ class Finder:
         )
 
     def _extent(self, line: int) -> range:
-        """A line's statement with its body; for a comment on its own, the paragraph below."""
+        """Return a line's statement with its body.
+
+        For a comment line, return the paragraph below it.
+        """
         if self.code[line]:
             return self.syntax.with_body(line)
         end = line + 1

@@ -1,4 +1,7 @@
-"""Listings: what a kernel compiles to, less the compilers' bookkeeping, and each line's origin."""
+"""Makes listings of what a kernel compiles to, without the compilers' bookkeeping.
+
+Each line of a listing knows which lines of the kernel it came from.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ class Line(NamedTuple):
 
 
 def stage_lines(binary: Binary, name: str) -> list[Line]:
-    """Code that the compiler made on its way to PTX."""
+    """List code that the compiler made on its way to PTX."""
     return _tidy(
         Line(text, (origin,) if origin else ())
         for stage in binary.stages
@@ -59,7 +62,7 @@ def ptx_lines(binary: Binary) -> list[Line]:
 
 
 def sass_lines(binary: Binary) -> list[Line]:
-    """For a binary that has its ``sass``."""
+    """List the SASS of a binary, which must have been disassembled."""
     names = {entry.symbol: entry.name for entry in binary.entries}
     lines: list[Line] = []
     for symbol, code in binary.sass:
@@ -71,7 +74,10 @@ def sass_lines(binary: Binary) -> list[Line]:
 
 
 def with_whole_statements(lines: list[Line], kernel: Kernel) -> list[Line]:
-    """Compilers name one line of a statement; a reader may point at any."""
+    """Link each instruction to every line of its statement.
+
+    A compiler names only one of those lines, but a reader may point at any of them.
+    """
     syntax = _syntax(kernel)
     whole = {
         origins: tuple(dict.fromkeys(n for line in origins for n in syntax.statement(line)))
@@ -86,7 +92,7 @@ def _syntax(kernel: Kernel) -> Syntax:
 
 
 def _tidy(lines: Iterable[Line]) -> list[Line]:
-    """No blank line at either end, and none after another."""
+    """Drop blank lines at either end, and merge blank lines that follow one another."""
     kept: list[Line] = []
     for line in lines:
         if line.text.strip() or (kept and kept[-1].text):

@@ -104,7 +104,7 @@ class SassLexer(RegexLexer):
 
 
 class MlirLexer(RegexLexer):
-    """For the compilers that are built on MLIR, as Triton's is."""
+    """A lexer for the stages of compilers that are built on MLIR, such as Triton's."""
 
     name = "MLIR"
     aliases = ["mlir"]  # noqa: RUF012
@@ -124,6 +124,6 @@ class MlirLexer(RegexLexer):
 
 
 def lexer_named(name: str) -> Lexer:
-    """One of those above, or else Pygments' own."""
+    """Return one of the lexers above, or else Pygments' own lexer of that name."""
     own = {lexer.aliases[0]: lexer for lexer in (PtxLexer, SassLexer, MlirLexer)}
     return own[name]() if name in own else get_lexer_by_name(name)

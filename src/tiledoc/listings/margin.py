@@ -11,7 +11,7 @@ from tiledoc.model.profile import Counts
 
 #: A line with at least this share of the stall samples is shown even in a long listing.
 NOTABLE_PERCENT = 1
-#: An access wastes something worth a mark from this many times its ideal cost.
+#: An access is marked as wasteful if it costs at least this many times the ideal.
 WASTEFUL = 1.1
 
 
@@ -29,7 +29,7 @@ class Traffic(NamedTuple):
 
 
 class Margin(NamedTuple):
-    #: Of all of the launch's stall samples.
+    #: Its share of all of the launch's stall samples.
     percent: float
     stalls: Counter[str]
     wavefronts: Traffic
@@ -41,14 +41,17 @@ class Margin(NamedTuple):
 
 
 class Margins(NamedTuple):
-    #: By the kernel's line. Line 0 stands for the instructions that belong to none.
+    #: The counts for each line of the kernel. Line 0 has the instructions that belong to no line.
     lines: dict[int, Margin]
     #: Every instruction of the function, in order.
     instructions: list[tuple[Sass, Margin]]
 
 
 def margins(counts: Sequence[Counts], sass: Sequence[Sass]) -> Margins:
-    """An instruction of an inlined function counts for the innermost line that the kernel has."""
+    """Add up the counts by line.
+
+    An inlined instruction counts for its innermost line in the kernel.
+    """
     total = sum(sum(each.stalls.values()) for each in counts)
     line_at = {each.address: next(iter(each.origins), 0) for each in sass}
     by_line: dict[int, list[Counts]] = defaultdict(list, {line: [] for line in line_at.values()})

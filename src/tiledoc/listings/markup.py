@@ -20,7 +20,7 @@ _FORMATTER = HtmlFormatter(nowrap=True)
 
 
 def highlight(lines: Sequence[Line], lexer: Lexer) -> Iterator[str]:
-    """The markup of each line.
+    """Return the markup of each line.
 
     A kernel has thousands of instructions, but few distinct words. Highlighting each word once is
     several times faster than lexing the whole text.
@@ -35,7 +35,7 @@ def highlight(lines: Sequence[Line], lexer: Lexer) -> Iterator[str]:
 
 @lru_cache(256)
 def _block(lexer: type[Lexer], text: str) -> list[str]:
-    """A stage is often the same for each of a kernel's targets."""
+    """Highlight a whole text. This is cached, as a stage is often the same for several targets."""
     return _html(lexer().get_tokens_unprocessed(text)).split("\n")[:-1]
 
 
@@ -51,6 +51,6 @@ def _word(lexer: type[Any], state: str, word: str) -> str:
 
 
 def _html(tokens: Iterable[tuple[int, Any, str]]) -> str:
-    """Blanks and punctuation have no colour, so they need no element."""
+    """Turn tokens into HTML. Spaces and punctuation have no colour, so they get no element."""
     html: str = pygments.format((token[1:] for token in tokens), _FORMATTER)
     return re.sub(r'<span class="[wp]">([^<]*)</span>', r"\1", html)

@@ -8,7 +8,7 @@ from tiledoc.model.diagnostics import InputError
 
 
 def by_number(spec: str, count: int) -> list[int]:
-    """``1, 4-6, 9-`` as line numbers counted from 1."""
+    """Turn a list such as ``1, 4-6, 9-`` into line numbers, counted from 1."""
     chosen: set[int] = set()
     for part in re.sub(r"\s*-\s*", "-", spec).replace(",", " ").split():
         match = re.fullmatch(r"(\d{1,9})?(-)?(\d{1,9})?", part)
@@ -25,7 +25,7 @@ def by_number(spec: str, count: int) -> list[int]:
 
 
 def by_text(lines: list[str], text: str, start: int = 1) -> int:
-    """The first line from ``start`` on that holds ``text``, however it is spaced."""
+    """Return the first line from ``start`` on that contains ``text``, ignoring spaces."""
     wanted = " ".join(text.split())
     for number in range(start, len(lines) + 1):
         if wanted in " ".join(lines[number - 1].split()):

@@ -19,7 +19,7 @@ _EXAMPLES = {
 
 
 def parse_targets(text: str) -> tuple[str, ...]:
-    """A list of targets, separated by blanks or commas."""
+    """Parse a list of targets that are separated by spaces or commas."""
     targets = text.lower().replace(",", " ").split()
     for target in targets or [""]:
         if not re.fullmatch(r"sm_[1-9]\d{1,2}[af]?", target):
@@ -28,12 +28,12 @@ def parse_targets(text: str) -> tuple[str, ...]:
 
 
 def capability(target: str) -> int:
-    """90 for ``sm_90`` and ``sm_90a``."""
+    """Return the compute capability, which is 90 for both ``sm_90`` and ``sm_90a``."""
     return int(target[3:].rstrip("af"))
 
 
 def gpu_of(target: str) -> str:
-    """A GPU's architecture has no suffix: ``sm_90`` for ``sm_90a``."""
+    """Return a target's GPU architecture, which has no suffix: ``sm_90`` for ``sm_90a``."""
     return f"sm_{capability(target)}"
 
 
@@ -44,7 +44,7 @@ def _in_family(have: int, need: int) -> bool:
 
 
 def target_for(targets: Iterable[str], gpu: str) -> str | None:
-    """What to compile for so that ``gpu`` can load it; None when no target allows that GPU."""
+    """Return the target to compile for so that ``gpu`` can load it, or None if there is none."""
     have = capability(gpu)
     for target in sorted(targets, key=lambda t: (capability(t), t[-1] in "af"), reverse=True):
         need = capability(target)
@@ -60,7 +60,7 @@ def target_for(targets: Iterable[str], gpu: str) -> str | None:
 
 
 def in_words(target: str) -> str:
-    """Which GPUs can run code for a target, for a reader who does not know its name."""
+    """Say which GPUs can run code for a target, for a reader who does not know its name."""
     major, minor = divmod(capability(target), 10)
     later = {"a": "", "f": f" or a later {major}.x"}.get(target[-1], " or later")
     example = _EXAMPLES.get(capability(target))

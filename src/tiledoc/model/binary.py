@@ -13,22 +13,22 @@ class Param(NamedTuple):
     #: ``u64``, ``f32`` and so on; ``b8`` for a struct.
     ptx_type: str
     size: int
-    #: The C++ type, such as ``const float*``. Empty for PTX, and until a run needs it.
+    #: The C++ type, such as ``const float*``. It is empty for PTX, and until a run needs it.
     cpp_type: str = ""
 
 
 class Entry(NamedTuple):
     """A ``__global__`` function, and the resources that ptxas gave it."""
 
-    #: As a run calls it: ``scale`` or ``ns::f<float, 4>``.
+    #: The name by which a run calls it, such as ``scale`` or ``ns::f<float, 4>``.
     name: str
-    #: As the cubin knows it.
+    #: Its mangled name in the cubin.
     symbol: str
     params: tuple[Param, ...]
     registers: int = 0
     shared_bytes: int = 0
     stack_bytes: int = 0
-    #: None where the compiler did not say.
+    #: This is None if the compiler did not report it.
     spill_store_bytes: int | None = 0
     spill_load_bytes: int | None = 0
 
@@ -39,21 +39,22 @@ class Stage(NamedTuple):
     #: The name of its listing.
     name: str
     text: str
-    #: The kernel's line behind each line of the text; 0 where it is unknown.
+    #: For each line of the text, the kernel's line that it came from, or 0 if that is unknown.
     origins: tuple[int, ...]
 
 
 class Sass(NamedTuple):
     """One machine instruction."""
 
-    #: In bytes from the start of its function, as a profiler counts.
+    #: The offset in bytes from the start of its function, which is how a profiler names it.
     address: int
     text: str
-    #: The names under which other instructions jump here.
+    #: The labels by which other instructions jump here.
     labels: tuple[str, ...]
     #: The line of the binary's PTX that it was assembled from; 0 where that is unknown.
     ptx_line: int
-    #: Lines of the kernel: the statement, then each call that inlined it. Empty where unknown.
+    #: The kernel's lines that it came from: the statement, and then each call that inlined it. This
+    #: is empty if they are unknown.
     origins: tuple[int, ...]
 
 
@@ -65,7 +66,10 @@ class Routine(NamedTuple):
 
 
 class Binary(NamedTuple):
-    """Holds no page position: line numbers in it count from the kernel's first line."""
+    """A kernel that has been compiled for one target.
+
+    Its line numbers count from the kernel's first line, so it stays valid when the kernel moves.
+    """
 
     kernel: str
     target: str
@@ -77,7 +81,8 @@ class Binary(NamedTuple):
     #: What ``.file`` in the PTX, and the cubin's line table, call the compiled text.
     #: Empty if the kernel is the PTX itself.
     file: str
-    #: If the compiled text was generated: the kernel's line behind each of its lines, or 0.
+    #: If the compiled text was generated, this gives the kernel's line for each of its lines, or 0
+    #: where there is none.
     origins: tuple[int, ...] = ()
     stages: tuple[Stage, ...] = ()
     #: Whatever else the language's loader needs, such as the launch plans of a TIRx kernel.
@@ -86,29 +91,36 @@ class Binary(NamedTuple):
     launches_itself: bool = False
     #: The function that gives a run its names, as ``module:function``. `Compiler` fills it in.
     loader: str = ""
-    #: What tells it from the kernel's other binaries for this target, such as ``BLOCK=128``.
+    #: A label, such as ``BLOCK=128``, that distinguishes it from the kernel's other binaries for
+    #: the same target.
     variant: str = ""
     #: Whether a run launched this very code.
     ran: bool = False
-    #: Empty until `Compiler.with_sass` has disassembled the cubin.
+    #: This is empty until `Compiler.with_sass` has disassembled the cubin.
     sass: tuple[Routine, ...] = ()
     #: The symbols of the entries whose code a record left out, because no run launched them.
     omitted: tuple[str, ...] = ()
 
     @property
     def has_code(self) -> bool:
-        """False for one that only carries the source of a kernel which compiles as it runs."""
+        """Whether it holds compiled code.
+
+        A kernel that compiles as it runs has only its source here.
+        """
         return bool(self.cubin or self.ptx or self.entries)
 
     def in_kernel(self, lines: Iterable[int]) -> tuple[int, ...]:
-        """The kernel's own lines behind lines of the compiled text, where they are known."""
+        """Translate lines of the compiled text into the kernel's own lines, where known."""
         if self.origins:
             lines = [self.origins[line - 1] for line in lines if 0 < line <= len(self.origins)]
         return tuple(dict.fromkeys(filter(None, lines)))
 
 
 class Problem(NamedTuple):
-    """A compile error, at a line counted from the kernel's first or, with ``path``, in a file."""
+    """A compile error.
+
+    Its line counts within the kernel or, if ``path`` is set, within that file.
+    """
 
     message: str
     line: int = 0

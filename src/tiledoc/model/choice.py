@@ -15,7 +15,7 @@ MAX_CHOICES = 32
 class Choices(NamedTuple):
     #: The labels of benches. One call of each one's function is observed.
     benches: tuple[str, ...]
-    #: A label, for an entry function's symbol and the number of its launch, from 1.
+    #: Maps an entry function's symbol and the number of its launch, counted from 1, to a label.
     launches: dict[tuple[str, int], str]
     #: Whether the author named them. A named choice that launches nothing is a mistake.
     named: bool = True
@@ -34,7 +34,10 @@ class Choices(NamedTuple):
 
 
 def parse_choices(option: str) -> tuple[str, ...]:
-    """Names apart by commas or lines. Double quotes hold one that has a comma of its own."""
+    """Parse names that are separated by commas or lines.
+
+    A name with a comma needs double quotes.
+    """
     if option.lower() in ("true", "yes"):  # MyST's YAML form spells an empty option so.
         return ()
     if option.count('"') % 2:
@@ -48,7 +51,7 @@ def parse_choices(option: str) -> tuple[str, ...]:
 
 
 def parse_block(option: str) -> tuple[int, ...]:
-    """``3``, or ``3, 1`` for a grid of two dimensions."""
+    """Parse a block's index, such as ``3``, or ``3, 1`` in a grid of two dimensions."""
     numbers = option.strip("()[] ").replace(",", " ").split()
     if not 1 <= len(numbers) <= 3 or not all(re.fullmatch("[0-9]{1,9}", n) for n in numbers):
         raise InputError(f'expected a block\'s index, such as 3 or 3, 1, not "{option}"')
@@ -56,7 +59,7 @@ def parse_block(option: str) -> tuple[int, ...]:
 
 
 def match_label(name: str, labels: Iterable[str]) -> str | None:
-    """The label that was meant, whatever the blanks and the letter case."""
+    """Find the label that matches a name, ignoring spaces and letter case."""
     alike = [label for label in labels if _squeezed(label) == _squeezed(name)]
     return name if name in alike else next(iter(alike), None)
 
@@ -68,9 +71,11 @@ def _squeezed(name: str) -> str:
 def resolve(
     asked: Sequence[str], benches: Sequence[str], own: dict[str, str], others: dict[str, str]
 ) -> Choices:
-    """``own`` has the symbols of the page's entry functions by name, and ``others`` a library's.
+    """Work out which benches and launches the names in ``asked`` stand for.
 
-    With no names: every bench or, if there is none, the first launch of each of the page's own.
+    ``own`` maps the names of the page's entry functions to their symbols, and ``others`` does so
+    for libraries. If no name is given, every bench is chosen or, if there is no bench, the first
+    launch of each of the page's own functions.
     """
     entries = others | own
     if not asked:

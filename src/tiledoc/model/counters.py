@@ -1,4 +1,4 @@
-"""The counters of a profile: their names on a page, their metrics, and how they read."""
+"""The counters of a profile: their names on a page, their metrics, and how they are shown."""
 
 from __future__ import annotations
 
@@ -101,7 +101,10 @@ QUOTABLE = {
 
 
 def value(name: str, launches: Sequence[Profiled]) -> float:
-    """One of `QUOTABLE`. Amounts add up over launches, and shares are weighted by duration."""
+    """Compute one of `QUOTABLE` over some launches.
+
+    Amounts are added up, and percentages are averaged by duration.
+    """
     counter = QUOTABLE[name]
     if name in _RATIOS:
         if not (ideal := value(f"ideal_{_RATIOS[name]}", launches)):

@@ -1,4 +1,4 @@
-"""Located problems: what every stage returns beside its values."""
+"""Problems that have a file and a line. Every stage returns them beside its values."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Diagnostic(NamedTuple):
 
 
 class InputError(Exception):
-    """Input that cannot be used. With no location, whoever catches it supplies one."""
+    """Input that cannot be used. If it has no location, the code that catches it supplies one."""
 
     def __init__(self, message: str, location: Location | None = None) -> None:
         super().__init__(message)
@@ -39,7 +39,7 @@ class InputError(Exception):
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, if any is near."""
+    """Return a "did you mean" ending for a message, or "" if no known name is close to ``word``."""
     from difflib import get_close_matches
 
     spelling = {name.lower(): name for name in sorted(known)}

@@ -9,7 +9,7 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.record import Failure, Inputs, Launch
 from tiledoc.model.run import Run
 
-#: An integer `output` starts with one of these in each byte.
+#: Every byte of an integer `output` starts as one of these values.
 FILLS = (0xA5, 0x5A)
 
 
@@ -25,14 +25,14 @@ class Job(NamedTuple):
     failure: Failure | None = None
     #: The instruments that execute it again, after the plain execution.
     instruments: tuple[str, ...] = ()
-    #: The same kernels for the other targets that they state. The record keeps these too.
+    #: The same kernels, compiled for the other targets that they state. The record keeps these too.
     others: tuple[Binary, ...] = ()
 
-    # The executor sets the rest, which describe one execution.
+    # The executor sets the remaining fields, which describe one execution.
     fill: int = FILLS[0]
     #: The instrument that is watching, if any.
     under: str = ""
-    #: Under an instrument: the launches that the plain execution made.
+    #: When an instrument is watching, these are the launches that the plain execution made.
     launches: tuple[Launch, ...] = ()
     #: Whether other runs may come before and after it in its process.
     shared: bool = False

@@ -23,15 +23,16 @@ class Kernel(NamedTuple):
     language: str
     source: Source
     targets: tuple[str, ...]
-    #: The directive.
+    #: Where its directive is.
     location: Location
-    #: Searched for includes and imports: the page's folder, then ``tiledoc_kernel_path``.
+    #: The folders that are searched for includes and imports: the page's folder, and then
+    #: ``tiledoc_kernel_path``.
     folders: tuple[Path, ...] = ()
     options: tuple[str, ...] = ()
     instantiate: tuple[str, ...] = ()
     #: The listings asked for with ``:show:``.
     show: tuple[str, ...] = ()
-    #: Set by ``:expect: compile-error``, to text that the error must contain.
+    #: The text that the error must contain, if the kernel has ``:expect: compile-error``.
     expected_error: str | None = None
     #: The options that its language adds to the directive, such as ``compiler``, sorted by name.
     settings: tuple[tuple[str, str], ...] = ()
@@ -44,12 +45,15 @@ class Kernel(NamedTuple):
     is_continued: bool = False
 
     def setting(self, name: str) -> str:
-        """The value of one of its language's options; empty if it was not given."""
+        """Return the value of one of its language's options, or "" if it was not given."""
         return dict(self.settings).get(name, "")
 
     @property
     def digest(self) -> str:
-        """Covers what the compiler sees, and nothing of the kernel's position or display."""
+        """A hash of what the compiler sees.
+
+        The kernel's position and display options are left out.
+        """
         return digest(
             self.language,
             self.source.canonical,
@@ -74,7 +78,7 @@ def split_outside_brackets(text: str, separators: str) -> list[str]:
 
 
 def split_instances(option: str) -> tuple[str, ...]:
-    """The templates that ``:instantiate:`` lists, apart by commas, semicolons or lines."""
+    """Split the templates in ``:instantiate:`` at commas, semicolons or line breaks."""
     instances = split_outside_brackets(re.sub(r">\s+(?=[\w:]+\s*<)", ">;", option), ",;\n")
     if not instances:
         raise InputError("needs a template with its arguments, such as scale<float, 4>")

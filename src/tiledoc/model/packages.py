@@ -27,7 +27,7 @@ _EXTRA_FOR = {
 
 @cache
 def installed() -> dict[str, str]:
-    """The version of each package, by its name in lower case with hyphens.
+    """Return the version of each package, by its name in lower case with hyphens.
 
     This reads only the names of folders, since `importlib.metadata` would slow every build.
     """
@@ -40,19 +40,19 @@ def installed() -> dict[str, str]:
 
 
 def versions(*prefixes: str) -> list[str]:
-    """Each installed package whose name starts with a prefix, as ``nvidia-cuda-nvrtc 13.0.88``."""
+    """List the installed packages that start with a prefix, as in ``nvidia-cuda-nvrtc 13.0.88``."""
     found = installed().items()
     return sorted(f"{name} {version}" for name, version in found if name.startswith(prefixes))
 
 
 def extras_for(modules: Iterable[str]) -> list[str]:
-    """The extras of tiledoc that provide any of these modules."""
+    """Return the extras of tiledoc that provide any of these modules."""
     names = [f"{module}." for module in modules]
     return [e for own, e in _EXTRA_FOR.items() if any(n.startswith(f"{own}.") for n in names)]
 
 
 def how_to_get(module: str) -> str:
-    """What to do about a module that cannot be imported."""
+    """Say what to install for a module that cannot be imported."""
     for extra in extras_for([module]):
         return f"install it with {how_to_install(extra)}"
     package = module.partition(".")[0]
@@ -61,7 +61,10 @@ def how_to_get(module: str) -> str:
 
 @cache
 def requirements() -> dict[str, list[str]]:
-    """The packages that each of tiledoc's extras adds. Those that it always needs are under ""."""
+    """Return the packages that each of tiledoc's extras adds.
+
+    Those that it always needs are under "".
+    """
     if project := _checkout_project():
         stated = {"": project["dependencies"], **project["optional-dependencies"]}
     else:
@@ -82,7 +85,7 @@ def requirements() -> dict[str, list[str]]:
 
 
 def _checkout_project() -> dict[str, Any] | None:
-    """A checkout may have no installed metadata, or that of an older commit."""
+    """Read ``pyproject.toml``, as a checkout's installed metadata may be absent or outdated."""
     import tomllib
 
     path = CHECKOUT / "pyproject.toml"
@@ -91,7 +94,7 @@ def _checkout_project() -> dict[str, Any] | None:
 
 
 def how_to_install(*extras: str) -> str:
-    """The command that adds some of tiledoc's extras to this environment.
+    """Return the command that adds some of tiledoc's extras to this environment.
 
     It names the packages themselves, because the name "tiledoc" on PyPI is not ours.
     """

@@ -11,7 +11,7 @@ from tiledoc.model.packed import unpack
 class Counts(NamedTuple):
     """What was counted at one SASS instruction, over the whole grid."""
 
-    #: Bytes from the start of its function.
+    #: The offset in bytes from the start of its function.
     offset: int
     #: How often the sampler found a warp stalled here, by Nsight Compute's name for the reason.
     stalls: dict[str, int]
@@ -23,20 +23,20 @@ class Counts(NamedTuple):
 
 @dataclass
 class Profiled:
-    """One launch."""
+    """One launch that was profiled."""
 
     #: The bench or the entry function that ``:profile:`` chose. One bench may make many launches.
     label: str
-    #: The page's kernel that it belongs to; empty for a library's.
+    #: The page's kernel that it belongs to. This is empty for a library's launch.
     kernel: str
     variant: str
     entry: str
     symbol: str
     grid: list[int]
     block: list[int]
-    #: By Nsight Compute's names, in its base units.
+    #: The metrics, under Nsight Compute's names and in its base units.
     metrics: dict[str, float]
-    #: Stall samples by reason.
+    #: The number of stall samples for each reason.
     stalls: dict[str, int]
     #: A packed list of `Counts`, for the page's own kernels.
     instructions: str = ""
@@ -52,7 +52,7 @@ class Profile:
     #: The version of Nsight Compute.
     version: str = ""
     launches: list[Profiled] = field(default_factory=list)
-    #: Why there are no launches.
+    #: If profiling failed, this says why.
     problem: str = ""
     #: Whether the problem lies with the machine, so that another one may succeed.
     unavailable: bool = False

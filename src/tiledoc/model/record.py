@@ -1,4 +1,4 @@
-"""A record: what one run answered on one GPU architecture."""
+"""A record, which holds the result of one run on one GPU architecture."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ FORMAT = 2
 SECTIONS = ("profile", "trace")
 #: A GPU under full load lowers its clock after about this long, to stay within its power limit.
 SUSTAINED_SECONDS = 0.05
-#: Stands among the sanitizer's tools when they watched TMA's tensor copies too.
+#: This is listed among the sanitizer's tools if they also watched TMA's tensor copies.
 TENSOR_OPS = "tensor-ops"
 #: `struct` codes of the types in which emitted arrays are stored.
 STORED_TYPES = {
@@ -46,7 +46,7 @@ class Device:
 
 @dataclass
 class Argument:
-    """An array has a shape and an element type; anything else has only its type."""
+    """An argument of a launch. An array has a shape and an element type, and others only a type."""
 
     name: str
     dtype: str
@@ -55,7 +55,7 @@ class Argument:
 
 @dataclass
 class Launch:
-    """Equal launches are stored once."""
+    """A launch of a kernel. A record stores identical launches only once."""
 
     kernel: str
     entry: str
@@ -64,7 +64,7 @@ class Launch:
     shared: int
     cluster: list[int] | None
     args: list[Argument]
-    #: The entry as the cubin knows it, where other code than tiledoc's launched it.
+    #: The entry function's mangled name. It is set if code other than tiledoc's made the launch.
     symbol: str = ""
     #: The configuration that an autotuner chose for this launch.
     tuned: dict[str, str] = field(default_factory=dict)
@@ -73,7 +73,7 @@ class Launch:
 @dataclass
 class Check:
     label: str
-    #: Counted from the run's first line.
+    #: This counts from the run's first line.
     line: int
     passed: bool
     shape: list[int]
@@ -84,7 +84,8 @@ class Check:
     max_error: float
     #: The largest share of its own tolerance that any element's error takes. Format 1 lacks it.
     share: float | None = None
-    #: What made it: ``check``, ``assert``, or a function such as ``torch.testing.assert_close``.
+    #: The kind of check: ``check``, ``assert``, or a function such as
+    #: ``torch.testing.assert_close``.
     kind: str = "check"
 
     @property
@@ -95,7 +96,10 @@ class Check:
 
 @dataclass
 class Bench:
-    """Seconds for one call: the median, and as its spread the first and third quartiles."""
+    """A timing.
+
+    ``seconds`` is the median of one call, and ``spread`` the first and third quartiles.
+    """
 
     label: str
     seconds: float
@@ -110,7 +114,10 @@ class Bench:
 
     @property
     def pace(self) -> Literal["burst", "sustained", ""]:
-        """Empty where the record does not tell. One long call is a sustained load by itself."""
+        """Whether the timing is a burst or sustained, or "" if the record does not say.
+
+        A single long call is a sustained load by itself.
+        """
         if max(self.seconds, self.load_seconds or 0) >= SUSTAINED_SECONDS:
             return "sustained"
         return "" if self.load_seconds is None else "burst"
@@ -142,9 +149,9 @@ class Emitted:
 class Failure:
     kind: FailureKind
     message: str
-    #: Counted from the run's first line; 0 when no line is to blame.
+    #: This counts from the run's first line, and is 0 if no line is to blame.
     line: int = 0
-    #: Set when ``line`` counts from this kernel's first line instead.
+    #: If this names a kernel, ``line`` counts from that kernel's first line instead.
     kernel: str = ""
     #: A text picture of where a matrix differs.
     picture: str = ""
@@ -157,9 +164,9 @@ class Kept:
     kernel: str
     target: str
     variant: str
-    #: False for code that was only compiled, such as that for the kernel's other targets.
+    #: This is false for code that was only compiled, such as that for the kernel's other targets.
     ran: bool
-    #: Empty if the code was past the size limit, and so has no file.
+    #: This is empty if the code was past the size limit, and so has no file.
     digest: str
 
 
@@ -186,9 +193,9 @@ class Record:
     profile: Profile | None = None
     trace: Trace | None = None
 
-    #: Format 1 lacks it.
+    #: Records of format 1 keep no code.
     code: list[Kept] = field(default_factory=list)
-    #: The code of a new record, on its way to becoming ``code``. This field is never stored.
+    #: A new record's binaries, which saving turns into ``code``. This field is never stored.
     binaries: list[Binary] = field(default_factory=list, repr=False, compare=False)
 
     @classmethod
@@ -214,10 +221,11 @@ class Record:
         )
 
     def inherit(self, old: Record) -> None:
-        """Take over what instruments found with the same inputs, unless this has it anew.
+        """Keep what instruments found for the old record, unless this one has newer findings.
 
-        The sanitizer judges the kernel's logic. The other sections describe single instructions,
-        so they hold only for the very code that they were measured on.
+        The two records have the same inputs. The sanitizer judges the kernel's logic, so its
+        verdict still holds. The other sections describe single instructions, so they are kept only
+        if the same code ran.
         """
         self.sanitized = self.sanitized or old.sanitized
         ours, theirs = ([kept for kept in each.code if kept.ran] for each in (self, old))

@@ -29,7 +29,7 @@ class Expectation(NamedTuple):
 
     @classmethod
     def parse(cls, option: str) -> Expectation:
-        """``fault``, or ``fault: illegal address``."""
+        """Parse ``:expect:``, such as ``fault`` or ``fault: illegal address``."""
         head, _, text = option.partition(":")
         word = "-".join(head.lower().replace("_", " ").split())
         kind = ({str(name): name for name in FAILURES} | _SHORT).get(word)
@@ -51,11 +51,12 @@ class Run(NamedTuple):
     name: str
     kernels: tuple[str, ...]
     source: Source
-    #: The directive.
+    #: Where its directive is.
     location: Location
     #: The Sphinx document that holds it.
     page: str = ""
-    #: Searched for imports and data: the page's folder, then ``tiledoc_kernel_path``.
+    #: The folders that are searched for imports and data: the page's folder, and then
+    #: ``tiledoc_kernel_path``.
     folders: tuple[Path, ...] = ()
     timeout: float = DEFAULT_TIMEOUT
     data: tuple[str, ...] = ()
@@ -73,7 +74,10 @@ class Run(NamedTuple):
 
     @property
     def instruments(self) -> tuple[str, ...]:
-        """Those that its options ask for. They change no result, so its digest omits them."""
+        """The instruments that its options ask for.
+
+        They change no result, so they are not hashed.
+        """
         asked = {"profiler": self.profile, "tracer": self.trace}
         return tuple(name for name, choices in asked.items() if choices is not None)
 

@@ -1,4 +1,4 @@
-"""Text that remembers where it was written, and its position-free digest."""
+"""Text that remembers where it was written, and a digest of it that ignores that position."""
 
 from __future__ import annotations
 
@@ -45,12 +45,12 @@ class Source(NamedTuple):
         return re.sub(r"(?m)^[ ]*\t[ \t]*", lambda indent: indent[0].expandtabs(), self.text)
 
     def at(self, line: int) -> Location:
-        """Where line ``line`` of the text, counted from 1, was written."""
+        """Return where a line of the text, counted from 1, was written."""
         return Location(self.path, self.first_line + line - 1)
 
 
 def read_text(path: Path, limit: int = MAX_SOURCE_BYTES, errors: str = "strict") -> str:
-    """A UTF-8 file, without its byte-order mark and with LF line endings.
+    """Read a UTF-8 file, dropping its byte-order mark and turning its line endings into LF.
 
     Code is read with ``errors="replace"``, because compilers accept any byte in a comment.
     """
@@ -71,7 +71,7 @@ def read_text(path: Path, limit: int = MAX_SOURCE_BYTES, errors: str = "strict")
 
 
 def locate(name: str, folders: Sequence[Path]) -> Path | None:
-    """The first file called ``name`` in ``folders``."""
+    """Return the first file called ``name`` in ``folders``."""
     for folder in folders:
         if (folder / name).is_file():
             return Path(os.path.normpath(folder / name))
@@ -93,7 +93,10 @@ def digest(*parts: str) -> str:
 
 
 def check_name(name: str) -> str:
-    """The canonical form of a kernel's, run's or diagram's name. Names become paths."""
+    """Validate the name of a kernel, a run or a diagram, and return its canonical form.
+
+    The rules are strict because names become paths.
+    """
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", name):
         raise InputError(f'"{name}" cannot be a name: use 1 to 100 ASCII letters, digits, - and _')
     return name.lower()

@@ -11,12 +11,12 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff
 
 
 def printable(text: str) -> str:
-    """The text without escape sequences, with LF line endings, and with ``\\x07`` for a bell."""
+    """Remove escape sequences, use LF line endings, and spell out other control characters."""
     text = re.sub(r"\r\n?", "\n", _ESCAPE.sub("", text))
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def for_log(text: str) -> str:
-    """Printable text in which a CI runner sees no command such as ``::error`` or ``##[group]``."""
+    """Make text printable, and keep a CI runner from seeing commands such as ``::error`` in it."""
     text = re.sub(r"(?m)^(?=[^\S\n]*::)", "| ", printable(text))
     return re.sub(r"##(?=\w*\[)", "## ", text)

@@ -11,7 +11,8 @@ from tiledoc.model.packed import pack, unpack
 LANES = 32
 #: A trace keeps at most this many requests of each instruction in each warp.
 MAX_REPEATS = 64
-#: A global address is stored as a region's number above this many bits, and an offset below them.
+#: A global address is stored as one integer. Its lowest bits, of which there are this many, are an
+#: offset within a region. The higher bits are the region's number.
 OFFSET_BITS = 40
 
 Space = Literal["global", "shared"]
@@ -22,9 +23,9 @@ class Site(NamedTuple):
     """One address of one PTX instruction. A ``cp.async`` has two."""
 
     mnemonic: str
-    #: The kernel's lines behind it: the statement, then each call that inlined it.
+    #: The kernel's lines that it came from: the statement, and then each call that inlined it.
     lines: tuple[int, ...]
-    #: None for an instruction that cannot be traced by lane.
+    #: This is None for an instruction that has no address for each lane.
     operation: Operation | None = None
     #: The bytes that each lane moves.
     width: int = 0
@@ -38,7 +39,8 @@ class Request(NamedTuple):
     site: int
     warp: int
     space: Space
-    #: For each lane; None where it took no part. Shared memory counts from the block's first byte.
+    #: Each lane's address, or None if the lane took no part. A shared address counts from the first
+    #: byte of the block's shared memory.
     addresses: tuple[int | None, ...]
 
 
@@ -59,7 +61,8 @@ class _Stored(NamedTuple):
     sites: list[Site]
     #: Each lane's distance from the request's lowest address. Most requests share a few.
     patterns: list[tuple[int | None, ...]]
-    #: Site, warp, space, pattern, and how far the lowest address moved since the site's last one.
+    #: Each row has the site, the warp, the space, the pattern, and how far the lowest address has
+    #: moved since that site's previous request.
     requests: list[tuple[int, int, Space, int, int]]
 
 
@@ -78,7 +81,7 @@ def pack_requests(sites: Sequence[Site], requests: Iterable[Request]) -> str:
 
 @dataclass
 class Traced:
-    """One launch."""
+    """One launch that was traced."""
 
     #: The bench or the entry function that ``:trace:`` chose.
     label: str
@@ -91,11 +94,14 @@ class Traced:
     regions: list[Region]
     #: The most requests that were kept of one instruction in one warp.
     repeats: int
-    #: From `pack_requests`.
+    #: The result of `pack_requests`.
     data: str
 
     def contents(self) -> tuple[list[Site], list[Request]]:
-        """The requests are warp by warp, each warp's in the order in which it made them."""
+        """Unpack the trace.
+
+        The requests are grouped by warp, in the order in which each made them.
+        """
         sites, patterns, rows = unpack(self.data, _Stored)
         last: dict[int, int] = {}
         requests = []
@@ -113,7 +119,7 @@ class Trace:
     #: The index of the block that was traced.
     block: list[int]
     launches: list[Traced] = field(default_factory=list)
-    #: Why there are no launches.
+    #: If tracing failed, this says why.
     problem: str = ""
 
     @property

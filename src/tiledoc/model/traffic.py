@@ -1,6 +1,6 @@
 """What one warp's request costs: sectors of global memory, or wavefronts of shared memory.
 
-The rules are those by which Nsight Compute counts on an H100. A GPU test holds them to it.
+The rules are those by which Nsight Compute counts on an H100. A GPU test compares the two.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ class Cost(NamedTuple):
     actual: int
     #: What the same number of bytes would cost if they were consecutive.
     ideal: int
-    #: False where Nsight Compute is known to count some requests of this kind otherwise.
+    #: This is false if Nsight Compute is known to count some requests of this kind differently.
     exact: bool = True
 
 
@@ -65,14 +65,17 @@ def shares_words(site: Site) -> bool:
 
 
 def _ways(site: Site, addresses: Addresses) -> int:
-    """The most words that these lanes want from one bank. Accesses are aligned to their width."""
+    """Return the largest number of words that these lanes want from one bank.
+
+    Every access is aligned to its width.
+    """
     words = [address // WORD for address in addresses if address is not None]
     banks = Counter(word % BANKS for word in (set(words) if shares_words(site) else words))
     return max(banks.values(), default=0)
 
 
 def _in_pairs(addresses: Addresses) -> bool:
-    """Whether each lane wants the same as its neighbour, or each the same as the next but one."""
+    """Whether lanes read in pairs, sharing an address with the next lane or the one after that."""
     return any(
         all(
             address is None or addresses[lane ^ step] in (None, address)

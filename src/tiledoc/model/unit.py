@@ -18,6 +18,6 @@ class Unit(NamedTuple):
     typed: bool = False
     #: The folder of ``conf.py``, against which paths in the kernel's options are read.
     root: Path = Path()
-    #: The project's files that the kernel reads, with the names by which it reads them.
-    #: These texts are the ones that were hashed, so a compiler must see them and no others.
+    #: The project's files that the kernel reads, with the names by which it reads them. These are
+    #: the texts that were hashed, so a compiler must see them and no others.
     files: tuple[tuple[str, Source], ...] = ()

@@ -1,6 +1,7 @@
-"""Measurements as a reader wants them: three digits and a unit.
+"""Formats measurements for a reader, with three digits and a unit.
 
-Prose, panels, charts and downloads all round through this module, so one value reads the same.
+Prose, panels, charts and downloads all round through this module, so a value looks the same
+everywhere.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from collections.abc import Sequence
 
 from tiledoc.model.record import SUSTAINED_SECONDS, Bench, Check
 
-#: What each pace of a bench means.
+#: The meaning of each label that a timing can have.
 PACES = {
     "burst": f"the GPU had worked for less than {1000 * SUSTAINED_SECONDS:.0f} ms without a rest",
     "sustained": f"the GPU had worked for {1000 * SUSTAINED_SECONDS:.0f} ms or more without a rest",
@@ -37,7 +38,7 @@ def bandwidth(size: float, seconds: float) -> str:
 
 
 def rates(bench: Bench) -> list[str]:
-    """A bench's speed, in each unit for which it states its work."""
+    """Format a bench's speed in TFLOP/s and in GB/s, as far as it states flops and bytes."""
     stated = ((tflops, bench.flops), (bandwidth, bench.bytes))
     return [unit(work, bench.seconds) for unit, work in stated if work]
 
@@ -51,7 +52,7 @@ def error(difference: float) -> str:
 
 
 def tolerance_used(checks: Sequence[Check]) -> str:
-    """How close checks came to failing. Empty if one did fail, or if there was no error at all."""
+    """Say how close checks came to failing. Return "" if one failed, or if none had any error."""
     inexact = [check for check in checks if check.max_error]
     if not inexact or not all(check.passed for check in checks):
         return ""
@@ -62,7 +63,7 @@ def tolerance_used(checks: Sequence[Check]) -> str:
 
 
 def largest_error(checks: Sequence[Check]) -> str:
-    """Empty if no check compared arrays, as an ``assert`` does not."""
+    """Describe the largest error. Return "" if no check compared arrays, as with only asserts."""
     if not (errors := [check.max_error for check in checks if check.measured]):
         return ""
     worst = f"largest error {error(max(errors))}"

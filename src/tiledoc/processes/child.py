@@ -1,4 +1,4 @@
-"""The inside of a supervised process, and what it can ask of the server."""
+"""The code that runs inside a supervised process, and the requests that it can make."""
 
 from __future__ import annotations
 
@@ -23,20 +23,26 @@ _reusable = False
 
 
 def restart_clock() -> None:
-    """The task's time limit counts from now."""
+    """Count the task's time limit from now."""
     if _channel:
         _channel.send(("clock", None))
 
 
 def wait_until_alone() -> None:
-    """Return once every other task has ended or waits here too. That lasts until this one ends."""
+    """Wait until every other task has ended or is waiting here too.
+
+    No other task then runs until this one ends.
+    """
     if _channel:
         _channel.send(("alone", None))
         _channel.recv()
 
 
 def channel_descriptor() -> int | None:
-    """For a program that this task starts and waits for, and which calls `adopt_channel`."""
+    """Return the descriptor to pass to a child program that will call `adopt_channel`.
+
+    This task must wait for that program to end.
+    """
     return _channel.fileno() if _channel else None
 
 
@@ -48,7 +54,7 @@ def adopt_channel(descriptor: int) -> None:
 
 
 def offer_reuse() -> None:
-    """This task has left the process as it found it, so a shareable one may follow it."""
+    """Tell the server that this task left the process clean, so a shareable task may reuse it."""
     global _reusable
     _reusable = True
 
@@ -71,7 +77,7 @@ def silenced() -> Iterator[None]:
 
 
 def _flush() -> None:
-    """Device ``printf`` goes through the C library's buffer."""
+    """Flush C's buffers too, because a kernel's ``printf`` writes to them."""
     ctypes.CDLL(None).fflush(None)
 
 
@@ -80,7 +86,7 @@ def serve(
 ) -> NoReturn:
     global _channel, _reusable
     try:
-        # A group of its own, so that whatever the task starts can be killed with it.
+        # The task gets its own process group, so that whatever it starts can be killed with it.
         os.setsid()
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -108,7 +114,7 @@ def serve(
 
 
 def _enter_folder(task: Task, scratch: Path) -> None:
-    """The task sees its own files and no others, so it can rest on nothing that goes unhashed."""
+    """Move into a folder with only the task's files, so that it cannot depend on unhashed ones."""
     depth = max((Path(name).parts.count("..") for name in task.files), default=0)
     folder = scratch.joinpath(*["run"] * (depth + 1))
     folder.mkdir(parents=True)

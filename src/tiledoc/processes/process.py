@@ -1,4 +1,4 @@
-"""A supervised process from the outside: its output, its clock and its end."""
+"""The server's view of one supervised process: its output, its time limit and how it ended."""
 
 from __future__ import annotations
 
@@ -33,9 +33,9 @@ class Process:
         os.close(sink)
         os.set_blocking(self.output, False)
         self.streams: list[Connection | int] = [self.channel, self.output]
-        #: Until it calls `restart_clock`, for a task that has time to set up.
+        #: A task may have extra time to set up. That lasts until it calls `restart_clock`.
         self.starting = task.grace > 0
-        #: When it asked to be alone, while it still waits for that.
+        #: The time at which it asked to be alone. This is set only while it waits for that.
         self.waiting_since: float | None = None
         self.alone = self.killed = False
         self._begin(index, task)
@@ -79,7 +79,7 @@ class Process:
             self.waiting_since = time.monotonic()
 
     def leave_alone(self) -> None:
-        """Its wait does not count against its time limit."""
+        """Let the task go on alone. The time that it waited does not count against its limit."""
         self.deadline += time.monotonic() - (self.waiting_since or 0)
         self.waiting_since, self.alone = None, True
         self._send(None)
@@ -88,7 +88,7 @@ class Process:
         return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
 
     def outcome(self) -> Outcome | None:
-        """None while its task runs."""
+        """Return how its task ended, or None if the task is still running."""
         exited = self.exited()
         while exited and self.channel in self.streams and self.channel.poll():
             self.read_message()
@@ -101,7 +101,7 @@ class Process:
         elif self.waiting_since is None and time.monotonic() > self.deadline:
             died = f"was stopped at its time limit of {self.task.timeout:g} s"
             os.kill(self.pid, signal.SIGUSR1)
-            time.sleep(0.1)  # For it to write its stack.
+            time.sleep(0.1)  # This gives it time to write its stack.
         else:
             return None
         stack_file = self.scratch / child.STACK_FILE
@@ -126,7 +126,8 @@ class Process:
             self.channel.send(message)
 
     def _all_output(self) -> str:
-        # Twice the limit empties the pipe of a task that has ended, and ends on one that floods.
+        # Reading twice the limit is enough to empty the pipe of a task that has ended, and does not
+        # go on for ever if a task floods it.
         start = self.total
         while self.total - start <= 2 * OUTPUT_LIMIT and self.read_output():
             pass

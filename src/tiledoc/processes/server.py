@@ -24,7 +24,7 @@ class Server:
         self.function, self.build = function, build
         self.queue: deque[tuple[int, Task]] = deque()
         self.slots = 1
-        #: Those with a task, and those that are killed but not yet gone.
+        #: The processes that have a task, and those that were killed but have not yet ended.
         self.processes: list[Process] = []
 
     def serve(self) -> None:
@@ -44,8 +44,8 @@ class Server:
 
     def _start_tasks(self) -> None:
         while self.queue and len(self.processes) < self.slots and not self._claimed:
-            # Contexts start one at a time anyway, and a process that is up may get through
-            # every shareable task before another has started.
+            # Starting more processes would not help. CUDA contexts start one at a time anyway, and
+            # a process that is ready may finish every shareable task before another has started.
             if self.queue[0][1].shareable and any(p.starting for p in self.processes):
                 break
             index, task = self.queue.popleft()
@@ -90,7 +90,7 @@ def main(target: str, descriptor: str) -> None:
         except Exception as error:
             build.send(f"{type(error).__name__}: {error}")
             return
-        gc.freeze()  # Keeps children from copying the imported modules' pages.
+        gc.freeze()  # This keeps children from copying the memory pages of the imported modules.
         Server(function, build).serve()
 
 

@@ -21,13 +21,13 @@ OUTPUT_LIMIT = 64 * 1024
 
 class Task(NamedTuple):
     payload: Any
-    #: Seconds.
+    #: The time limit, in seconds.
     timeout: float
-    #: Laid out in the child's own working folder, which is also on its import path.
+    #: These are written to the child's own working folder, which is also on its import path.
     files: Mapping[str, bytes] = {}
     #: Extra seconds for setting up, until the child calls `restart_clock`.
     grace: float = 0
-    #: It has no files, and may take over a process whose last task called `offer_reuse`.
+    #: A shareable task has no files, and may reuse a process whose last task called `offer_reuse`.
     shareable: bool = False
 
 
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     value: Any = None
     #: What the child wrote to its standard output and error, up to `OUTPUT_LIMIT`.
     output: str = ""
-    #: Why there is no value, as the end of a sentence; empty if there is one.
+    #: If there is no value, this says why, in words that can end a sentence.
     died: str = ""
     timed_out: bool = False
     #: Python's stack at a crash or a time-out, as `faulthandler` writes it.
@@ -43,11 +43,14 @@ class Outcome(NamedTuple):
 
 
 class ServerError(Exception):
-    """The server itself is gone, most likely as its module failed to import."""
+    """The server itself has died, most likely because its module failed to import."""
 
 
 class Supervisor:
-    """``target`` is ``module:function``. The server starts importing it at once."""
+    """Runs tasks through one function, which ``target`` names as ``module:function``.
+
+    The server starts importing that function at once.
+    """
 
     def __init__(self, target: str, environment: Mapping[str, str] | None = None) -> None:
         ours, theirs = socket.socketpair()
@@ -70,7 +73,7 @@ class Supervisor:
         self._connection = Connection(ours.detach())
 
     def fileno(self) -> int:
-        """Readable when `receive` would not block."""
+        """Return a descriptor that is readable whenever `receive` would not block."""
         return self._connection.fileno()
 
     def submit(self, tasks: Sequence[Task], slots: int) -> None:
@@ -79,7 +82,7 @@ class Supervisor:
             self._connection.send((list(tasks), slots))
 
     def receive(self) -> tuple[int, Outcome]:
-        """The next task to end, by its position."""
+        """Wait for the next task to end, and return its position with its outcome."""
         try:
             answer: tuple[int, Outcome] | str = self._connection.recv()
         except (EOFError, OSError):

@@ -1,4 +1,4 @@
-"""A profile in plain words."""
+"""Describes a profile in plain words."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ Sentence = list[str | Figure]
 
 
 def figures(launches: Sequence[Profiled]) -> dict[str, Figure]:
-    """Every counter that these launches have, but for the stall reasons that never occurred."""
+    """Return every counter that these launches have, except stall reasons that never occurred."""
     found = {}
     for name, counter in counters.QUOTABLE.items():
         with suppress(InputError):
@@ -62,7 +62,7 @@ def headline(found: dict[str, Figure]) -> str:
 def account(
     launches: Sequence[Profiled], found: dict[str, Figure], meanings: dict[str, str]
 ) -> dict[str, Sentence]:
-    """A sentence or two under each heading."""
+    """Summarise launches in a sentence or two under each heading."""
     sentences = {
         "Time": _time(launches, found),
         "Arithmetic": _arithmetic(found),

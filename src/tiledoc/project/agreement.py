@@ -1,4 +1,7 @@
-"""Holds a trace, which is of the PTX, against the machine code and against a profile of it."""
+"""Compares a trace with the machine code and with its profile.
+
+A trace is taken from the PTX, so it can differ from what the machine code does.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,8 @@ from tiledoc.model.profile import Profiled
 from tiledoc.model.record import Record
 from tiledoc.model.trace import Site, Traced
 
-#: One block stands for a whole grid while their costs over the ideal are within this factor.
+#: The traced block counts as typical of its grid if their costs, each divided by its ideal, are
+#: within this factor of one another.
 TYPICAL = 1.5
 _ACCESS = re.compile(
     r"(?:@\S+ )?(LDGSTS|LDSM|STSM|LD[GS]?|ST[GS]?|ATOM[GS]?|REDG?)\b(\S*)", re.ASCII
@@ -31,16 +35,16 @@ class Disagreement(NamedTuple):
 
 
 def machine_code(launch: Traced | Profiled, code: Sequence[Binary]) -> tuple[Sass, ...]:
-    """The instructions of the function that was launched; none if the record does not keep them."""
+    """Return the launched function's instructions, or none if the record does not keep them."""
     binaries = (b for b in code if (b.kernel, b.variant) == (launch.kernel, launch.variant))
     routines = (routine for binary in binaries for routine in binary.sass)
     return next((found for symbol, found in routines if symbol == launch.symbol), ())
 
 
 def changed_lines(sites: Sequence[Site], sass: Sequence[Sass]) -> set[int]:
-    """The lines whose accesses in the machine code are fewer or of other widths than in the PTX.
+    """Find the lines whose accesses in the machine code are fewer or wider than in the PTX.
 
-    More of the same is no change, as ptxas unrolls loops.
+    Narrower accesses count too. More accesses of the same width do not, as ptxas unrolls loops.
     """
     before: dict[int, Counter[int]] = defaultdict(Counter)
     after: dict[int, Counter[int]] = defaultdict(Counter)
@@ -62,7 +66,7 @@ def changed_lines(sites: Sequence[Site], sass: Sequence[Sass]) -> set[int]:
 
 
 def disagreements(traced: Traced, record: Record, code: Sequence[Binary]) -> Iterator[Disagreement]:
-    """Each line whose traced cost is not what Nsight Compute counted in the same launch."""
+    """Find each line whose traced cost differs from Nsight Compute's count for the same launch."""
     profiled, sass = _counterpart(traced, record), machine_code(traced, code)
     if not profiled or not sass:
         return
@@ -110,7 +114,7 @@ def disagreements(traced: Traced, record: Record, code: Sequence[Binary]) -> Ite
 
 
 def _counterpart(traced: Traced, record: Record) -> Profiled | None:
-    """The profile of the same launch. A bench may launch one function several times."""
+    """Find the profile of the same launch. A bench may launch one function several times."""
 
     def alike(launch: Traced | Profiled) -> bool:
         return (launch.label, launch.symbol) == (traced.label, traced.symbol)

@@ -1,4 +1,4 @@
-"""The two zip archives that travel: jobs to a GPU machine, and records back."""
+"""Reads and writes the zip archives that take jobs to a GPU machine, and bring records back."""
 
 from __future__ import annotations
 
@@ -31,7 +31,10 @@ def write_jobs(path: Path, jobs: Iterable[Job]) -> None:
 
 
 def read_jobs(path: Path) -> list[Job]:
-    """By name. Loading a job can run code, as executing it will."""
+    """Read the jobs of an archive, by name.
+
+    Loading a job can run code, just as executing it will.
+    """
     version, members = _read(path, _JOBS)
     if version != __version__:
         raise InputError(f"{path} was packed by tiledoc {version}, but this is {__version__}")
@@ -49,9 +52,12 @@ def write_results(path: Path, results: Iterable[tuple[str, Record]]) -> None:
 
 
 def read_results(path: Path) -> list[tuple[str, Record]]:
-    """Each run's name and record, with its binaries. One bad member refuses the whole archive."""
+    """Read each run's name and record, with its binaries.
+
+    If any member is bad, the whole archive is refused.
+    """
     records: dict[str, tuple[str, Record]] = {}
-    # A record sorts before its binaries, as a full stop does before a slash.
+    # A record sorts before its binaries, because "." sorts before "/".
     for name, data in sorted(_read(path, _RESULTS)[1].items()):
         match = _MEMBER.fullmatch(name)
         if not match or (match["binary"] and match["stem"] not in records):
@@ -68,7 +74,7 @@ def read_results(path: Path) -> list[tuple[str, Record]]:
 
 
 def _add_binary(record: Record, data: bytes, name: str) -> None:
-    """Its kernel and its target will name a file, so they must be of the record's own kind."""
+    """Add a binary to its record. Its kernel and target will be part of a path, so check them."""
     try:
         binary = form.decode(data)
         if binary.kernel not in record.inputs.kernels or not _TARGET.fullmatch(binary.target):
@@ -88,7 +94,7 @@ def _write(path: Path, kind: str, members: Mapping[str, bytes]) -> None:
 
 
 def _read(path: Path, kind: str) -> tuple[str, dict[str, bytes]]:
-    """The version of tiledoc that wrote it, and its files."""
+    """Return the version of tiledoc that wrote an archive, and the archive's files."""
     try:
         with zipfile.ZipFile(path) as archive:
             label, _, version = archive.comment.decode(errors="replace").rpartition(" ")

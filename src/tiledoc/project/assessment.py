@@ -67,7 +67,7 @@ def _assess(project: Project, run: Run) -> Status:
 
 
 def _unmet_targets(project: Project, run: Run) -> str:
-    """The targets that keep the project's GPUs from running it."""
+    """Return the run's targets that none of the project's GPUs can run."""
     unmet = [
         kernel
         for kernel in project.kernels_of(run)
@@ -84,7 +84,10 @@ def _from_records(
     targets: str,
     compiled: bool,
 ) -> Status:
-    """``required`` holds the project's GPUs that can run it; None where any GPU will do."""
+    """Work out a run's status from its records.
+
+    ``required`` lists the project's GPUs that can run it, and is None if any GPU will do.
+    """
     current = [record for record in records if record.inputs == inputs]
     old = [record for record in records if record.inputs != inputs]
     status = Status("missing", current=current, outdated=[record.device.arch for record in old])
@@ -111,7 +114,7 @@ def _from_records(
 
 
 def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic:
-    """A failed record's warning, at the line where its run or kernel now stands."""
+    """Make the warning for a failed record, at the line where its run or kernel is now."""
 
     def place(match: re.Match[str]) -> str:
         if match[1] not in kernels:

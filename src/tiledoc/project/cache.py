@@ -1,4 +1,4 @@
-"""The one cache. Whatever it holds can be made again, so a bad entry is only a miss."""
+"""tiledoc's cache. Everything in it can be made again, so a damaged entry is only a miss."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def files_in(folder: Path) -> Iterator[tuple[str, bytes]]:
-    """Each file's path within a folder, and its contents. Hidden files and bytecode are left out.
+    """Return each file's path within a folder, and its contents.
+
+    Hidden files and bytecode are left out.
 
     Every build reads all of tiledoc this way, and `pathlib` would take twice as long.
     """
@@ -32,7 +34,7 @@ def files_in(folder: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def digest_of(folder: Path) -> str:
-    """A digest of the contents of every file in a folder, at any depth."""
+    """Return a digest of the contents of every file in a folder, at any depth."""
     summary = hashlib.sha256()
     for name, data in files_in(folder):
         summary.update(name.encode() + data)
@@ -54,7 +56,7 @@ class Cache:
         self._code = ""
 
     def get(self, *key: str) -> Any:
-        """The value, or None if it is absent or damaged."""
+        """Return the value, or None if it is absent or damaged."""
         try:
             data = self._path(key).read_bytes()
         except OSError:
@@ -69,7 +71,7 @@ class Cache:
             write_atomically(self._path(key), hashlib.sha256(data).digest() + data)
 
     def remember(self, make: Callable[[], T], *key: str) -> T:
-        """The kept value, or else what ``make`` returns, which is then kept."""
+        """Return the cached value. If there is none, call ``make`` and cache its result."""
         value: T | None = self.get(*key)
         if value is None:
             value = make()

@@ -44,12 +44,15 @@ def compile_kernels(project: Project, more: Sequence[Unit] = ()) -> list[Compile
 
 
 def _is_due(results: Results, kernel: Kernel) -> bool:
-    """Only a compiler can tell whether the error that a kernel expects still occurs."""
+    """Whether a kernel must be compiled.
+
+    One that expects an error always must, as only a compiler can tell whether that still occurs.
+    """
     return not results.is_covered(kernel.name) or kernel.expected_error is not None
 
 
 def first_failure(run: Run, answers: Mapping[str, Compiled | None]) -> Failure | None:
-    """The error of the first of a run's kernels that does not compile."""
+    """Return the error of the first of a run's kernels that does not compile."""
     for name in run.kernels:
         if (compiled := answers.get(name)) and not compiled.binary:
             first = compiled.problems[0]

@@ -1,4 +1,4 @@
-"""A project's kernels and runs by name, each run with the inputs that its record rests on."""
+"""A project's kernels and runs by name, and the inputs on which each run's record depends."""
 
 from __future__ import annotations
 
@@ -81,7 +81,10 @@ class Project:
         return [self.results.kernels[name] for name in run.kernels]
 
     def key_of(self, name: str) -> str:
-        """Covers a kernel and the files that it reads, but no toolchain and no folder."""
+        """Hash a kernel and the files that it reads.
+
+        The toolchain and folder names are left out.
+        """
         kernel = self.results.kernels[name]
         files = sorted(map(self.scanner.digest, self.scanner.includes(kernel).values()))
         return digest(name, kernel.digest, *files)
@@ -90,7 +93,7 @@ class Project:
         return all(target_for(kernel.targets, gpu) for kernel in self.kernels_of(run))
 
     def missing_for(self, run: Run) -> str:
-        """What to do so that this machine can compile the run's kernels; empty if it can."""
+        """Say what this machine lacks for compiling the run's kernels, or return "" if nothing."""
         return next(filter(None, map(self.results.compiler.missing, self.kernels_of(run))), "")
 
     def is_settled(self, run: Run, gpu: str, *, here: bool = True) -> bool:

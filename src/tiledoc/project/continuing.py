@@ -17,7 +17,7 @@ MAX_EARLIER = 100
 
 
 def continued_kernel(kernel: Kernel, kernels: Mapping[str, Kernel]) -> Kernel:
-    """The kernel with its ``earlier`` blocks. Raises `InputError` if it cannot have them."""
+    """Return the kernel with its ``earlier`` blocks. Raise `InputError` if it cannot use them."""
 
     def find(name: str) -> Kernel:
         if name not in kernels:
@@ -31,9 +31,10 @@ def continued_kernel(kernel: Kernel, kernels: Mapping[str, Kernel]) -> Kernel:
 
 
 def continued_run(run: Run, runs: Mapping[str, Run], kernels: Mapping[str, Kernel]) -> Run:
-    """The run with its ``earlier`` runs, and with every kernel and file that those use.
+    """Return the run with its ``earlier`` runs, and with every kernel and file that those use.
 
-    A name that no other run has may be a kernel's, which the run then uses.
+    If ``:continues:`` names something that is not a run, it may be a kernel, which the run then
+    uses.
     """
 
     def with_kernels(block: Run) -> Run:
@@ -65,7 +66,7 @@ def continued_run(run: Run, runs: Mapping[str, Run], kernels: Mapping[str, Kerne
 
 
 def _earlier(block: Block, find: Callable[[str], Block]) -> tuple[Block, ...]:
-    """Every block that it builds on, each once, and each after those that it builds on itself."""
+    """List every block that this one builds on, once each, with dependencies first."""
     done: dict[str, Block] = {}
     _visit(block, [block.name], find, done)
     return tuple(done.values())

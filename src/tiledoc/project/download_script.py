@@ -25,12 +25,12 @@ from tiledoc.project.results import Status
 
 
 def script_name(run: Run) -> str:
-    """No module has a hyphen in its name, so a run called ``copy`` or ``random`` hides none."""
+    """Name a run's script. The hyphen keeps a run called ``random`` from hiding Python's module."""
     return f"{run.name}-example.py"
 
 
 def data_bytes(run: Run, scanner: Scanner) -> int:
-    """The size of the ``:data:`` files that a script would carry."""
+    """Return the size of the ``:data:`` files that a script would carry."""
     files = scanner.files(run)
     return sum(len(scanner.data(path)) for path in {files[name] for name in run.data})
 
@@ -112,7 +112,7 @@ def _heading(run: Run, kernels: Sequence[Kernel], status: Status) -> str:
 
 
 def _history(status: Status) -> str:
-    """Whether this very code has been on a GPU."""
+    """Say whether this very code has been on a GPU."""
     if not status.current:
         return f"{'This version' if status.outdated else 'It'} has never been run on one."
     verbs = {"passed": "passed", "unchecked": "ran", "expected": "failed on purpose"}
@@ -121,7 +121,7 @@ def _history(status: Status) -> str:
 
 
 def _library(library: Library, root: Path) -> str:
-    """Folders outside the project are named without the part that is this machine's."""
+    """Describe a library's folders, without the part of a path that is special to this machine."""
     common = Path(os.path.commonpath([folder.parent for folder in library.folders]))
     start = root if common.is_relative_to(root) and "site-packages" not in common.parts else common
     prefix = Path() if start == root else Path(library.name)
@@ -133,19 +133,22 @@ def _library(library: Library, root: Path) -> str:
 
 
 def _call(method: str, source: str, **options: object) -> str:
-    """Options that are empty are left out."""
+    """Write one call of the script, leaving out the options that are empty."""
     stated = "".join(f", {name}={_value(value)}" for name, value in options.items() if value)
     code = _literal(source + "\n")
     return f"example.{method}({code}{stated})"
 
 
 def _value(value: object) -> str:
-    """Strings, numbers, and lists and dicts of them read the same in JSON and in Python."""
+    """Write a value as Python. JSON will do for strings, numbers, and lists and dicts of them."""
     return json.dumps(value, ensure_ascii=False)
 
 
 def _literal(text: str) -> str:
-    """Python for a newline followed by ``text``, which ends in one. The lines stay lines."""
+    """Write a string literal that keeps the line breaks of ``text``, so that it stays readable.
+
+    Its value is a newline followed by ``text``, which must end in a newline.
+    """
     if text.replace("\n", "").replace("\t", "").isprintable():
         for quotes in ('"""', "'''"):
             if quotes not in text:
@@ -155,7 +158,7 @@ def _literal(text: str) -> str:
 
 
 def _data(content: bytes) -> str:
-    """The argument that brings data back byte for byte."""
+    """Write the argument from which the script restores a data file, byte for byte."""
     if content.isascii() and content.endswith(b"\n") and b"\0" not in content:
         return _literal(content.decode())
     return f'base64="""\n{base64.encodebytes(content).decode()}"""'

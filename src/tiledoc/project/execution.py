@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def make_jobs(project: Project, runs: Iterable[Run], gpu: str) -> list[Job]:
-    """A job for each of these runs that the GPU can take and this machine can compile."""
+    """Make a job of each run that the GPU can execute and that this machine can compile."""
     chosen = [run for run in runs if run.name in project.inputs and project.can_run(run, gpu)]
     kernels = {kernel.name: kernel for run in chosen for kernel in project.kernels_of(run)}
     loaded = {name: target_for(kernel.targets, gpu) or gpu for name, kernel in kernels.items()}

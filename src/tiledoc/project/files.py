@@ -1,4 +1,4 @@
-"""Writing files so that a reader, or a killed build, never leaves half of one."""
+"""Writes files atomically, so that neither a reader nor a killed build finds half of one."""
 
 from __future__ import annotations
 

@@ -14,9 +14,9 @@ _DYNAMIC = {"exec", "globals", "locals", "vars"}
 
 
 class Names(NamedTuple):
-    #: Those that the code defines at its top level. None if it may define any.
+    #: The names that the code defines at its top level, or None if it could define any name.
     bound: set[str] | None
-    #: Those that it reads and does not define, each with the line of its first use.
+    #: The names that it reads but does not define, each with the line of its first use.
     unbound: dict[str, int]
 
 
@@ -34,7 +34,7 @@ def parse_python(source: Source) -> ast.Module:
 
 
 def imported(source: Source, package: str) -> Iterator[str]:
-    """Every module that a source might load, with the packages above it."""
+    """List every module that a source might load, with the packages that contain them."""
     if "import" not in source.text:
         return
     for node in ast.walk(parse_python(source)):
@@ -57,7 +57,8 @@ def names_of(source: Source) -> Names:
     try:
         tree = ast.parse(source.text)
         checker = Checker(tree)
-    except (SyntaxError, ValueError, RecursionError):  # Whoever executes it is told of that.
+    # A syntax error is reported when the code is executed.
+    except (SyntaxError, ValueError, RecursionError):
         return Names(None, {})
     scope = next(each for each in checker.deadScopes if isinstance(each, ModuleScope))
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}

@@ -1,4 +1,4 @@
-"""Finds the project files that kernels and runs reach, and hashes all that a record rests on.
+"""Finds the project files that kernels and runs use, and hashes everything a record depends on.
 
 This needs no compiler, so any machine can tell whether a record is current.
 """
@@ -26,7 +26,10 @@ _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Scanner:
-    """Reads each file once. Make a new one for each build."""
+    """Finds and reads a project's files.
+
+    It reads each only once, so make a new one for each build.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -35,7 +38,7 @@ class Scanner:
         self._reached: dict[Kernel, dict[str, Path]] = {}
 
     def includes(self, kernel: Kernel) -> dict[str, Path]:
-        """The project's files that a kernel reads, by the names under which it reads them."""
+        """Return the project's files that a kernel reads, by the names that it uses for them."""
         if kernel not in self._reached:
             reached: dict[str, Path] = {}
             for block in (*kernel.earlier, kernel):
@@ -44,13 +47,13 @@ class Scanner:
         return self._reached[kernel]
 
     def modules(self, source: Source, folders: Sequence[Path]) -> dict[str, Path]:
-        """The modules in ``folders`` that Python source imports, at any depth."""
+        """Return the modules in ``folders`` that Python source imports, at any depth."""
         found: dict[str, Path] = {}
         self._add_modules(source, "", folders, found)
         return found
 
     def files(self, run: Run) -> dict[str, Path]:
-        """A run's project modules and data files, by the names under which it sees them."""
+        """Return a run's project modules and data files, by the names under which it sees them."""
         found: dict[str, Path] = {}
         for block in (*run.earlier, run):
             self._add_modules(block.source, "", block.folders, found)
@@ -70,7 +73,7 @@ class Scanner:
         return Inputs(run.digest, {kernel.name: kernel.digest for kernel in kernels}, hashes)
 
     def contents(self, run: Run) -> dict[str, bytes]:
-        """What a run finds in its folder. It is what was hashed, and not the files as they are."""
+        """Return the files for a run's folder, in the normalised form in which they were hashed."""
 
         def module(path: Path) -> bytes:
             source = self.source(path)
@@ -80,7 +83,7 @@ class Scanner:
         return {name: (self.data if name in run.data else module)(path) for name, path in files}
 
     def data(self, path: Path) -> bytes:
-        """A ``:data:`` file. Text loses its byte-order mark and gets LF line endings."""
+        """Read a ``:data:`` file. Text loses its byte-order mark and gets LF line endings."""
         if path not in self._data:
             self._data[path] = _read_data(path)
         return self._data[path]

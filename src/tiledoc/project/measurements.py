@@ -16,16 +16,16 @@ T = TypeVar("T")
 QUANTITIES = ("flops", "bytes", "time", "ratio", "error", "emitted", "device")
 _KNOWN = (*QUANTITIES, *counters.QUOTABLE)
 _TERM = re.compile(r"([^.@\s]+) ?(?:@ ?(\w+) ?)?\. ?(\w+) ?(?:\[(.*)\])?")
-#: A slash between two terms, as against one within a label.
+#: This matches a slash between two terms, but not one inside a label.
 _SLASH = re.compile(rf" ?/ ?(?=[\w-]+(?:@\w+)?\.(?:{'|'.join(_KNOWN)})\b)", re.IGNORECASE)
 
 
 class Term(NamedTuple):
     run: str
-    #: Empty for the newest architecture that has a current record.
+    #: If this is empty, the newest architecture that has a current record is used.
     arch: str
     quantity: str
-    #: Empty where the run has only one to choose from.
+    #: This may be empty if the run has only one label to choose from.
     label: str
 
 
@@ -33,12 +33,12 @@ class Reading(NamedTuple):
     text: str
     #: The GPU that it was measured on.
     device: str
-    #: For a timing: ``burst`` or ``sustained``, where the record tells.
+    #: For a timing, this is ``burst`` or ``sustained``, if the record says which.
     pace: str = ""
 
 
 def parse(text: str) -> tuple[Term, ...]:
-    """One term, or the two of a quotient."""
+    """Parse a reference into one term, or into the two terms of a quotient."""
     terms = tuple(map(_term, _SLASH.split(" ".join(text.split()))))
     if len(terms) > 2:
         raise InputError(f"a quotient has two terms, not {len(terms)}")
@@ -64,7 +64,10 @@ def _term(text: str) -> Term:
 
 
 def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | None:
-    """None while a run is stale, missing or failed: that run's own warning says why."""
+    """Look up a value.
+
+    Return None if a run is stale, missing or failed, which has its own warning.
+    """
     records = list(filter(None, choose_records([(_status(t, statuses), t.arch) for t in terms])))
     if len(records) < len(terms) or any(map(_awaits_profile, terms, records)):
         return None
@@ -90,7 +93,7 @@ def _awaits_profile(term: Term, record: Record) -> bool:
 
 
 def _status(term: Term, statuses: Mapping[str, Status]) -> Status:
-    """Raises unless the run has a record to quote, or a warning of its own that says why not."""
+    """Return the run's status. Raise if it has no record to quote and no warning that says why."""
     if term.run not in statuses:
         raise InputError(f'no run is named "{term.run}"{suggest(term.run, statuses)}')
     status = statuses[term.run]
@@ -118,11 +121,11 @@ def _pick(term: Term, what: str, named: Mapping[str, T]) -> T:
 
 
 def _value(term: Term, record: Record) -> tuple[float, str]:
-    """The number to divide, and the text to show."""
+    """Return a term's value as a number, for use in a quotient, and as text to show."""
     if term.quantity == "device":
         return 1, record.device.name
     if term.quantity == "error":
-        # The largest error sorts last, so it stands for its label.
+        # The largest error sorts last, so it is the one that is kept for its label.
         measured = (check for check in record.checks if check.measured)
         ranked = sorted(measured, key=lambda check: check.max_error)
         errors = {check.label: check.max_error for check in ranked}

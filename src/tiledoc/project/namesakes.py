@@ -43,7 +43,7 @@ class Names(Generic[Named]):
         self.diagnostics.append(Diagnostic(item.location, "name", problem))
 
     def check(self, name: str, run: Run) -> None:
-        """Raise unless the run plainly means the first one of this name."""
+        """Raise an error unless the run clearly means the first kernel of this name."""
         if rivals := self._rivals.get(name):
             here, first = run.location.path, self.first[name]
             if isinstance(first, Run):  # A later run with a place of its own says that it failed.

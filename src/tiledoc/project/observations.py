@@ -1,4 +1,4 @@
-"""Holds a run's ``:profile:`` and ``:trace:`` against what its records have."""
+"""Compares what a run's ``:profile:`` and ``:trace:`` ask for with what its records have."""
 
 from __future__ import annotations
 
@@ -20,9 +20,10 @@ _ABSENT = (
 
 
 def as_asked(run: Run, record: Record) -> Record:
-    """The record with just the sections that the run now asks for. A missing one says so.
+    """Return the record with only the sections that the run now asks for.
 
-    Pages see only records that went through here, so they cannot show an outdated section.
+    A section that the record lacks is replaced by one that says so. Pages see only records that
+    went through this function, so they cannot show an outdated section.
     """
     profile = trace = None
     if run.profile is not None and not record.failure:

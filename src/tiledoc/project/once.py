@@ -1,4 +1,4 @@
-"""One run outside any project, for downloaded scripts and ``tiledoc doctor``."""
+"""Executes one run outside any project, for downloaded scripts and ``tiledoc doctor``."""
 
 from __future__ import annotations
 

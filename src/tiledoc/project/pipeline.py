@@ -10,7 +10,7 @@ from tiledoc.project.results import Results
 
 
 def build(project: Project, mode: str) -> Results:
-    """``mode`` is the value of ``tiledoc_execute``."""
+    """Run the stages of a build. ``mode`` is the value of ``tiledoc_execute``."""
     if mode != "never" and project.inputs:
         _execute(project, everything=mode == "always")
     return assess(project)

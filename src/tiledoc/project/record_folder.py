@@ -70,7 +70,7 @@ class Records:
         return self.folder / run / f"{arch}.json"
 
     def load(self, run: str) -> tuple[list[Record], list[Diagnostic]]:
-        """A run's records, oldest architecture first, and what is wrong with the unreadable."""
+        """Return a run's records, oldest architecture first, and a problem for each bad one."""
         if run not in self._loaded:
             self._loaded[run] = self._read(run)
         return self._loaded[run]
@@ -88,7 +88,7 @@ class Records:
         return records, problems
 
     def stored(self, run: str, arch: str) -> tuple[Record | None, bytes]:
-        """One record as it is on disk now, if it can be read, and its bytes in any case."""
+        """Read one record from disk again. Return it, or None if it is bad, with its bytes."""
         path, data = self.path(run, arch), b""
         try:
             data = path.read_bytes()

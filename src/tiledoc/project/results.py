@@ -25,16 +25,16 @@ WARNING_STATES = ("failed", "stale", "missing")
 
 @dataclass
 class Status:
-    """Where one run stands."""
+    """The state of one run, and the records that it comes from."""
 
     state: State
-    #: One sentence, for the states that no record explains.
+    #: One sentence that explains the state, if no record does.
     reason: str = ""
     #: The compiler's words, where the reason is a compile error.
     detail: str = ""
-    #: Records of the run as it now is, oldest architecture first.
+    #: The current records, with the oldest architecture first.
     current: list[Record] = field(default_factory=list)
-    #: Architectures whose record is of an earlier version. Their results are never shown.
+    #: The architectures whose record was made for earlier code. Their results are never shown.
     outdated: list[str] = field(default_factory=list)
 
     @property
@@ -44,10 +44,10 @@ class Status:
 
 
 def choose_records(wanted: Sequence[tuple[Status, str | None]]) -> list[Record | None]:
-    """One trusted record for each status, of the architecture beside it if one is given.
+    """Choose one trusted record for each status, from the architecture given with it, if any.
 
-    Values that stand together should come from one GPU, so the choice is the newest architecture
-    that all of them have. Where they have none in common, each takes its own newest.
+    Values that are shown together should come from one GPU, so this picks the newest architecture
+    that all of them have. If they have none in common, each takes its own newest.
     """
     usable = [
         {r.device.arch: r for r in status.trusted if not arch or arch == r.device.arch}
@@ -66,14 +66,14 @@ class Results:
     compiler: Compiler
     kernels: dict[str, Kernel] = field(default_factory=dict)
     runs: dict[str, Run] = field(default_factory=dict)
-    #: For the first stated target, or the first that fails. Absent without a compiler, and for
-    #: a kernel that was not compiled because a record covers it.
+    #: Each kernel's result for its first stated target, or for the first target that fails. A
+    #: kernel is absent if its compiler is missing, or if a record made compiling unnecessary.
     compiled: dict[str, Compiled] = field(default_factory=dict)
     #: What this machine compiled of each kernel, by stated target.
     built: dict[str, dict[str, Binary]] = field(default_factory=dict)
     #: What current records keep of each kernel.
     kept: dict[str, KeptCode] = field(default_factory=dict)
-    #: Only for runs that could execute: the others are failed already.
+    #: Only runs that could execute have inputs. The others have already failed.
     inputs: dict[str, Inputs] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -88,7 +88,7 @@ class Results:
         return kernel in self.compiled or self.is_covered(kernel)
 
     def binaries(self, kernel: str) -> list[Binary]:
-        """A kernel's code: what ran, then what was only compiled. Kept code has no cubin."""
+        """Return a kernel's binaries, starting with those that ran. Kept code has no cubin."""
         if kernel in self.compiled and not self.compiled[kernel].binary:
             return []
         kept = self.kept[kernel].binaries() if kernel in self.kept else []
@@ -97,26 +97,30 @@ class Results:
         return [*kept, *(b for b in built if b.has_code and b.target not in taken)]
 
     def binary(self, kernel: str) -> Binary | None:
-        """The code for the first stated target or, where there is none, the code that ran.
+        """Return the code for the first stated target or, if there is none, the code that ran.
 
-        Claims are held against it, so that making a record does not change what they mean.
+        A diagram's claims are checked against this, so that making a record does not change what
+        they mean.
         """
         found = self.binaries(kernel)
         stated = [binary for binary in found if binary.target == self.kernels[kernel].targets[0]]
         return next(iter(stated or found), None)
 
     def code_of(self, record: Record) -> list[Binary]:
-        """The code that one current record says ran, as far as its files are whole."""
+        """Return the code that ran for one current record, leaving out any file that is damaged."""
         ran = (kept for kept in record.code if kept.ran and kept.kernel in self.kept)
         return [binary for kept in ran if (binary := self.kept[kept.kernel].load(kept))]
 
     def compile_anew(self, kernel: str, target: str) -> Binary | None:
-        """For what kept code lacks, such as an omitted entry. None without a compiler."""
+        """Compile a kernel for something that its kept code lacks, such as an omitted entry.
+
+        Return None if this machine has no compiler for it.
+        """
         [answer] = self.compiler.compile([(self.kernels[kernel], target)])
         return answer.binary if answer and answer.binary and answer.binary.has_code else None
 
     def code_digest(self, kernel: str) -> str:
-        """Changes whenever `binaries` does, and reads no kept code."""
+        """Return a digest that changes whenever `binaries` does, without reading any kept code."""
         compiled = self.compiled.get(kernel)
         if self.is_covered(kernel) and not (compiled and compiled.problems):
             return digest(repr(self.kept[kernel]))

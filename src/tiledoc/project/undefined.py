@@ -14,7 +14,7 @@ from tiledoc.project.imports import Names, names_of
 
 
 def undefined_names(project: Project, run: Run) -> Iterator[Diagnostic]:
-    """In the run itself, and in the project's modules that it imports."""
+    """Find undefined names in a run, and in the project's modules that it imports."""
     modules = project.scanner.modules(run.source, run.folders).values()
     scopes: list[tuple[Source, set[str]]] = [(project.scanner.source(p), set()) for p in modules]
     if (given := _given(project, run)) is not None:
@@ -29,7 +29,7 @@ def undefined_names(project: Project, run: Run) -> Iterator[Diagnostic]:
 
 
 def _given(project: Project, run: Run) -> set[str] | None:
-    """The names that a run starts with, or None if some of them cannot be known."""
+    """Return the names that a run starts with, or None if some of them cannot be known."""
     # Importing the helpers would load CuPy, so their names are read from the module's text.
     sources = [project.scanner.source(PACKAGE / "gpu.py"), *(each.source for each in run.earlier)]
     groups = [_names(project, source).bound for source in sources]

@@ -27,7 +27,7 @@ def publish(folder: Path) -> None:
     members = _members()
     record = "".join(f"{name},sha256={_hash(data)},{len(data)}\n" for name, data in members.items())
     members[f"{_INFO}/RECORD"] = f"{record}{_INFO}/RECORD,,\n".encode()
-    # An archive ends with its comment, so that tells whether the one in place is current.
+    # A zip archive ends with its comment, so the last bytes tell whether the file is current.
     stamp, path = _hash(record.encode()).encode(), folder / NAME
     if path.is_file() and path.read_bytes().endswith(stamp):
         return

@@ -20,7 +20,7 @@ Results = Iterable[tuple[Job, Record]]
 def observed(
     results: Results, asked: set[str], gpus: Sequence[Gpu], progress: Callable[[str], object]
 ) -> Results:
-    """The same results, each after the instruments that its job asks for."""
+    """Yield each result again, after applying the instruments that its job asks for."""
     for name in (name for name in NAMES if name in asked):
         instrument = pkgutil.resolve_name(f"{__name__}.{name}:INSTRUMENT")
         results = _observe(name, instrument, results, gpus, progress)

@@ -14,7 +14,7 @@ from tiledoc.processes.supervisor import Outcome, Task
 
 
 class Instrument(ABC):
-    #: For the progress message, such as ``sanitizing``.
+    #: The word for the progress message, such as ``sanitizing``.
     doing: ClassVar[str]
     #: The function that takes each task's payload in a supervised process, as ``module:function``.
     function: ClassVar[str]
@@ -24,7 +24,7 @@ class Instrument(ABC):
 
     @abstractmethod
     def tasks(self, job: Job, record: Record) -> Sequence[Task]:
-        """The executions to observe, given how the plain one ended. There may be none."""
+        """Return the executions to observe, given how the plain one ended. There may be none."""
 
     @abstractmethod
     def conclude(self, job: Job, record: Record, outcomes: Sequence[Outcome]) -> None:
@@ -32,12 +32,15 @@ class Instrument(ABC):
 
 
 def launched(record: Record) -> list[Binary]:
-    """The page's own binaries that ran, those that were compiled during the run included."""
+    """Return the page's own binaries that ran, those that were compiled during the run included."""
     return [binary for binary in record.binaries if binary.ran]
 
 
 def choices_of(asked: Sequence[str], record: Record) -> Choices:
-    """Raises `InputError` if the run has nothing to observe, or nothing by one of these names."""
+    """Work out which launches to observe.
+
+    Raise `InputError` if the run has nothing to observe, or nothing by one of these names.
+    """
     own = {entry.name: entry.symbol for binary in launched(record) for entry in binary.entries}
     seen = {launch.entry: launch.symbol for launch in record.launches if launch.symbol}
     # A module that only calls a library has no functions but that library's.
@@ -47,7 +50,7 @@ def choices_of(asked: Sequence[str], record: Record) -> Choices:
 
 
 def unfinished(answer: object, outcome: Outcome) -> str:
-    """Why an observed execution did not end well, given its worker's answer; empty if it did."""
+    """Say why an observed execution failed, given its worker's answer. Return "" if it did not."""
     if not isinstance(answer, Record):
         return f"CUDA cannot start: {answer}" if answer else f"it crashed: {outcome.output[-400:]}"
     return f"it failed: {answer.failure.message}" if answer.failure else ""

@@ -17,10 +17,11 @@ MAX_LAUNCHES = 64
 #: The NVTX range around a bench is named by this and the bench's position.
 RANGE = "tiledoc-bench-"
 
-#: A warp that is "selected" is issuing, which is no stall. The "not issued" are counted twice.
+#: A warp that is "selected" is issuing, so it is not stalled. The "not issued" samples repeat ones
+#: that are already counted.
 _STALL = re.compile(rf"{STALL_METRIC}(?!selected)(\w+)(?<!_not_issued)")
 _START = "launch__function_pcs"
-#: In the order of the fields of `Counts`.
+#: These are in the order of the fields of `Counts`.
 _TRAFFIC = [TRAFFIC[name].metric for name in Counts._fields[2:]]
 _INSTANCE = re.compile(r"(0x[\da-f]+|\d+): (\d+)")
 
@@ -39,9 +40,10 @@ class Row(NamedTuple):
 
 
 def options(log: str, symbols: Iterable[str] | None, number: int = 0) -> list[str]:
-    """Profile that launch of each of these functions or, with no number, those in NVTX ranges.
+    """Return the options that make ncu profile launch ``number`` of each function in ``symbols``.
 
-    With None for the symbols, any library's kernels are profiled too.
+    With no number, it profiles the launches within NVTX ranges. If ``symbols`` is None, it profiles
+    the kernels of libraries too.
     """
     metrics = [*METRICS, _START, *_TRAFFIC, "group:smsp__pcsamp_warp_stall_reasons"]
     words = ["--metrics", ",".join(metrics), "--disable-extra-suffixes", "--apply-rules", "no"]
@@ -58,7 +60,7 @@ def options(log: str, symbols: Iterable[str] | None, number: int = 0) -> list[st
 
 
 def errors(log: str) -> str:
-    """What went wrong with ncu itself, as against the program that it started."""
+    """Read ncu's own errors from its log, leaving out those of the program that it started."""
     return " ".join(re.findall(r"^==ERROR== (?!The application returned)(.*)", log, re.MULTILINE))
 
 

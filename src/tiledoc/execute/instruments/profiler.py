@@ -36,11 +36,11 @@ _FORBIDDEN = (
 
 
 class Session(NamedTuple):
-    """One process under ncu. It profiles either benches, or launches that have one number."""
+    """One process under ncu. It profiles either benches, or the nth launch of some functions."""
 
     job: Job
     choices: Choices
-    #: None lets a library's kernels through too.
+    #: If this is None, the kernels of libraries are profiled too.
     symbols: list[str] | None
     number: int = 0
 
@@ -140,7 +140,7 @@ def _launches(outcome: Outcome, record: Record) -> Iterator[Profiled]:
 
 
 def watch(session: Session) -> Report:
-    """In a supervised process: start a worker under ncu."""
+    """Start a worker under ncu. This runs in a supervised process."""
     tool, log = find_tool("ncu") or "ncu", Path(".log").absolute()
     command = [tool, *ncu.options(str(log), session.symbols, session.number)]
     worker = "tiledoc.execute.worker.profiling:execute"

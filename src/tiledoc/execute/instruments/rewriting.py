@@ -20,7 +20,7 @@ from tiledoc.model.kernel import split_outside_brackets
 from tiledoc.model.trace import LANES, MAX_REPEATS, Operation, Site
 
 SLOT_WORDS = LANES + 1
-#: Set in a logged word that holds a shared address.
+#: This bit is set in a logged word that holds a shared address.
 SHARED_BIT = 1 << 62
 #: Each warp has room for this many requests, which its sites share equally.
 _SLOTS = 1 << 14
@@ -54,7 +54,7 @@ class Probe(NamedTuple):
     #: The address is a register or a variable, and then a signed constant.
     base: str = ""
     offset: str = ""
-    #: The lanes below this one give addresses.
+    #: Only the lanes whose number is less than this give an address.
     lanes: int = LANES
     #: The operand of a ``cp.async`` that can switch its read off.
     source_size: str = ""
@@ -74,7 +74,7 @@ class Layout(NamedTuple):
 
 
 def variables(ptx: str) -> dict[str, str]:
-    """The state space of each variable."""
+    """Return the state space of each variable."""
     declared = _VARIABLE.findall(mask_comments(ptx))
     return {
         name.partition("[")[0].strip(): space
@@ -127,14 +127,14 @@ def _probes(instruction: Instruction, lines: tuple[int, ...]) -> Iterator[Probe]
 
 
 def _width(mnemonic: str) -> int:
-    """The bytes that each lane moves: 16 for ``ld.global.v4.f32``."""
+    """Return the bytes that each lane moves: 16 for ``ld.global.v4.f32``."""
     bits, pair = re.findall(r"\.(?:[bsuf]|bf)(\d+)(?:x(2))?\b", mnemonic)[-1]
     vector = re.search(r"\.v(\d)\b", mnemonic)
     return int(bits) // 8 * int(pair or 1) * int(vector[1] if vector else 1)
 
 
 def rewrite(binary: Binary, layout: Layout, log: int, block: tuple[int, ...]) -> str:
-    """The binary's PTX, in which that block writes to the log at the global address ``log``."""
+    """Rewrite a binary's PTX so that ``block`` writes to the log at the global address ``log``."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined
     )
@@ -165,7 +165,7 @@ def rewrite(binary: Binary, layout: Layout, log: int, block: tuple[int, ...]) ->
 
 
 def _predicates(text: str) -> set[str]:
-    """The name of each predicate register. ``%p<3>`` declares three."""
+    """List the names of the predicate registers. For example, ``%p<3>`` declares three."""
     declared = ",".join(re.findall(r"\.reg\s*\.pred\s+([^;]+)", text))
     return {
         f"{name}{number}"

@@ -67,7 +67,10 @@ def watches_tma() -> bool:
 
 
 def finding(job: Job, tool: str, outcome: Outcome, *, failed: bool) -> Failure | None:
-    """What a tool found. Only its own summary of no errors, after a whole run, counts as clean."""
+    """Return what a tool found.
+
+    A run is clean only if it finished and the tool's own summary reports no errors.
+    """
     if outcome.died:
         return Failure("timeout", f"under {tool}, it {outcome.died}; see :no-sanitize:")
     log, answer = outcome.value
@@ -87,7 +90,7 @@ def finding(job: Job, tool: str, outcome: Outcome, *, failed: bool) -> Failure |
 
 
 def _located(job: Job, message: str) -> Failure:
-    """Places become ``KERNEL:line``. The first is the one to blame."""
+    """Rewrite each place in a message as ``KERNEL:line``, and blame the failure on the first."""
     failure = Failure("fault", "")
     binaries = {binary.file or f"{binary.kernel}.ptx": binary for binary in job.binaries}
 
@@ -105,7 +108,10 @@ def _located(job: Job, message: str) -> Failure:
 
 
 def watch(payload: tuple[str, Job]) -> tuple[str, Record | NoGPUError | None]:
-    """In a supervised process: start a worker under one tool, which watches our kernels only."""
+    """Start a worker under one tool, watching only our kernels.
+
+    This runs in a supervised process.
+    """
     (tool, job), log = payload, Path(".log").absolute()
     command = [find_sanitizer(), "--tool", tool, "--log-file", str(log), "--print-limit", "4"]
     command += ["--report-api-errors", "no", "--show-backtrace", "device"]

@@ -14,7 +14,7 @@ from tiledoc.model.trace import LANES, OFFSET_BITS, Region, Request, Site, Space
 MAX_BYTES = 48 << 10
 #: A record keeps this much of an address's alignment.
 _ALIGNMENT = 256
-#: Global memory that no array explains is told apart in blocks of this size.
+#: Global memory that belongs to no known array is divided into regions of this size.
 _PAGE = 2 << 20
 
 
@@ -40,7 +40,7 @@ class Array(NamedTuple):
 def read_log(
     rows: Any, sites: Sequence[Site], arrays: Sequence[Array], reserved: int
 ) -> tuple[list[Region], int, str]:
-    """The last three fields of `Traced`, from a log of warps × sites × words.
+    """Turn a log of warps × sites × words into the last three fields of `Traced`.
 
     The GPU keeps the first ``reserved`` bytes of a block's shared memory for itself.
     """
@@ -77,7 +77,7 @@ def read_log(
 
 
 def _portable(words: Any, is_global: Any, arrays: Sequence[Array]) -> tuple[list[Region], Any]:
-    """Global addresses as regions and offsets, which are the same in every execution."""
+    """Turn global addresses into regions and offsets, which are the same in every execution."""
     regions: list[Region] = []
     addresses, left = np.zeros_like(words), is_global.copy()
 

@@ -16,7 +16,7 @@ from tiledoc.processes import child
 
 
 def find_tool(name: str) -> str | None:
-    """A program of the CUDA toolkit, on ``PATH`` or in the toolkit's own folder."""
+    """Find a program of the CUDA toolkit, on ``PATH`` or in the toolkit's own folder."""
     toolkit = Path(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda")
     return shutil.which(name) or shutil.which(str(toolkit / "bin" / name))
 
@@ -24,9 +24,10 @@ def find_tool(name: str) -> str | None:
 def call_under(
     command: Sequence[str], function: str, payload: object, *, supervised: bool = False
 ) -> Any:
-    """What ``module:function`` returned, or None if it crashed. Call this in a supervised process.
+    """Call ``module:function`` under a command, and return its result, or None if it crashed.
 
-    With ``supervised``, that function too can restart the clock and wait to be alone.
+    Call this in a supervised process. With ``supervised``, the function too can restart the clock
+    and wait to be alone.
     """
     given, answer = Path(".job").absolute(), Path(".answer").absolute()
     given.write_bytes(pickle.dumps((function, payload, supervised)))

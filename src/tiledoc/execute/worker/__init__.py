@@ -1,1 +1,1 @@
-"""The inside of a run's process, and the helpers that a run sees."""
+"""The code that runs in a run's process, including the helpers that a run can call."""

@@ -22,7 +22,7 @@ _BUFFER_BYTES = 1 << 20
 
 
 class Seen(NamedTuple):
-    """A kernel's launch. A copy or a fill is seen too, with no symbol."""
+    """A kernel's launch, as CUPTI reported it. A copy or a fill is reported too, with no symbol."""
 
     symbol: str = ""
     grid: tuple[int, ...] = ()
@@ -38,15 +38,17 @@ class Seen(NamedTuple):
         return Launch(kernel, entry, list(self.grid), list(self.block), self.shared, cluster, args)
 
 
-#: For each open `watching`, what it has seen: equal launches once, each with its first's number.
+#: What each open `watching` block has seen. Identical launches are kept once, with the number of
+#: the first of them.
 _watchers: list[dict[Seen, int]] = []
 
 
 @contextmanager
 def watching() -> Iterator[list[Seen]]:
-    """The list is filled when the block ends, which waits for the GPU. Blocks may be nested.
+    """Collect the launches that are made inside the ``with`` block. Blocks may be nested.
 
-    It holds each distinct launch once, in the order in which they were first made.
+    The list is filled when the block ends, which waits for the GPU. It holds each distinct launch
+    once, in the order in which they were first made.
     """
     found: list[Seen] = []
     if state.under or state.timing:

@@ -1,4 +1,4 @@
-"""Holds a launch's arguments against the kernel's signature, and turns them into bytes."""
+"""Checks a launch's arguments against the kernel's signature, and turns them into bytes."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from tiledoc.execute.worker.state import state
 from tiledoc.model.binary import Entry, Param
 from tiledoc.model.record import Argument
 
-#: How advice that is written for CuPy's arrays reads for a tensor.
+#: These replacements turn advice about CuPy's arrays into advice about PyTorch's tensors.
 _IN_PYTORCH = (
     (r"cp\.asarray\(\.\.\.\)", ".cuda()"),
     (r"cp\.ascontiguousarray\(\.\.\.\)", ".contiguous()"),
@@ -45,7 +45,7 @@ class TensorMap:
 
     @cached_property
     def address(self) -> int:
-        """Of a copy in the GPU's memory, for a kernel that takes a pointer to its descriptor."""
+        """The address of a copy on the GPU, for a kernel that takes a pointer to its descriptor."""
         import cupy as cp
 
         # A launch may outlive this object, so the copy lasts as long as the run does.
@@ -59,7 +59,7 @@ class TensorMap:
 
 
 class _RefusedError(Exception):
-    """What an argument is, and what to pass instead."""
+    """An argument was refused. The error says what it is, and what to pass instead."""
 
 
 def raw(value: Any) -> Raw:
@@ -97,7 +97,7 @@ def pack(entry: Entry, args: Sequence[Any]) -> list[bytes]:
 
 
 def describe(name: str, value: Any) -> Argument:
-    """For the record. A tensor map stands for its array."""
+    """Describe an argument for the record. A tensor map is described by its array."""
     if pytorch.is_tensor(value):  # This is quicker than a view, and waits for no stream.
         return Argument(name, pytorch.dtype_name(value.dtype), list(value.shape))
     inner = value.value if isinstance(value, Raw) else adopt(getattr(value, "array", value))
@@ -200,7 +200,7 @@ def _vector(value: Any, numbers: Numbers) -> bytes:
 
 
 def _ptx_scalar(param: Param, value: Any) -> bytes:
-    """PTX gives a width, but its ``.u32`` also holds signed numbers, and ``.b32`` anything."""
+    """Pack a number for a PTX parameter. ``.u32`` may hold a signed one, and ``.b32`` any kind."""
     kind, bits = param.ptx_type[0], param.size * 8
     if kind == "b" and isinstance(value, np.generic) and value.nbytes == param.size:
         return value.tobytes()

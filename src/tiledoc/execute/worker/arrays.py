@@ -16,10 +16,11 @@ from tiledoc.execute.worker.driver import call
 from tiledoc.execute.worker.dtypes import fill_bits, holds_fill, is_float
 from tiledoc.execute.worker.state import current_line, state
 
-#: Bytes on each side of an output, plus one row. A multiple keeps the allocator's alignment.
+#: An output has this many guard bytes on each side, and enough for one more row. The total is a
+#: multiple of this, which keeps the allocator's alignment.
 GUARD_BYTES = 4096
 _GUARD_FILL = 0xC3
-#: Drawn on the host, so that the values are the same on every GPU.
+#: Random numbers are drawn on the host, so that they are the same on every GPU.
 _generator = np.random.default_rng(0)
 
 
@@ -41,7 +42,7 @@ def _shape(shape: int | Sequence[int]) -> tuple[int, ...]:
 
 
 def randn(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
-    """Standard normal values on the device. The sequence repeats on every execution."""
+    """Make a device array of standard normal values. The sequence repeats on every execution."""
     if pytorch.is_dtype(dtype):
         return pytorch.as_tensor(randn(shape, pytorch.dtype_name(dtype)), dtype)
     element = np.dtype(dtype)
@@ -58,7 +59,7 @@ def randn(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
 
 
 def output(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
-    """A device array in which `check` detects unwritten elements, and writes just outside.
+    """Make a device array that reveals unwritten elements, and writes just outside it.
 
     Like `randn`, it gives a PyTorch tensor if ``dtype`` is one of PyTorch's.
     """

@@ -47,7 +47,8 @@ class _Counting(ast.NodeTransformer):
         return node if compiled else self.generic_visit(node)
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        # A constant or a tuple is true whatever the GPU has done.
+        # A constant or a tuple does not depend on the GPU's result, so asserting one checks
+        # nothing.
         if not isinstance(node.test, ast.Constant | ast.Tuple):
             label = ast.Constant(ast.unparse(node.test))
             call = ast.Call(ast.Name(_HOOK, ast.Load()), [node.test, label], [])
@@ -97,7 +98,8 @@ def _counted(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
             label = printable(first_argument(sys._getframe(1)))[:MAX_LABEL]
             entry = Check(label, current_line(), True, [], "", 0, 0, 0, kind=kind)
             _describe(entry, given.arguments)
-            if 0 not in entry.shape:  # Empty arrays are equal whatever the GPU has done.
+            # Two empty arrays are always equal, so comparing them checks nothing.
+            if 0 not in entry.shape:
                 keep(entry)
 
     return counted

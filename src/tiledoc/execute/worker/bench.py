@@ -92,7 +92,7 @@ def _timing() -> Iterator[None]:
 
 
 def _prepare(watch: Stopwatch) -> None:
-    """Warm a function up, and refuse it if its time would not be that of any work on the GPU."""
+    """Warm a function up. Raise an error if it starts no work on the GPU."""
     watch.fn()
     with _timing():
         watch.calibrate()
@@ -122,7 +122,7 @@ def _measure(
     counts = {w: calls or (math.ceil(seconds / w.once) if seconds else usual) for w in watches}
     longest = max(watch.once * counts[watch] for watch in watches)
     samples = samples or min(max(int(_BENCH_SECONDS / longest), _FEWEST), _MOST)
-    # The first round warms up. Each side goes first in every other one.
+    # The first round only warms up. The two sides take turns at going first.
     order = (watch for turn in range(samples + 1) for watch in watches[:: -1 if turn % 2 else 1])
     taken = [watch.sample(counts[watch], rest) for watch in order]
     return [summarise(watch.label, taken, warm_up=len(watches)) for watch in watches]

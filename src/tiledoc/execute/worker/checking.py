@@ -79,7 +79,10 @@ def _numbers(value: Any, role: str) -> Array:
 
 
 def keep(entry: Check) -> None:
-    """Past the limit, a check that held only counts towards the error of its line's last."""
+    """Add a check to the record.
+
+    Once the list is full, a check that passed only raises the error of the last one on its line.
+    """
     checks = state.record.checks
     same = (check for check in reversed(checks) if check.line == entry.line)
     if len(checks) >= MAX_LISTED and entry.passed and (last := next(same, None)):
@@ -90,7 +93,7 @@ def keep(entry: Check) -> None:
 
 
 def first_argument(caller: FrameType) -> str:
-    """What the caller wrote as the first argument of the call that it is making."""
+    """Return the source text of the first argument of the call that the caller is making."""
     place = inspect.getframeinfo(caller, context=0).positions
     lines = linecache.getlines(caller.f_code.co_filename)
     if place and place.lineno and lines:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tiledoc.execute.worker.dtypes import Array, holds_fill, is_float, is_integer
 
-#: Elements compared at a time, so that the temporaries stay in the CPU's cache.
+#: This many elements are compared at a time, so that the temporaries stay in the CPU's cache.
 _CHUNK = 1 << 16
 _PICTURE_ROWS, _PICTURE_COLUMNS = 16, 32
 
@@ -17,7 +17,7 @@ class Comparison(NamedTuple):
     wrong: Array
     #: The largest finite difference, among all elements.
     max_error: float
-    #: The largest finite quotient of a difference and what its element is allowed.
+    #: The largest finite ratio of an element's difference to its tolerance.
     share: float
     #: The flat index of the wrong element that differs most.
     worst: int
@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
 def compare(
     actual: Array, expected: Array, rtol: float, atol: Array, equal_nan: bool, fill: int
 ) -> Comparison:
-    """The arrays have one shape, to which ``atol`` broadcasts."""
+    """Compare two arrays of the same shape. ``atol`` may be any array that broadcasts to it."""
     flat = [np.broadcast_to(array, actual.shape).reshape(-1) for array in (actual, expected, atol)]
     wrong = np.empty(actual.size, bool)
     max_error, share, worst, worst_error = 0.0, 0.0, 0, -1.0
@@ -50,7 +50,7 @@ def _largest(values: Array) -> float:
 def _differences(
     actual: Array, expected: Array, rtol: float, atol: Array, equal_nan: bool, fill: int
 ) -> tuple[Array, Array, Array]:
-    """Which elements are wrong, their errors, and each error as a share of its tolerance."""
+    """Return which elements are wrong, their errors, and each error as a share of its tolerance."""
     dtypes = (actual.dtype, expected.dtype)
     wide: Any = np.float64
     if any(dtype.kind == "c" for dtype in dtypes):
@@ -93,7 +93,10 @@ def _number(value: Any) -> str:
 
 
 def picture(wrong: Array) -> str:
-    """Where a matrix differs, in at most 16 lines of 32 characters. Leading axes count as rows."""
+    """Draw where a matrix differs, in at most 16 lines of 32 characters.
+
+    With more than two axes, all but the last count as rows.
+    """
     if wrong.ndim < 2:
         return ""
     matrix = wrong.reshape(-1, wrong.shape[-1])

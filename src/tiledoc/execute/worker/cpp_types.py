@@ -31,7 +31,7 @@ class Numbers(NamedTuple):
 
 
 def numbers_of(cpp_type: str) -> Numbers | None:
-    """None for ``void``, structs and enums."""
+    """Return the numbers that a C++ type holds, or None for ``void``, a struct or an enum."""
     name = " ".join(re.sub(r"\b(const|volatile)\b", "", cpp_type).split())
     if name in _SCALARS:
         return Numbers(_SCALARS[name])
@@ -46,6 +46,9 @@ def numbers_of(cpp_type: str) -> Numbers | None:
 
 
 def pointee_of(cpp_type: str) -> str | None:
-    """``const float`` for ``const float*`` and for ``float (*) [16]``; None for no pointer."""
+    """Return the type that a pointer points to, or None if the type is not a pointer.
+
+    For example, ``const float*`` gives ``const float``. A pointer to an array gives its element.
+    """
     pointer = re.fullmatch(r"(.*?) ?(?:\*|\(\*\)[ \[\]\d]+)(?: const| restrict)*", cpp_type)
     return pointer[1] if pointer else None

@@ -45,12 +45,15 @@ class _Tensor(ctypes.Structure):
 
 
 def library_of(value: Any) -> str:
-    """The package that an array's class comes from. A subclass counts as its base does."""
+    """Return the package that an array's class comes from. A subclass counts as its base does."""
     return str(type(value).__mro__[-2:][0].__module__.partition(".")[0])
 
 
 def adopt(value: Any) -> Any:
-    """A view of the same memory if ``value`` is another library's array; otherwise ``value``."""
+    """Return a view of another library's array, without copying it.
+
+    Return other values unchanged.
+    """
     if library_of(value) in ("builtins", "cupy", "numpy") or isinstance(value, type):
         return value
     if not hasattr(value, "__dlpack__"):
@@ -90,6 +93,6 @@ def adopt(value: Any) -> Any:
 
 
 def _dtype(tensor: _Tensor) -> np.dtype[Any]:
-    """Types that NumPy lacks, such as pairs of 4-bit floats, are seen as their bits."""
+    """Return a tensor's NumPy type. One that NumPy lacks, such as 4-bit floats, is seen as bits."""
     known = tensor.code in _TYPES and tensor.lanes == 1
     return np.dtype((_TYPES[tensor.code] if known else "uint{}").format(tensor.bits * tensor.lanes))

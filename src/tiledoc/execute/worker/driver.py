@@ -24,6 +24,6 @@ def call(name: str, *args: Any) -> Any:
 
 @cache
 def limit(name: str) -> int:
-    """A device attribute, such as ``MAX_THREADS_PER_BLOCK``."""
+    """Read a device attribute, such as ``MAX_THREADS_PER_BLOCK``."""
     attribute = getattr(cuda.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
     return int(call("cuDeviceGetAttribute", attribute, cp.cuda.Device().id))

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from tiledoc.execute.worker.dlpack import adopt, library_of
 
 Array = NDArray[Any]
-#: Repeated, these 16 bits are a NaN in every float type of two bytes or more. No GPU makes it.
+#: When they are repeated, these 16 bits are a NaN in every float type of two bytes or more. No GPU
+#: instruction produces this particular NaN.
 _NAN_BITS = 0xFFF9
 
 
@@ -38,14 +39,14 @@ def to_host(value: Any) -> Array:
 
 
 def fill_bits(dtype: np.dtype[Any], integer_fill: int) -> int:
-    """The 16 bits that are repeated through a new `output`."""
+    """Return the 16 bits that are repeated through a new `output`."""
     if is_float(dtype) or dtype.kind == "c":
         return _NAN_BITS if dtype.itemsize > 1 else 0xFFFF
     return integer_fill * 0x0101
 
 
 def holds_fill(array: Array, integer_fill: int) -> Array:
-    """Which elements have the bits that `output` gave them."""
+    """Return which elements have the bits that `output` gave them."""
     size = array.dtype.itemsize
     fill = (fill_bits(array.dtype, integer_fill).to_bytes(2, "little") * size)[:size]
     bits = np.dtype(f"u{size}" if size <= 8 else f"V{size}")

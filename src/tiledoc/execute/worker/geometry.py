@@ -1,4 +1,4 @@
-"""A launch's sizes, held against the limits of the device and the kernel."""
+"""Checks a launch's sizes against the limits of the device and of the kernel."""
 
 from __future__ import annotations
 
@@ -40,7 +40,10 @@ class Geometry(NamedTuple):
     def problem(
         self, entry: Entry, device: Callable[[str], int], kernel: Callable[[str], int]
     ) -> str:
-        """The limit that this launch passes, if any. The callables give the driver's attributes."""
+        """Say which limit this launch exceeds, if any.
+
+        The callables give the driver's attributes.
+        """
         threads, most = math.prod(self.block), device("MAX_THREADS_PER_BLOCK")
         if threads > most:
             return f"a block of {threads} threads passes the device's limit of {most}"
@@ -62,7 +65,7 @@ class Geometry(NamedTuple):
         return self._cluster_problem(device, kernel)
 
     def cluster_for(self, device: Callable[[str], int], kernel: Callable[[str], int]) -> Triple:
-        """The cluster that the kernel was compiled for, or else the one that was asked for."""
+        """Return the cluster that the kernel was compiled for, or else the requested one."""
         axes = ("WIDTH", "HEIGHT", "DEPTH") if device("CLUSTER_LAUNCH") else ()
         fixed = tuple(kernel(f"REQUIRED_CLUSTER_{axis}") for axis in axes)
         return fixed if fixed and all(fixed) else self.cluster or (1, 1, 1)

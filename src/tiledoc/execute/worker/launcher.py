@@ -1,4 +1,4 @@
-"""An entry function as a run calls it."""
+"""Wraps an entry function, so that a run can launch it by calling it."""
 
 from __future__ import annotations
 
@@ -35,12 +35,12 @@ class Module:
         return module
 
     def address_of(self, symbol: str) -> int:
-        """The driver's handle of an entry function."""
+        """Return the driver's handle of an entry function."""
         return int(self.loaded.get_function(symbol).ptr)
 
 
 def entry_functions(binary: Binary) -> Iterator[Function]:
-    """A launcher for each of a binary's entry functions. This is the default loader."""
+    """Make a launcher for each of a binary's entry functions. This is the default loader."""
     module = Module(binary)
     for entry in binary.entries:
         signature = f"{entry.name}({', '.join(param.cpp_type for param in entry.params)})"
@@ -76,7 +76,10 @@ class Launcher:
         self.launch(*args, grid=grid, block=block, shared=shared, cluster=cluster, overlap=overlap)
 
     def launch(self, *args: Any, shown: Mapping[str, Any] | None = None, **sizes: Any) -> None:
-        """``shown`` holds the values that stand in the record for the arguments, by name."""
+        """Launch the kernel.
+
+        ``shown`` gives, by name, the values that the record lists as arguments.
+        """
         name = self._entry.name
         if sizes["grid"] is None or sizes["block"] is None:
             raise LaunchError(f"{name} needs its sizes, as in {name}(..., grid=4, block=256)")
@@ -103,7 +106,10 @@ class Launcher:
             ) from None
 
     def _wait(self) -> None:
-        """Waiting puts a fault on the launch's line. A run that uses streams waits for itself."""
+        """Wait for the kernel, so that a fault is reported at the line of its launch.
+
+        A run that uses streams of its own does its own waiting.
+        """
         name, stream = self._entry.name, cp.cuda.get_current_stream().ptr
         if not stream and not state.timing:
             try:

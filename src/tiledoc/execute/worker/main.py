@@ -18,13 +18,14 @@ from tiledoc.processes import child
 
 
 def execute(job: Job) -> Record | NoGPUError | None:
-    """What the run did, or why the GPU could not be used at all.
+    """Execute a job, and return what the run did, or why the GPU could not be used at all.
 
-    None asks for another execution with the second of `FILLS`: an integer output still holds the
-    first somewhere, so the kernel may have written that value, or nothing.
+    None asks for another execution with the second of `FILLS`. That is needed if an integer output
+    still holds the first fill somewhere, because the kernel may have written that value there, or
+    may have written nothing.
     """
     try:
-        cp.cuda.runtime.free(0)  # Starts the context.
+        cp.cuda.runtime.free(0)  # This starts the CUDA context.
     except cp.cuda.runtime.CUDARuntimeError as error:
         return NoGPUError(str(error))
     if job.under == "sanitizer":

@@ -8,7 +8,7 @@ import cupy as cp
 
 
 class WipedPool:
-    """CuPy's allocator from now on."""
+    """A memory pool that becomes CuPy's allocator when it is created."""
 
     def __init__(self) -> None:
         self._blocks: list[Any] = []
@@ -20,7 +20,7 @@ class WipedPool:
         return self._blocks[-1]
 
     def wipe(self) -> bool:
-        """Zero and free every block. False if an array is still alive."""
+        """Zero and free every block. Return False if an array is still alive."""
         if self._pool.used_bytes():
             return False
         for block in self._blocks:

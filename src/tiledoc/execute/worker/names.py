@@ -17,12 +17,12 @@ from tiledoc.model.job import Job
 class Function(NamedTuple):
     kernel: str
     name: str
-    #: With its parameters' types, which tell overloads apart.
+    #: The name with its parameters' types, which distinguish overloads.
     signature: str
     #: What the name stands for. A kernel that is a Python module may give any object.
     call: Any
-    #: Whether the name is left to a run helper or a Python built-in that has it too. A file's own
-    #: ``check`` is no reason for a run to lose tiledoc's.
+    #: Whether a run helper or a Python built-in of the same name takes precedence. A run should
+    #: keep tiledoc's ``check`` even if a CUDA file defines its own.
     gives_way: bool = False
 
 
@@ -31,7 +31,11 @@ def _squeezed(name: str) -> str:
 
 
 class Kernels:
-    """``kernels["ns::f<float, 4>"]``, or ``kernels["KERNEL", "f"]`` where names are equal."""
+    """A run's ``kernels`` object, which looks up a function by its whole name.
+
+    A run writes ``kernels["ns::f<float, 4>"]``, or ``kernels["KERNEL", "f"]`` if two kernels each
+    have an ``f``.
+    """
 
     def __init__(self, functions: Iterable[Function]) -> None:
         self._functions = list(functions)
@@ -58,10 +62,10 @@ class Kernels:
         return found[0].call
 
     def bare(self, taken: Collection[str] = ()) -> dict[str, Any]:
-        """Those that have Python names. An ambiguous one is an error only when it is used.
+        """Return the functions that have valid Python names.
 
-        A function in a namespace, or an instance of a template, also goes by its last name, unless
-        that is among the names that are ``taken``.
+        An ambiguous name is an error only when it is used. A function in a namespace, or an
+        instance of a template, also goes by its last name, unless that name is in ``taken``.
         """
         named: dict[str, list[Function]] = {}
         for function in self._functions:
@@ -93,14 +97,14 @@ class _Ambiguous:
 
 
 def _agree(found: list[Function]) -> bool:
-    """Two modules may import the same library, or define the same constant."""
+    """Whether these all mean the same, as when two modules import the same library."""
     first = found[0].call
     constant = isinstance(first, int | float | str)
     return all(f.call is first or (constant and repr(f.call) == repr(first)) for f in found)
 
 
 def load(job: Job, helpers: Collection[str]) -> Iterator[dict[str, Any]]:
-    """The names that kernels add: before each run that the job's run continues, and before it.
+    """Give the names that kernels add before each block: the continued runs, and then this one.
 
     A later run's kernel may reuse a name, as the next version of a function does.
     """

@@ -18,7 +18,7 @@ class _Finder:
         self._searching: set[str] = set()
 
     def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
-        """The spec that the other finders give, with a loader that also calls the actions."""
+        """Return the other finders' spec, with a loader that also calls the actions."""
         if name not in self.waiting or name in self._searching:
             return None
         self._searching.add(name)

@@ -1,4 +1,4 @@
-"""The samples of a bench, and what they come to. This needs no GPU."""
+"""The samples of a bench, and the statistics that are made of them. This needs no GPU."""
 
 from __future__ import annotations
 
@@ -31,7 +31,11 @@ class Sample(NamedTuple):
 
 
 def summarise(label: str, samples: Sequence[Sample], warm_up: int = 0) -> Bench:
-    """``samples`` are those of every side, in order. The first ``warm_up`` only load the GPU."""
+    """Summarise one side of a bench.
+
+    ``samples`` holds the samples of every side, in order. The first ``warm_up`` of them count only
+    towards how long the GPU had been working.
+    """
     taken = list(zip(samples, _loads(samples), strict=True))[warm_up:]
     own = [(sample.seconds, load) for sample, load in taken if sample.label == label]
     seconds, loads = zip(*own, strict=True)
@@ -40,7 +44,7 @@ def summarise(label: str, samples: Sequence[Sample], warm_up: int = 0) -> Bench:
 
 
 def _loads(samples: Sequence[Sample]) -> Iterator[float]:
-    """How long the GPU had worked without a rest at the end of each sample.
+    """Return how long the GPU had worked without a rest at the end of each sample.
 
     A pause counts as a rest only if it is as long as the sample before it.
     """

@@ -51,7 +51,8 @@ class _Marker(Watcher):
 def execute(payload: tuple[Job, Choices]) -> tuple[object, Variants]:
     job, choices = payload
     state.watcher = marker = _Marker(choices)
-    if choices.launches:  # Their turn may come at any moment, unlike a bench's.
+    # A chosen launch may come at any moment, so the run must be alone from its start.
+    if choices.launches:
         with suppress(cp.cuda.runtime.CUDARuntimeError):  # The worker reports this.
             alone()
     answer = main.execute(job)

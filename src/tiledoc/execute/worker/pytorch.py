@@ -12,7 +12,7 @@ from tiledoc.execute.worker.on_import import on_import
 from tiledoc.execute.worker.state import sanitizing
 from tiledoc.model.record import Check
 
-#: Elements measured at a time, which bounds the memory that the temporaries take.
+#: This many elements are measured at a time, which limits the memory that temporaries take.
 _CHUNK = 1 << 24
 
 
@@ -25,12 +25,12 @@ def is_dtype(value: Any) -> bool:
 
 
 def dtype_name(dtype: Any) -> str:
-    """PyTorch's names for element types are NumPy's."""
+    """Return the name of one of PyTorch's element types, which is also NumPy's name for it."""
     return str(dtype).removeprefix("torch.")
 
 
 def as_tensor(array: Any, dtype: Any) -> Any:
-    """A tensor in the memory of a dense CuPy array. It travels as bytes, which fit every type."""
+    """View a dense CuPy array as a tensor. It is passed as bytes, which works for every type."""
     torch, cp = sys.modules["torch"], sys.modules["cupy"]
     if not array.size:
         return torch.empty(array.shape, dtype=dtype, device="cuda")
@@ -39,7 +39,7 @@ def as_tensor(array: Any, dtype: Any) -> Any:
 
 
 def measure(entry: Check, actual: Any, expected: Any, rtol: Any, atol: Any) -> None:
-    """Fill in a check that two tensors have passed. They are measured where they are."""
+    """Add the error to a check that two tensors have passed, without copying them to the host."""
     from torch.testing._comparison import default_tolerances
 
     torch = sys.modules["torch"]

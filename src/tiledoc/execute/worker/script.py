@@ -33,7 +33,10 @@ _FAULT = re.compile(
 def run_script(
     job: Job, helpers: Mapping[str, Any], names: Iterable[Mapping[str, Any]] = ()
 ) -> Record:
-    """``names`` gives the kernels' names before each block. Doing so may execute their code."""
+    """Execute a job's run, after the runs that it continues.
+
+    ``names`` gives the kernels' names before each block, which may execute their code.
+    """
     state.record, state.job, state.fill, state.under = Record.blank(), job, job.fill, job.under
     scope = {"__name__": "__main__", **helpers}
     sys.argv[:] = [job.run.name]  # Code that reads its command line finds no arguments.
@@ -66,7 +69,10 @@ def _execute(run: Run, file: str, scope: dict[str, Any]) -> None:
 
 
 def _execute_again(run: Run, scope: dict[str, Any]) -> None:
-    """A run that is continued. What it prints, checks, times and emits is in its own record."""
+    """Execute an earlier run again, and discard its output, checks and timings.
+
+    Those are already in its own record.
+    """
     record = state.record
     with child.silenced():
         try:

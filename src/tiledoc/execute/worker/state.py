@@ -27,15 +27,16 @@ class State:
     fill: int = FILLS[0]
     #: The instrument that is watching this execution, if any.
     under: str = ""
-    #: How that instrument takes part, if it does.
+    #: The object through which that instrument takes part, if it has one.
     watcher: Watcher | None = None
-    #: Inside `bench`, launches do not wait for the GPU.
+    #: This is set inside `bench`, where launches do not wait for the GPU.
     timing: bool = False
-    #: Each raises if what the GPU has done so far is wrong, whatever values are compared.
+    #: Functions that raise an error if the GPU has already done something wrong, such as writing
+    #: outside an output. They apply to every check.
     guards: list[Callable[[], None]] = field(default_factory=list)
-    #: Each moves a failure to a kernel's line, if it can tell that the exception came from there.
+    #: Functions that move a failure to a kernel's line, if the exception came from that kernel.
     explainers: list[Callable[[BaseException, Failure], None]] = field(default_factory=list)
-    #: Closed when the run's code has ended. A loader enters here whatever watches the run.
+    #: This is closed when the run's code has ended. A loader adds to it whatever watches the run.
     exits: ExitStack = field(default_factory=ExitStack)
 
 
@@ -53,7 +54,7 @@ def record_version(name: str, version: object) -> None:
 
 
 def current_line() -> int:
-    """The line of the run that is being executed; 0 outside one."""
+    """Return the line of the run that is being executed, or 0 outside a run."""
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_code.co_filename != SCRIPT:
         frame = frame.f_back
@@ -61,5 +62,8 @@ def current_line() -> int:
 
 
 def fail(failure: Failure) -> None:
-    """Only the first failure is kept. A run that catches the exception has still failed."""
+    """Record a failure, unless there is one already.
+
+    It stands even if the run catches the error.
+    """
     state.record.failure = state.record.failure or failure

@@ -27,13 +27,13 @@ _CONTEXT_EVENTS = 12050
 
 
 class Stopwatch:
-    """For one function. Call `calibrate` before taking the samples that count."""
+    """Times one function. Call `calibrate` before taking the samples that count."""
 
     def __init__(self, label: str, fn: Callable[[], object]) -> None:
         self.label, self.fn = label, fn
         #: The time of one call.
         self.once = 0.0
-        #: Whether the GPU was seen at work while the host could not have been holding it up.
+        #: Whether the GPU was seen to take time that cannot have been spent waiting for the host.
         self.saw_work = False
         #: How long the GPU is held for each call, so that it never waits for Python.
         self._lead = 0.0
@@ -53,7 +53,8 @@ class Stopwatch:
 
     def _probe(self, calls: int) -> None:
         sample = self.sample(calls)
-        # One late event could be chance, so only a function that strays every time is fenced.
+        # One late event could be chance. A function is fenced only if its work outlasts the current
+        # stream every time.
         self._fenced = sample.strayed and all(self.sample(calls).strayed for _ in range(2))
         self.saw_work |= self._fenced or (sample.queued and sample.busy > _EMPTY_SECONDS)
         if calls == 1:
@@ -100,7 +101,7 @@ def _context_event() -> tuple[Any, Any] | None:
 
 
 def _fence() -> None:
-    """What any stream is given from now on waits for what every stream has been given so far."""
+    """Make all later work, on any stream, wait for all the work that has been queued so far."""
     if pair := _context_event():
         context, event = pair
         call("cuCtxRecordEvent", context, event.ptr)

@@ -31,9 +31,10 @@ def tensor_map(
     l2_promotion: int = 128,
     oob_fill: str = "zero",
 ) -> TensorMap:
-    """Describe ``array`` to TMA. ``box`` is in the array's own axis order; the rest in bytes.
+    """Make a TMA descriptor for an array.
 
-    A kernel's innermost coordinate counts in 8-byte words where the elements are wider than that.
+    ``box`` is in elements, in the array's own axis order. The other sizes are in bytes. If an
+    element is wider than 8 bytes, the kernel's innermost coordinate counts 8-byte words.
     """
     array = adopt(array)
     if not on_device(array):
@@ -63,7 +64,10 @@ def tensor_map(
 
 
 def _choice(name: str, value: object, choices: Sequence[int]) -> int:
-    """The position of a size in bytes, written as ``128``, ``"128B"`` or ``None``."""
+    """Return the position of a size among the choices.
+
+    It may be ``128``, ``"128B"`` or ``None``.
+    """
     text = str(value or 0).lower().removesuffix("b").replace("none", "0")
     if text not in (spelt := [str(choice) for choice in choices]):
         raise LaunchError(f"tensor_map: {name} is {', '.join(spelt)} (bytes), not {value!r}")
@@ -105,7 +109,7 @@ def encode(
     l2_promotion: int,
     oob_fill: int,
 ) -> TensorMap:
-    """``cuTensorMapEncodeTiled``: innermost axis first, and each mode by its enum's value."""
+    """Call ``cuTensorMapEncodeTiled``. The innermost axis is first, and each mode is a number."""
     status, descriptor = cuda.cuTensorMapEncodeTiled(
         cuda.CUtensorMapDataType(dtype_code),
         len(dims),

@@ -109,7 +109,7 @@ def _arguments(launch: Launching) -> Iterator[Array]:
 
 
 def _variables(launch: Launching) -> Iterator[Array]:
-    """PTX declares a ``__device__`` array as bytes, so that is how it is indexed."""
+    """Find the ``__device__`` arrays. PTX declares them as bytes, so they are indexed in bytes."""
     module = call("cuFuncGetModule", launch.function)
     for name, space in rewriting.variables(launch.binary.ptx).items():
         if space == "global":

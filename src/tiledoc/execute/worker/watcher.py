@@ -20,7 +20,7 @@ class Launching(NamedTuple):
     function: Any
     grid: Sequence[int]
     block: Sequence[int]
-    #: Each with the name that the kernel gives it, which may be empty.
+    #: The arguments, each with the name of its parameter, which may be empty.
     args: Sequence[tuple[str, Any]]
 
 
@@ -33,12 +33,12 @@ class Watcher:
         self._launched: Counter[str] = Counter()
 
     def cubin(self, binary: Binary) -> bytes:
-        """The code to load for this binary."""
+        """Return the code to load for this binary."""
         return binary.cubin
 
     @contextmanager
     def launching(self, launch: Launching) -> Iterator[None]:
-        """Make each launch inside this."""
+        """Return a context manager, inside which the launch must be made."""
         yield
 
     def bench(self, label: str, function: Callable[[], object]) -> None:

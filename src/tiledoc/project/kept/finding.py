@@ -18,11 +18,14 @@ TOO_LARGE = f"has more code than the {MAX_BYTES >> 20} MB that one record may ke
 
 
 class KeptCode:
-    """What is kept of one kernel. The files are known to be whole, and are read on first use."""
+    """The code that is kept of one kernel.
+
+    Its files have been verified, and are read on first use.
+    """
 
     def __init__(self, folder: CodeFolder, key: str) -> None:
         self._folder, self.key = folder, key
-        #: The newest GPU's first. A file that several records name stands here once.
+        #: The newest GPU's files come first. A file that several records name is listed only once.
         self.files: dict[str, Kept] = {}
         #: Whether a record left some of the code out, as it was past the size limit.
         self.too_large = False
@@ -49,7 +52,7 @@ class KeptCode:
         return self._folder.load(kept, self.key) if kept.digest in self.files else None
 
     def binaries(self) -> list[Binary]:
-        """One for each target and variant, with those that ran first."""
+        """One binary for each target and variant. Those that ran come first."""
         if self._binaries is None:
             from tiledoc.project.kept.reducing import joined
 
@@ -66,7 +69,7 @@ class KeptCode:
 
 
 def find_kept(project: Project) -> dict[str, KeptCode]:
-    """The code of each kernel that a current record names."""
+    """Return the code of each kernel that a current record names."""
     records = project.records
     found: dict[str, KeptCode] = {}
     for run, arch, kept in _named(project):
@@ -101,7 +104,7 @@ def report_kept(project: Project) -> None:
 
 
 def _named(project: Project) -> Iterator[tuple[str, str, Kept]]:
-    """What each current record names, with its run and GPU. The newest GPU comes first."""
+    """List the code that each current record names, with its run and GPU, newest GPU first."""
     current = [
         (run, record)
         for run, inputs in sorted(project.inputs.items())

@@ -22,12 +22,12 @@ _MENTION = re.compile(rb'"digest": "([0-9a-f]{24})"')
 
 
 def _digest(key: str, data: bytes) -> str:
-    """It covers the kernel's key too, so the code of another kernel or version never passes."""
+    """Hash a file with its kernel's key, so that another kernel's code can never match."""
     return hashlib.sha256(key.encode() + data).hexdigest()[:24]
 
 
 def mentioned(record: bytes) -> set[str]:
-    """The digests in a record's text. This works on one that is conflicted or cut short, too."""
+    """Find the digests in a record's text, even if it has a merge conflict or is cut short."""
     return {digest.decode() for digest in _MENTION.findall(record)}
 
 
@@ -54,7 +54,7 @@ class CodeFolder:
         return identity in self._intact
 
     def load(self, kept: Kept, key: str) -> Binary:
-        """The code of a file that this folder `holds`."""
+        """Read the code in a file. Call `holds` first."""
         from tiledoc.project.kept.form import decode
 
         data = self._intact[f"{key} {kept.target}", kept.digest]
@@ -69,12 +69,12 @@ class CodeFolder:
         return kept
 
     def files(self) -> dict[Path, str]:
-        """Each file with its digest. A folder that is a link may serve other projects too."""
+        """List each file with its digest. A folder that is a link may serve other projects too."""
         paths = [] if self.folder.is_symlink() else sorted(self.folder.glob("*"))
         return {path: name[1] for path in paths if (name := _FILE_NAME.fullmatch(path.name))}
 
     def unused(self, without: Collection[Path] = ()) -> list[Path]:
-        """The files that no record names, if the records at these paths are left out."""
+        """List the files that no record names, ignoring the records at the paths in ``without``."""
         records = (path for path in self.folder.parent.glob("*/*.json") if path not in without)
         used = {d for path in records if path.is_file() for d in mentioned(path.read_bytes())}
         return [path for path, digest in self.files().items() if digest not in used]

@@ -1,4 +1,4 @@
-"""A binary as JSON. Reading it can make nothing but plain values."""
+"""Stores a binary as JSON. Reading one makes only plain values, and so cannot run code."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def encode(binary: Binary) -> bytes:
 
 
 def decode(data: bytes) -> Binary:
-    """Raises `ValueError` unless the data is a whole binary."""
+    """Read a binary. Raise `ValueError` if the data is damaged or incomplete."""
     import msgspec
 
     try:

@@ -21,7 +21,7 @@ _HEAD = re.compile(r"^[ \t]*(?:\.\w+\s+)*\.(?:entry|func)\b\s*(?:\([^)]*\)\s*)?(
 
 
 def portable(binary: Binary) -> Binary:
-    """The same code wherever it was compiled: no cubin, no comments, and no folder in a path."""
+    """Drop the cubin, comments and folder names, so that the code is the same on every machine."""
     own = PurePosixPath(binary.file).name
 
     def file(match: re.Match[str]) -> str:
@@ -41,7 +41,7 @@ def portable(binary: Binary) -> Binary:
 
 
 def only(binary: Binary, launched: Collection[str]) -> Binary:
-    """A binary with only the entries of these symbols, and what they call.
+    """Keep only the code of the entry functions in ``launched``, and of what they call.
 
     The other entries keep their resources, and are listed as ``omitted``.
     """
@@ -64,7 +64,10 @@ def only(binary: Binary, launched: Collection[str]) -> Binary:
 
 
 def joined(one: Binary, other: Binary) -> Binary | None:
-    """What two runs kept of one binary, put together. None if they are not parts of one."""
+    """Combine the parts that two runs kept of one binary.
+
+    Return None if they are not of one binary.
+    """
     ours, theirs = one.ptx.split("\n"), other.ptx.split("\n")
     if (one.entries, one.toolchain, len(ours)) != (other.entries, other.toolchain, len(theirs)):
         return None
@@ -82,7 +85,7 @@ def joined(one: Binary, other: Binary) -> Binary | None:
 
 
 def _bodies(ptx: str) -> dict[str, slice]:
-    """Where each function is defined, from its first word to its closing brace."""
+    """Find where each function is defined, from its first word to its closing brace."""
     found, marks = {}, re.compile(r"[{};]")
     for head in _HEAD.finditer(ptx):
         depth = 0

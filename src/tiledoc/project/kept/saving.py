@@ -45,7 +45,10 @@ def save(project: Project, run: str, record: Record, *, update: bool = False) ->
 
 @contextmanager
 def preparing(project: Project, jobs: Sequence[Job]) -> Iterator[Future[list[Binary]]]:
-    """Disassemble these jobs' kernels into the cache while they execute, if any seems to launch."""
+    """Disassemble these jobs' kernels into the cache while they execute, to save time afterwards.
+
+    This is skipped if no run seems to launch anything.
+    """
     named = (e.name in job.run.source.text for job in jobs for b in job.binaries for e in b.entries)
     launching = any(named)
     every = (binary for job in jobs for binary in (*job.binaries, *job.others))
@@ -75,7 +78,7 @@ def _shows_sass(project: Project, binary: Binary) -> bool:
 
 
 def has_its_code(project: Project, record: Record) -> bool:
-    """For a current record: whether every file that it names is whole."""
+    """Whether every file of code that a current record names is present and undamaged."""
     code = project.records.code
     return all(code.holds(kept, project.key_of(kept.kernel)) for kept in record.code if kept.digest)
 
@@ -97,7 +100,7 @@ def _kept(project: Project, record: Record) -> Iterator[Kept]:
 
 
 def _launched(record: Record, binary: Binary) -> set[str]:
-    """The symbols of the entries that were launched. Empty if that is not known for certain."""
+    """Return the symbols of the launched entries, or none if they are not known for sure."""
     names = {launch.entry for launch in record.launches if launch.kernel == binary.kernel}
     if len(record.launches) >= MAX_LISTED:
         return set()
