@@ -30,11 +30,11 @@ class Example:
         self._files: dict[str, bytes] = {}
 
     def file(self, path: str, text: str = "", *, base64: str = "") -> None:
-        """A header, a module or data. Text starts on the line after its opening quotes."""
+        """Add a header, a module or data. Text starts on the line after its opening quotes."""
         self._files[path] = b64decode(base64) or text.removeprefix("\n").encode()
 
     def library(self, name: str, folders: Sequence[str]) -> None:
-        """Where a library's headers are on this machine, for the kernels that follow."""
+        """Say where a library's headers are on this machine, for the kernels that follow."""
         paths = (Path(folder).expanduser().absolute() for folder in folders)
         self._libraries.append(Library(name, tuple(paths)))
 
@@ -51,7 +51,10 @@ class Example:
         settings: Mapping[str, str] | None = None,
         continues: Sequence[str] = (),
     ) -> None:
-        """``folders`` are searched for includes and imports; the kernel stands in the first."""
+        """Add a kernel.
+
+        ``folders`` are searched for includes and imports, and it is in the first.
+        """
         text, place = _from_script(source)
         kernel = Kernel(name, language, text, tuple(arch), place, tuple(map(Path, folders)))
         self._kernels.append(
@@ -65,7 +68,10 @@ class Example:
         )
 
     def earlier_run(self, source: str, *, name: str, kernels: Sequence[str] = ()) -> None:
-        """A run that the example continues. It executes first, and its results are not shown."""
+        """Add a run that the example continues.
+
+        It executes first, and its results are not shown.
+        """
         text, place = _from_script(source)
         self._earlier.append(Run(name, tuple(kernels), text, place))
 
@@ -135,13 +141,13 @@ class Example:
 
 
 def _from_script(text: str) -> tuple[Source, Location]:
-    """A call's first argument, at the script's own lines, so that errors point into the script."""
+    """Give a call's first argument the script's own line numbers, so that errors point there."""
     call = inspect.stack(0)[2]
     return Source.clean(text, call.filename, call.lineno), Location(call.filename, call.lineno)
 
 
 def _moved(kernel: Kernel, root: Path) -> Kernel:
-    """A kernel's includes are looked for beside it, and must not be found beside the script."""
+    """Move a kernel to its own folder, so that its includes are not sought beside the script."""
     folders = tuple(root / folder for folder in kernel.folders) or (root,)
     source = kernel.source._replace(path=str(folders[0] / Path(kernel.source.path).name))
     return kernel._replace(folders=folders, source=source)

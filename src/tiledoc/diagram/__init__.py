@@ -1,5 +1,5 @@
-"""Diagrams: YAML specs, held against a build's results and rendered to self-contained HTML.
+"""Diagrams: YAML specs, checked against a build's results and rendered to self-contained HTML.
 
-`figure` and `reuse` import neither pydantic nor PyYAML, so a build that changes nothing
-never loads them.
+`figure` and `reuse` import neither pydantic nor PyYAML, so a build that changes nothing never loads
+them.
 """

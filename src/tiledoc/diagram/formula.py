@@ -40,7 +40,7 @@ _ALLOWED = (
 
 
 def parse(text: str, template: str = "{}") -> ast.expr:
-    """The syntax tree of ``text``, once set in ``template``."""
+    """Insert ``text`` into ``template``, and return the syntax tree of the result."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"expected at most {MAX_LENGTH} characters, not {len(text):,}")
     clean = " ".join(text.translate(_TYPOGRAPHY).split())

@@ -215,7 +215,10 @@ class Provenance:
         axes: Sequence[str],
         columns: int,
     ) -> list[int] | None:
-        """The values to draw. A measurement wins, and a formula that differs from it warns."""
+        """Choose the values to draw.
+
+        A measurement wins, and a formula that differs from it warns.
+        """
         if measured is None or computed is None:
             self.computed += [what] if computed else []
             return measured or computed

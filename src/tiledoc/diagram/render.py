@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -> Figure:
-    """Templates in the ``overrides`` folders take the place of the built-in ones."""
+    """Render a diagram. Templates in the ``overrides`` folders replace the built-in ones."""
     figure = Figure()
     try:
         root = yaml_reader.load(diagram.source)
@@ -66,7 +66,7 @@ def _fill(spec: Spec, drawing: Drawing, overrides: tuple[Path, ...]) -> str:
             html = template.render({**drawing.context, **changes}, spec=spec, drawing=drawing)
             if len(html.encode()) < SIZE_GOAL:
                 return html
-        # It is large whatever is left out, so nothing is.
+        # The file is too large even with the least detail, so all of the detail is kept.
         return template.render(drawing.context, spec=spec, drawing=drawing)
     except jinja2.TemplateError as error:
         # Jinja rewrites the traceback so that its frames name template lines.

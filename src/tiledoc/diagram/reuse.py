@@ -37,7 +37,7 @@ class Figures:
     def _facts(self, figure: Figure) -> str:
         """A digest of the kernels and records that a figure was drawn from."""
         results = self.results
-        # A warning may suggest any name.
+        # A warning may suggest any name, so a figure with warnings depends on all the names.
         parts = [*results.kernels, "", *results.runs] if figure.diagnostics else []
         for name in figure.kernels:
             parts += [repr(results.kernels.get(name)), results.code_digest(name)]

@@ -113,7 +113,7 @@ class Spec(Model):
 
 
 def invalid(message: str, *path: str | int) -> PydanticCustomError:
-    """For a validator to raise: an error at ``path`` within the value being validated."""
+    """Make an error for a validator to raise, at ``path`` within the value being validated."""
     return PydanticCustomError("located", "{message}", {"path": path, "message": message})
 
 

@@ -25,12 +25,12 @@ def _link(library: Library, found: Symbol) -> tuple[Target | None, str]:
 
 
 def symbol(library: Library, written: str) -> tuple[Target | None, str]:
-    """Where a role leads, and the link's title."""
+    """Return where a role leads, and the link's title."""
     return _link(library, find_symbols(library, written)[0])
 
 
 def mention(library: Library, written: str, scope: str) -> tuple[Target | None, str] | None:
-    """The same for a role of Sphinx's C++ domain, in the comment of the declaration ``scope``."""
+    """Resolve a role of Sphinx's C++ domain, in the comment of the declaration ``scope``."""
     named = library.by_name.get(scope.rpartition("::")[2], ())
     place = Place.within(next((s for s in named if s.qualified == scope), None))
     found = library.referred(written, place, explicit=True)
@@ -52,7 +52,7 @@ def entry(library: Library, written: str, members: bool) -> Section:
 
 
 def kernel(library: Library, text: str, folders: tuple[Path, ...]) -> Overlay | None:
-    """The names that a kernel takes from the documented headers that it includes."""
+    """Find the names that a kernel takes from the documented headers that it includes."""
     own = parse("", text, "", library.macros)
     files = {include: library.graph.resolve(include.written, folders) for include in own.includes}
     visible = reach(library.graph.includes, files.values())

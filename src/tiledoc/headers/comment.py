@@ -45,7 +45,7 @@ class Comment(NamedTuple):
 
     @property
     def fingerprint(self) -> object:
-        """What pages can show of it. Only a comment with commands can depend on its place."""
+        """Identify all that pages can show of it. Its place matters only if it has commands."""
         return (
             self if any(mark in self.text for mark in ("@", "\\", "![", "<", ":`")) else self.text
         )
@@ -55,7 +55,7 @@ NO_COMMENT = Comment()
 
 
 def joined(comments: Iterable[Comment]) -> Comment:
-    """The comments as one, with a blank line between each two."""
+    """Join comments into one, with a blank line between them."""
     found = [comment for comment in comments if comment]
     if len(found) < 2:
         return found[0] if found else NO_COMMENT

@@ -1,4 +1,4 @@
-"""Finds the headers that the settings name, and what pages call each."""
+"""Finds the headers that the settings name, and the name that pages use for each."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ SUFFIXES = (".h", ".hpp", ".cuh", ".cu", ".inl")
 
 
 class Settings(NamedTuple):
-    """Paths are absolute."""
+    """The settings of the header reference. Every path is absolute."""
 
     headers: tuple[Path, ...]
     include_roots: tuple[Path, ...] = ()
@@ -43,7 +43,10 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def names_of(path: Path, roots: tuple[Path, ...]) -> Iterator[str]:
-    """Its path below the first root that holds it, then ever longer ones, in case that is taken."""
+    """Yield names for a header: its path below the first root, and then longer and longer ones.
+
+    The longer names are for when another header has taken the shorter.
+    """
     root = next((root for root in roots if path.is_relative_to(root)), path.parent)
     return (path.relative_to(folder).as_posix() for folder in (root, *root.parents))
 
@@ -72,7 +75,7 @@ def find_headers(settings: Settings) -> tuple[dict[str, Path], list[Diagnostic]]
 
 
 def fingerprint(path: str | Path) -> str | None:
-    """A digest of the file's contents. None if there is no such file."""
+    """Hash a file's contents. Return None if there is no such file."""
     try:
         if not Path(path).is_file():
             return None

@@ -65,7 +65,7 @@ class Manifest:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     #: Why the pages have no graphs, if they have none.
     no_graphs: str = ""
-    #: What guides asked, by a digest of the question.
+    #: The answers to what other pages asked, by a digest of each question.
     answers: dict[str, object] = field(default_factory=dict)
 
     @property

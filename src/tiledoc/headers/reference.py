@@ -76,7 +76,7 @@ class Reference:
         return Library(self.files, self.settings, self.cache)
 
     def _keep(self, page: Page) -> Stored:
-        """Each page has one entry, so that the cache does not grow with every edit."""
+        """Store a page in its one cache entry, so that the cache does not grow with each edit."""
         stored = Stored.of(page)
         self.cache.put((stored.digest, page.sections), "page", page.name)
         return stored
@@ -94,12 +94,12 @@ class Reference:
         return self._held[page]
 
     def scope_of(self, mark: str) -> str:
-        """The declaration whose comment holds a piece of reST."""
+        """Return the declaration whose comment holds a piece of reST."""
         placeholder = f"\x02{mark}\x03"
         return self.pages[self.manifest.homes[placeholder]].rst[placeholder].scope
 
     def ask(self, question: str, *arguments: object) -> Any:
-        """What the function of that name in `tiledoc.headers.answers` returns, or its error."""
+        """Call the function of that name in `tiledoc.headers.answers`, or reuse its answer."""
         key = digest(question, repr(arguments))
         if key not in self._asked and key in self.manifest.answers:
             self._asked[key] = self.manifest.answers[key]
@@ -113,7 +113,7 @@ class Reference:
         return self._asked[key]
 
     def remember_answers(self) -> None:
-        """Keep those of this build for the next, which then need not load the library."""
+        """Keep this build's answers, so that the next build need not load the library."""
         if self._asked.keys() - self.manifest.answers.keys():
             self.manifest.answers = dict(self._asked)
             self.manifest.contents |= self.library.graph.contents

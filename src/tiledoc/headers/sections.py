@@ -28,7 +28,7 @@ _LINK = re.compile(r' href="\0([^"]*)"')
 
 @lru_cache(maxsize=4096)
 def breakable(name: str) -> str:
-    """A name or a path as HTML that wraps at its joints. A very long word has more of them."""
+    """Write a name or a path as HTML that can wrap between its parts, and within long words."""
     html = _JOINT.sub(r"\g<0><wbr/>", escape(name))
     return _LONG_WORD.sub(lambda word: word[0].replace("_", "_<wbr/>"), html)
 
@@ -77,7 +77,7 @@ class Embedded(NamedTuple):
 
 
 class Section(NamedTuple):
-    """The first of a page has no anchor, and its title is the page's."""
+    """A section of a page. The first one has no anchor, and its title is the page's."""
 
     anchor: str
     title: str
@@ -131,7 +131,7 @@ def anchors_on(page: str, sections: Iterable[Section]) -> frozenset[str]:
 
 
 def fill_links(html: str, address: Callable[[Target], str | None]) -> str:
-    """Give each link its address. One that has none is left as plain text."""
+    """Give each link its address. A link that has none is left as plain text."""
     known: dict[str, str] = {}
 
     def fill(link: re.Match[str]) -> str:

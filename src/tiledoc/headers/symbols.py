@@ -27,7 +27,7 @@ Kind = Literal[
     "local",
 ]
 CLASSES = ("class", "specialisation")
-#: What is seen only within one declaration, and has no entry of its own.
+#: These kinds are visible only within one declaration, and have no entry of their own.
 BOUND = ("parameter", "template parameter", "local")
 
 
@@ -54,7 +54,8 @@ class Symbol:
     at: int
     #: The declaration as an entry shows it: no template prefix, no body.
     head: Span
-    #: All of it, from the template prefix to the end of the body. For a local, its scope.
+    #: Its whole span, from the template prefix to the end of the body. For a local name, this is
+    #: its scope.
     extent: Span
     line: int = 0
     parent: Symbol | None = None
@@ -75,22 +76,22 @@ class Symbol:
     #: The documentation comments inside a function's body.
     body_comment: Comment = NO_COMMENT
     member_group: MemberGroup | None = None
-    #: It stands between ``\\cond`` and ``\\endcond``.
+    #: Whether it is between ``\cond`` and ``\endcond``.
     hidden: bool = False
     #: The ``#if`` condition that it stands under.
     condition: str = ""
-    #: Of ``__host__``, ``__device__`` and ``__global__``.
+    #: Which of ``__host__``, ``__device__`` and ``__global__`` it has.
     spaces: tuple[str, ...] = ()
     instructions: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
-    #: What tells overloads apart.
+    #: The text that distinguishes it from its overloads.
     overload: str = ""
-    #: Those of a function, such as ``float*, int``.
+    #: A function's parameter types, such as ``float*, int``.
     argument_types: str = ""
     anchor: str = ""
-    #: Inside its braces.
+    #: The span inside its braces.
     body: Span | None = None
-    #: Its members are also found in the scope around it, as those of a plain enum are.
+    #: Whether its members are also found in the scope around it, as those of a plain enum are.
     transparent: bool = False
     #: The definition in the same file that documents this forward declaration.
     definition: Symbol | None = None
@@ -155,7 +156,7 @@ class Using(NamedTuple):
 
 class Include(NamedTuple):
     written: str
-    #: Of the name, without its quotes.
+    #: The span of the name, without its quotes.
     span: Span
     condition: str
 

@@ -34,7 +34,7 @@ def _shape(library: Library) -> str:
 
 
 def _describe(symbol: Symbol, library: Library) -> str:
-    """All that another header's page can show of it, or find through it."""
+    """Describe all that another header's page can show of a symbol, or find through it."""
     if symbol.kind == "namespace":  # Nearly every page names it, and few blocks say anything.
         return repr(symbol.comment.fingerprint) if symbol.comment else ""
     text = library.parsed[symbol.file].text
@@ -46,7 +46,7 @@ def _describe(symbol: Symbol, library: Library) -> str:
 
 
 def _homes(pages: dict[str, Stored], library: Library) -> dict[str, str]:
-    """A piece of reST belongs to the page of the header that holds it, if that page shows it."""
+    """Assign each piece of reST to the page of its own header, if that page shows it."""
     own = {str(library.graph.paths[name]): file_page(name) for name in library.headers}
     homes: dict[str, str] = {}
     for page, stored in sorted(pages.items()):

@@ -19,7 +19,7 @@ from tiledoc.model.diagnostics import InputError, suggest
 __all__ = ["DEFAULT", "GROUP", "Language", "for_file", "get", "names"]
 
 GROUP = "tiledoc.languages"
-#: The language of a file whose ending says nothing, such as a header.
+#: The language that is assumed for a file with an unknown ending, such as a header.
 DEFAULT = "cuda"
 
 
@@ -37,14 +37,14 @@ def _plugged_in() -> dict[str, str]:
 
 
 def names() -> Iterator[str]:
-    """The name of every language, the built-in ones first."""
+    """Return the name of every language, the built-in ones first."""
     yield from _built_in()
     yield from sorted(_plugged_in().keys() - _built_in().keys())
 
 
 @cache
 def get(name: str) -> Language:
-    """Raises `InputError` if there is no such language, or if it cannot be used."""
+    """Return a language by name. Raise `InputError` if there is none, or it cannot be used."""
     target = _built_in().get(name) or _plugged_in().get(name)
     if not target:
         *others, last = names()
@@ -60,5 +60,5 @@ def get(name: str) -> Language:
 
 
 def for_file(path: Path) -> str | None:
-    """The language of a file that no directive describes, judged by its ending."""
+    """Return the language of a file that no directive describes, judged by its ending."""
     return next((name for name in names() if path.suffix.lower() in get(name).suffixes), None)

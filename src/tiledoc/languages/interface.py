@@ -33,15 +33,16 @@ SASS = Listing("sass", "SASS", "nvsass")
 
 
 def last_name(function: str) -> str:
-    """``f`` for ``ns::f<float, 4>``. A run may use that name where it is not ambiguous."""
+    """Return ``f`` for ``ns::f<float, 4>``. A run may use that name if it is not ambiguous."""
     return function.partition("<")[0].rpartition("::")[2].strip()
 
 
 class Language(ABC):
-    """This object lives in the build's own process, so it must not import its toolchain.
+    """The base class of languages.
 
-    The work that needs one happens in child processes, in functions that are named by strings
-    of the form ``module:function``.
+    This object lives in the build's own process, so it must not import its toolchain. The work that
+    needs one happens in child processes, in functions that are named by strings of the form
+    ``module:function``.
     """
 
     #: The name that readers see, such as ``CUDA C++``.
@@ -54,14 +55,15 @@ class Language(ABC):
     suffixes: ClassVar[tuple[str, ...]] = ()
     #: Whether names in its code link to the reference pages of C++ headers.
     uses_headers: ClassVar[bool] = False
-    #: What ``:show:`` can list. Any but `PTX` and `SASS` is one of the binary's ``stages``.
+    #: What ``:show:`` can list. A listing other than `PTX` and `SASS` shows one of the binary's
+    #: ``stages``.
     listings: ClassVar[tuple[Listing, ...]] = (PTX, SASS)
     #: Options that it adds to the ``kernel`` directive. Each function takes what was written and
     #: returns it in one spelling, or raises `InputError`. `Kernel.setting` gives the result, which
     #: is part of the kernel's digest unless it is empty.
     options: ClassVar[Mapping[str, Callable[[str], str]]] = {}
 
-    #: The packages without which it cannot compile, each by the start of its name.
+    #: The packages that it needs in order to compile. Each is given by the start of its name.
     requires: ClassVar[tuple[str, ...]] = ()
     #: The packages that compile it as a run executes. Only the machine with the GPU needs them.
     runs_with: ClassVar[tuple[str, ...]] = ()
@@ -74,10 +76,10 @@ class Language(ABC):
 
     @abstractmethod
     def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
-        """Every project file that the kernel can reach, by the name under which it reads it.
+        """Return every project file that the kernel can reach, by the name under which it reads it.
 
-        These files are hashed into records and copied into downloads. There is no default,
-        because an edit to a file that is left out would leave an old result on the page.
+        These files are hashed into records and copied into downloads. There is no default, because
+        an edit to a file that is left out would leave an old result on the page.
         """
 
     @abstractmethod
@@ -92,7 +94,7 @@ class Language(ABC):
         return "tiledoc.execute.worker.launcher:entry_functions"
 
     def names(self, kernel: Kernel, binary: Binary | None) -> Collection[str] | None:
-        """The bare names that the loader gives a run, or None if they cannot be known here.
+        """Return the bare names that the loader gives a run, or None if they cannot be known here.
 
         A run that no GPU has executed is checked for names that nothing defines, unless one of its
         kernels answers None. ``binary`` is None where the kernel was not compiled.
@@ -102,37 +104,42 @@ class Language(ABC):
         return None
 
     def extras_for(self, kernel: Kernel) -> tuple[str, ...]:
-        """`extras`, for a language in which they depend on the kernel's options."""
+        """Return the extras for one kernel.
+
+        Override this if they depend on the kernel's options.
+        """
         return self.extras
 
     def probes(self) -> Mapping[str, tuple[str, Mapping[str, str]]]:
-        """Small kernels that ``tiledoc doctor`` compiles: by what each stands for, its text and
-        its settings. With none, it only asks whether the language's packages are installed.
+        """Return small kernels for ``tiledoc doctor`` to compile.
+
+        Each has a title, its text and its settings. If there are none, the command only checks
+        whether the language's packages are installed.
         """
         return {}
 
     def missing(self, kernel: Kernel) -> str:
-        """What to do so that this machine can compile the kernel; empty if it can already."""
+        """Say what this machine lacks for compiling the kernel, or return "" if nothing."""
         if sys.platform == "linux" and all(map(versions, self.requires)):
             return ""
         advice = how_to_install(*self.extras) if self.extras else f"install {self.title}'s tools"
         return advice if sys.platform == "linux" else f"Linux, and {advice}"
 
     def toolchain(self, kernel: Kernel) -> list[str]:
-        """Text that changes whenever the compiler's answer to the same source could."""
+        """Return text that changes whenever the compiler's answer to the same source could."""
         return versions("nvidia-cuda-", *self.requires)
 
     def stated_targets(self, source: Source) -> tuple[str, ...]:
-        """The targets that the code itself asks for, which apply where there is no ``:arch:``."""
+        """Return the targets that the code itself states, which apply if there is no ``:arch:``."""
         return ()
 
     def declared_launches(self, binary: Binary) -> list[Launch]:
-        """The launches that the code itself spells out, with 0 for each size that it leaves open.
+        """Return the launches that the code itself states, with 0 for a size that it leaves open.
 
-        A dataflow diagram is held against these where no launch was recorded.
+        A dataflow diagram is checked against these if no launch was recorded.
         """
         return []
 
     def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:
-        """For a download: the same kernel, with every folder that it searches in ``folders``."""
+        """Prepare a kernel for a download, by moving every folder it searches into ``folders``."""
         return kernel

@@ -20,7 +20,7 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"' + r"|'(?:[^'\\\n]|\\.)*'"
 
 
 class Syntax(ABC):
-    #: What starts a comment that ends with its line.
+    #: The text that starts a one-line comment.
     comment: ClassVar[str]
     #: Whether moving a line to another indent changes its meaning.
     indents_matter: ClassVar[bool] = False
@@ -31,15 +31,15 @@ class Syntax(ABC):
     @property
     @abstractmethod
     def code(self) -> str:
-        """The text with its comments blanked, so that nothing moves."""
+        """The text with its comments replaced by spaces, so that the rest keeps its positions."""
 
     @abstractmethod
     def statement(self, line: int) -> range:
-        """The lines of the statement that a line belongs to, without any body."""
+        """Return the lines of the statement that a line belongs to, without any body."""
 
     @abstractmethod
     def with_body(self, line: int) -> range:
-        """The same lines, and the body too if the statement is a loop, a branch or a function."""
+        """Return the statement's lines, with its body if it is a loop, branch or function."""
 
 
 class Braces(Syntax):
@@ -105,7 +105,7 @@ class Indents(Syntax):
     def _innermost(self) -> dict[int, ast.stmt]:
         try:
             tree = parse_python(self.source)
-        except InputError:  # Compiling reports it.
+        except InputError:  # The compiler will report this error.
             return {}
         # The walk reaches a statement before those inside it, which then take their own lines.
         statements = (node for node in ast.walk(tree) if isinstance(node, ast.stmt))

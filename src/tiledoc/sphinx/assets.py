@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def _copy(app: Sphinx) -> None:
-    """Before any page is written, as Sphinx puts each file's checksum in its links."""
+    """Copy the files before any page is written, as Sphinx puts their checksums in its links."""
     if app.builder.format != "html":
         return
     folder = Path(app.outdir, "_static", "tiledoc")

@@ -39,7 +39,7 @@ _ledgers: WeakKeyDictionary[BuildEnvironment, Ledger] = WeakKeyDictionary()
 
 
 def depends(app: Sphinx, docname: str, fingerprint: str) -> None:
-    """During ``tiledoc-results``: rewrite a page whenever what it shows changes."""
+    """Have a page rewritten whenever this fingerprint changes. Call it in ``tiledoc-results``."""
     _shown[app.env].setdefault(docname, []).append(fingerprint)
 
 
@@ -61,14 +61,14 @@ def _cache(app: Sphinx) -> Path:
 
 
 def _check_cache(folder: Path) -> None:
-    """A cache that cannot be written only slows builds down, so this is no warning."""
+    """Say if the cache cannot be written. That only slows builds, so it is not a warning."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         store.logger.info(f"tiledoc: {folder} cannot be written, so nothing is cached")
 
 
 def _start_compilers(app: Sphinx, doctree: object) -> None:
-    """In a first build, the compilers that will be needed load while pages are read."""
+    """In a first build, start loading the compilers while the pages are still being read."""
     if app.parallel > 1 or app.builder.name == READER or (_cache(app) / "compiled").exists():
         return
     kept = CodeFolder(store.root_of(app.env) / app.config.tiledoc_records)
@@ -111,7 +111,8 @@ def _check_settings(app: Sphinx, config: Config) -> None:
 def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
     if app.builder.name == READER:
         return []
-    # Loading records sets off a full collection, which would walk over all of Sphinx for nothing.
+    # Loading records triggers a full garbage collection, which would needlessly scan all of
+    # Sphinx's objects.
     gc.freeze()
     _check_cache(_cache(app))
     results = build(project_of(app), app.config.tiledoc_execute)
@@ -130,7 +131,7 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
 
 
 def _add_labels(env: BuildEnvironment) -> None:
-    """Added after reading, so that a duplicate name gets one warning: ours."""
+    """Label kernels and runs. Doing so after reading gives a duplicate name just one warning."""
     labels = [
         (page, f"kernel-{kernel.name}", f"{kernel.name} ({languages.get(kernel.language).title})")
         for page, kernel in store.collected(env, Kernel)

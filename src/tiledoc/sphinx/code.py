@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class kernel_code(nodes.literal_block):
-    """``lines`` holds each shown line's number in the kernel, or 0 for a gap."""
+    """A kernel's code. ``lines`` has each shown line's number in the kernel, or 0 for a gap."""
 
     kernel: Kernel
 
@@ -32,7 +32,7 @@ class kernel_code(nodes.literal_block):
 def code_block(
     kernel: Kernel, lines: Sequence[int], *, linenos: bool = False, emphasize: Sequence[int] = ()
 ) -> kernel_code:
-    """The chosen lines of a kernel. ``emphasize`` counts among them, from 1."""
+    """Make a block of the chosen lines of a kernel. ``emphasize`` counts among them, from 1."""
     source = kernel.source.lines
     numbers: list[int] = []
     for line in lines:
@@ -52,7 +52,7 @@ def code_block(
 
 
 def captioned(directive: SphinxDirective, block: nodes.literal_block) -> nodes.Element:
-    """The block under the directive's ``:caption:``, as Sphinx's own code blocks have it."""
+    """Put the directive's ``:caption:`` above a block, as Sphinx's own code blocks do."""
     if "caption" not in directive.options:
         return block
     inline, _ = directive.parse_inline(directive.options["caption"], lineno=directive.lineno)

@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 
 
 class Embed(NamedTuple):
-    """One showing of a diagram. Collect one, and the diagram is drawn and published."""
+    """One place where a diagram is shown. Collecting one has the diagram drawn and published."""
 
     diagram: Diagram
-    #: The directive.
+    #: Where its directive is.
     location: Location
     caption: str = ""
-    #: The figure's id on its page. Without one, ``diagram-NAME`` never leads here.
+    #: The figure's id on its page. If it is empty, ``diagram-NAME`` never leads here.
     anchor: str = ""
 
 
@@ -51,7 +51,7 @@ _drawn: WeakKeyDictionary[BuildEnvironment, dict[str, Drawn]] = WeakKeyDictionar
 
 
 def drawn(env: BuildEnvironment) -> dict[str, Drawn]:
-    """Every diagram of the site by name, for the parts after this one in ``tiledoc-results``."""
+    """Return every diagram of the site by name, for later handlers of ``tiledoc-results``."""
     return _drawn[env]
 
 
@@ -110,12 +110,12 @@ class DiagramDirective(Directive):
 
 
 def _title(source: Source) -> str:
-    """Sphinx takes a figure's caption while it reads, long before the spec is validated."""
+    """Read a spec's title early, as Sphinx needs the caption before the spec is validated."""
     from tiledoc.diagram.yaml_reader import load
 
     try:
         title = load(source).get("title")
-    except InputError:  # Drawing reports it.
+    except InputError:  # The error is reported when the diagram is drawn.
         return ""
     return title if isinstance(title, str) else ""
 

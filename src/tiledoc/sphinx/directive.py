@@ -22,7 +22,7 @@ OWN_FOLDERS = "tiledoc_own_folders"
 
 
 def flag(value: str) -> bool:
-    """An option that needs no value. MyST's YAML form spells it ``true`` or ``false``."""
+    """Parse an option that needs no value. MyST's YAML form spells it ``true`` or ``false``."""
     if value.lower() not in ("", "true", "yes", "false", "no"):
         raise InputError(f'takes no value, but has "{value}"')
     return value.lower() not in ("false", "no")
@@ -36,13 +36,13 @@ def text(value: str) -> str:
 
 @cache
 def _folders(own: tuple[Path, ...], root: Path, more: tuple[str, ...]) -> tuple[Path, ...]:
-    """Directives share one tuple, which every later build then unpickles once."""
+    """Return one shared tuple of folders, so that later builds unpickle it only once."""
     paths = (*own, *(root / folder for folder in more))
     return tuple(dict.fromkeys(Path(os.path.normpath(path)) for path in paths))
 
 
 class _AnyOption(dict[str, Callable[[str], Any]]):
-    """Lets every option through: docutils would report a bad one once, and then forget it."""
+    """Accepts every option, as docutils would warn of a bad one in the first build only."""
 
     def __bool__(self) -> bool:
         return True
@@ -60,7 +60,7 @@ class Directive(SphinxDirective):
     options_known: ClassVar[dict[str, Callable[[str], Any]]] = {}
 
     def parsers(self) -> Mapping[str, Callable[[str], Any]]:
-        """`options_known`, and any options that depend on the directive's argument."""
+        """Return `options_known`, with any options that depend on the directive's argument."""
         return self.options_known
 
     def build(self) -> list[Node]:
@@ -77,7 +77,7 @@ class Directive(SphinxDirective):
             return self.fallback()
 
     def fallback(self) -> list[Node]:
-        """What the page shows in place of a directive that cannot be built."""
+        """Return what the page shows in place of a directive that cannot be built."""
         return []
 
     def problem(self, message: str, location: Location | None = None) -> None:
@@ -97,13 +97,13 @@ class Directive(SphinxDirective):
         return Source.clean("\n".join(self.content), path, self._body_line + self._drift)
 
     def folders(self, setting: str) -> tuple[Path, ...]:
-        """Where files are looked for: the page's folder, then those of a path setting."""
+        """Return the folders to search: the page's folder, and then those of a path setting."""
         page = Path(self.env.doc2path(self.env.docname)).parent
         own = self.env.current_document.get(OWN_FOLDERS) or (page,)
         return _folders(own, root_of(self.env), tuple(self.config[setting]))
 
     def source(self, folders: tuple[Path, ...]) -> Source:
-        """The directive's code: its body, or the file that ``:file:`` names."""
+        """Return the directive's code: its body, or the file that ``:file:`` names."""
         body = self.body()
         if "file" not in self.options:
             if not body.text:
@@ -155,7 +155,7 @@ class Directive(SphinxDirective):
 
     @cached_property
     def _drift(self) -> int:
-        """How far the parser's line numbers are off, as after an include with ``:start-after:``."""
+        """Measure how far the parser's line numbers are off, as after a partial include."""
         wanted = [" ".join(line.split()) for line in self.content]
         lines, guess = self._file_lines, self._body_line - 1
         if not wanted or lines[guess : guess + len(wanted)] == wanted:

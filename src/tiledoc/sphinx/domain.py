@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class TiledocDomain(Domain):
-    """Only a prefix: what pages collect is kept by `tiledoc.sphinx.store`."""
+    """This domain is only a prefix. What pages collect is kept by `tiledoc.sphinx.store`."""
 
     name = "tiledoc"
     label = "tiledoc"

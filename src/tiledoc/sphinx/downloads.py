@@ -53,13 +53,13 @@ def _add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for container in list(doctree.findall(nodes.container)) if pages.is_website(app) else ():
         if name := container.get("tiledoc_run"):
             known = store.results(app.env)
-            # Any other run has an error that no script would mend, or a name that is taken.
+            # Any other run has a duplicate name, or an error that would also break its script.
             if name in known.inputs and known.runs[name].location == container["tiledoc_location"]:
                 container += _offer(app, docname, known.runs[name], known)
 
 
 def _note_shown(app: Sphinx, known: Results) -> None:
-    """A script holds kernels and files from beyond its page."""
+    """Rewrite a page when its scripts change. They hold kernels and files from other pages too."""
     for page, run in store.collected(app.env, Run):
         if inputs := known.inputs.get(run.name):
             depends(app, page, f"{inputs} {app.config.tiledoc_download_limit}")

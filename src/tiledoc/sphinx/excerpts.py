@@ -33,7 +33,7 @@ _CLASSES = {" ": "same", "+": "added", "-": "removed", "fold": "fold"}
 
 
 class kernel_diff(nodes.literal_block):
-    """Its text is a plain diff. HTML colours it from ``kernels`` and ``rows``."""
+    """A diff. Its text is plain, and the HTML writer colours it from ``kernels`` and ``rows``."""
 
 
 class Excerpt(NamedTuple):
@@ -153,7 +153,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
     def coloured(kernel: Kernel) -> list[str]:
-        """The whole source is lexed, as a line alone may be the middle of a comment."""
+        """Highlight the whole source, because a line alone may be in the middle of a comment."""
         lexer = languages.get(kernel.language).lexer
         html = self.highlighter.highlight_block(kernel.source.text, lexer, force=True, nowrap=True)
         return html.split("\n")
@@ -190,6 +190,6 @@ def setup(app: Sphinx) -> None:
     register(app, "kernel-diff", DiffDirective)
     app.add_node(kernel_diff, html=(_visit_html, None))
     app.connect("tiledoc-results", _verify)
-    # Before the parts that work on code blocks.
+    # This must run before the transforms that work on code blocks.
     app.connect("doctree-resolved", _fill, priority=400)
     app.connect("html-page-context", _add_style)

@@ -22,17 +22,17 @@ _ADOPTED = re.compile(r"<iframe\b[^>]*\sdata-(tiledoc|tirx-matrix-dataflow)[\s=>
 
 
 def has_frames(builder: Builder) -> bool:
-    """EPUB and the help formats count as HTML, but their readers run no scripts."""
+    """Whether a builder can show frames. EPUB and help formats are HTML, but run no scripts."""
     return builder.format == "html" and not getattr(builder, "embedded", False)
 
 
 def url(app: Sphinx, docname: str, name: str) -> str:
-    """The address of a diagram's file, from a page."""
+    """Return the address of a diagram's file, from a page."""
     return relative_uri(app.builder.get_target_uri(docname), f"{FOLDER}/{name}.html")
 
 
 def frame_html(app: Sphinx, docname: str, name: str, figure: Figure, *, lazy: bool = False) -> str:
-    """The frame with its space reserved, and the links under it."""
+    """Write a diagram's frame, with its space reserved, and the links under it."""
     template = Path(__file__).with_name("templates").joinpath("frame.html").read_text("utf-8")
     heights = zip(WIDTHS, figure.heights, strict=True)
     return Markup(template).format(
@@ -70,7 +70,7 @@ def publish(app: Sphinx, diagrams: Mapping[str, str]) -> None:
 def add_host_script(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """To each page with a frame, also one written by hand."""
+    """Add the host script to each page that has a frame, even one that was written by hand."""
     if has_frames(app.builder) and _ADOPTED.search(context.get("body", "")):
         _write(app, HOST_SCRIPT.name, HOST_SCRIPT.read_bytes())
         app.add_js_file(f"../{FOLDER}/{HOST_SCRIPT.name}")

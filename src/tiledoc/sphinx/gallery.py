@@ -44,7 +44,7 @@ class GalleryDirective(Directive):
 
 
 def _entries(env: BuildEnvironment) -> list[Drawn]:
-    """Each diagram stands where a reader first meets it. A ``:no-index:`` showing counts last."""
+    """Order the diagrams by where a reader first meets them. ``:no-index:`` ones count last."""
     order = reading_order(env)
     showings = sorted(store.collected(env, Embed), key=lambda s: (not s[1].anchor, order[s[0]]))
     found = (drawn(env)[name] for name in dict.fromkeys(e.diagram.name for _, e in showings))
@@ -87,7 +87,7 @@ def _card(app: Sphinx, page: str, one: Drawn) -> dict[str, Any]:
 
 
 def _readable(app: Sphinx, one: Drawn) -> list[nodes.Node]:
-    """Where there are no frames, a diagram is its readable form and its spec."""
+    """Show a diagram as text followed by its spec, for builders that have no frames."""
     name, spec = one.diagram.name, one.diagram.source.text
     homes = ", ".join(app.env.titles[home].astext() for home, _ in one.places)
     about = inline(f"`{name}`, shown in {homes}" if homes else f"`{name}`")

@@ -26,7 +26,7 @@ from tiledoc.sphinx.store import collect
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
-#: Any kernel may ask for these. It gets those that its language generates.
+#: Any kernel may ask for these listings. It gets the ones that its language generates.
 _LISTINGS = ("cuda", "ptx", "sass")
 
 
@@ -38,7 +38,7 @@ def _expected_error(value: str) -> str:
 
 
 def names_in(words: str) -> tuple[str, ...]:
-    """Names that stand apart by blanks or commas, each once."""
+    """Parse names that are separated by spaces or commas, dropping repeats."""
     return tuple(dict.fromkeys(map(check_name, words.replace(",", " ").split())))
 
 
@@ -57,7 +57,7 @@ class CodeDirective(Directive):
         return [nodes.literal_block(code, code, language="text")] if code else []
 
     def selected(self, whole: Source) -> Source:
-        """The part of the code that the options select."""
+        """Return the part of the code that the options select."""
         lines, option = whole.lines, self.options.get
         first, last = 1, len(lines)
         if spec := option("lines"):

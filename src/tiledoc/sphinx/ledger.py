@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Ledger:
-    """For one build. ``shown`` holds a fingerprint of what each page should now show."""
+    """The ledger of one build. ``shown`` has a fingerprint of what each page should now show."""
 
     def __init__(self, app: Sphinx, shown: Mapping[str, str]) -> None:
         self._builder, self._shown = app.builder, shown
@@ -40,7 +40,7 @@ class Ledger:
             self._cache.put(self._kept | written, "written", self._key)
 
     def _stamp(self, page: str) -> int:
-        """When the page's file was written. 0 if there is none, as where a builder makes a book."""
+        """Return when a page's file was written, or 0 if it has none, as in a LaTeX build."""
         builder = self._builder
         if hasattr(builder, "get_outfilename"):
             path = Path(builder.get_outfilename(page))

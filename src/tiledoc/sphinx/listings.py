@@ -34,7 +34,7 @@ class Version(NamedTuple):
     """One of a kernel's binaries, as its page shows it."""
 
     binary: Binary
-    #: Its name in the switch.
+    #: Its name in the menu of versions.
     label: str
     #: Which compiler made it for which target, and whether it ran.
     origin: str
@@ -66,7 +66,7 @@ def _why_absent(known: Results, kernel: Kernel) -> str:
 
 
 def _binaries(known: Results, kernel: Kernel) -> list[Binary]:
-    """With their SASS, if the kernel shows it and there is any to be had."""
+    """Return a kernel's binaries, with their SASS if the page shows it and it is available."""
     found = known.binaries(kernel.name)
     if SASS.name not in kernel.show:
         return found
@@ -79,7 +79,7 @@ def _binaries(known: Results, kernel: Kernel) -> list[Binary]:
 
 
 def _disassemble_site(known: Results) -> None:
-    """Each disassembly takes half a second, so all that this build may need run side by side."""
+    """Disassemble everything that this build may need in parallel, as each call is slow."""
     showing = [name for name in known.built if SASS.name in known.kernels[name].show]
     compiled_here = [b for name in showing for b in known.binaries(name) if b.cubin]
     for binary in known.compiler.with_sass(compiled_here):
@@ -135,7 +135,8 @@ def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
     unread = offered and first.entries and not first.sass
     notes = [pages.note(_NO_DISASSEMBLER)] if unread else []
     if not pages.is_website(app):
-        # With no switch to offer, these builders show all that ran, or else the first target.
+        # These builders cannot offer a menu, so they show all the code that ran, or else the first
+        # target.
         chosen = [binary for binary in binaries if binary.ran] or [first]
         return [*(node for b in chosen for node in _as_text(_version(kernel, b))), *notes]
     versions = [_version(kernel, binary) for binary in binaries]

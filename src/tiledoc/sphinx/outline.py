@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.environment import BuildEnvironment
 
-#: Their text is not what a section is about. A field's name, such as "Layout", is only a label.
+#: The text of these nodes does not say what a section is about. A field's name, such as "Layout",
+#: is only a label.
 _UNREAD = (
     nodes.comment, nodes.field_name, nodes.raw, nodes.substitution_definition, nodes.system_message
 )  # fmt: skip
@@ -23,7 +24,7 @@ _UNREAD = (
 class Section(NamedTuple):
     """One section of a page, without its subsections."""
 
-    #: Empty for the section that has the page's title.
+    #: This is empty for the section that has the page's title.
     anchor: str
     title: str
     #: Each paragraph is one line.
@@ -39,7 +40,7 @@ class Section(NamedTuple):
 
 
 def reading_order(env: BuildEnvironment) -> dict[str, int]:
-    """Each page's position along the Next buttons. Pages in no toctree come last."""
+    """Return each page's position along the Next buttons. Pages in no toctree come last."""
     order: dict[str, int] = {}
     pending = [*sorted(env.found_docs, reverse=True), env.config.root_doc]
     while pending:
@@ -50,7 +51,7 @@ def reading_order(env: BuildEnvironment) -> dict[str, int]:
 
 
 def sections(env: BuildEnvironment) -> list[tuple[str, Section]]:
-    """Each section with its page, in reading order."""
+    """Yield each section with its page, in reading order."""
     order = reading_order(env)
     return sorted(store.collected(env, Section), key=lambda pair: order[pair[0]])
 
@@ -63,7 +64,7 @@ def _own_elements(parent: nodes.Element) -> Iterator[nodes.Element]:
 
 
 def _text(node: nodes.Node) -> str:
-    """A link with no text of its own still holds a label's name, which no reader sees."""
+    """Return a node's visible text. A link with no text holds a label's name, which is skipped."""
     if isinstance(node, nodes.Text):
         return node.astext()
     label = isinstance(node, addnodes.pending_xref) and node.get("reftype") in ("doc", "ref")

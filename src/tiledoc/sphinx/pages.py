@@ -25,12 +25,12 @@ def is_website(app: Sphinx) -> bool:
 
 
 def url_of(app: Sphinx, docname: str, path: str) -> str:
-    """The link from a page to ``path`` in the output folder."""
+    """Return the link from a page to ``path`` in the output folder."""
     return relative_uri(app.builder.get_target_uri(docname), path)
 
 
 def link(app: Sphinx, docname: str, page: str, anchor: str) -> str:
-    """The link from one HTML page to an anchor on another."""
+    """Return the link from one HTML page to an anchor on another."""
     # A single-page site gives each document a fragment of its own.
     return f"{app.builder.get_relative_uri(docname, page).partition('#')[0]}#{anchor}"
 

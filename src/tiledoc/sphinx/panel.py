@@ -37,9 +37,10 @@ class run_panel(nodes.General, nodes.Element):
 
 
 def _label(bench: Bench, record: Record) -> str:
-    """A baseline that is timed beside several benches needs a new label for each of them.
+    """Return the label to show for a bench.
 
-    One that is called ``default, beside X`` for that reason is shown as ``default``.
+    A baseline that is timed beside several benches needs a new label for each of them. One that is
+    called ``default, beside X`` for that reason is shown as ``default``.
     """
     ends = (f", beside {other.label}" for other in record.benches if other.baseline == bench.label)
     return bench.label.removesuffix(next(ends, ""))
@@ -64,14 +65,14 @@ def _summary(record: Record) -> str:
     count = len(record.checks)
     kinds = list(dict.fromkeys(check.kind for check in record.checks))
     how = "" if kinds == ["check"] else f" by {' and '.join(kinds)}"
-    # An error must not seem to cover an assert, which measures none.
+    # An assert measures no error, so a largest error is shown only if there is no assert.
     whole = all(check.measured for check in record.checks)
     error = units.largest_error(record.checks) if whole else ""
     return ", ".join(filter(None, [f"{count} check{'' if count == 1 else 's'}{how}", error]))
 
 
 def _tuned(record: Record) -> list[str]:
-    """A sentence for each configuration that an autotuner chose."""
+    """Write a sentence for each configuration that an autotuner chose."""
     sentences: dict[tuple[str, str], str] = {}
     for launch in (launch for launch in record.launches if launch.tuned):
         chosen = ", ".join(f"{name}={value}" for name, value in launch.tuned.items())
@@ -88,7 +89,7 @@ def _error(check: Check) -> str:
 
 
 def _sanitizer(known: Results, record: Record) -> dict[str, object]:
-    """What the sanitizer covered. It watches TMA's tensor copies only under an option."""
+    """Say what the sanitizer covered. It watches TMA's tensor copies only under an option."""
     covered = TENSOR_OPS in record.sanitized
     # Where the record keeps no PTX, any GPU that has TMA may have used it.
     texts = [binary.ptx for binary in known.code_of(record)] or [""]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def names_in_conf(config: Config) -> list[str]:
-    """Every name that ``conf.py`` assigns, whether or not it is a setting."""
+    """Return every name that ``conf.py`` assigns, whether or not it is a setting."""
     return list(config._raw_config)
 
 

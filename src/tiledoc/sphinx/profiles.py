@@ -45,17 +45,18 @@ class Line(NamedTuple):
 class Listing(NamedTuple):
     entry: str
     lines: list[Line]
-    #: The line with the most stall samples, and those that waste the most of each kind; or 0.
+    #: The line with the most stall samples, and the lines that waste the most shared and global
+    #: traffic. Each is 0 if there is no such line.
     slowest: int
     conflicted: int
     scattered: int
     by_line: dict[int, Margin]
-    #: Where its SASS is.
+    #: The address of the script that holds its SASS.
     script: str
 
 
 def render(app: Sphinx, docname: str, run: str, record: Record) -> str:
-    """For a record whose profile has launches: HTML, or plain text for other builders."""
+    """Render a profile that has launches, as HTML or, for other builders, as plain text."""
     assert record.profile
     known, as_html = store.results(app.env), app.builder.format == "html"
     code, parts = known.code_of(record), []
@@ -121,7 +122,7 @@ def _waste(margin: Margin) -> bool:
 
 
 def _highlighted(kernel: Kernel, span: Sequence[int]) -> dict[int, tuple[int, Markup]]:
-    """Each of these lines: its indent beyond the one that they share, and its code."""
+    """Highlight some lines. Return each one's indent beyond the common one, and its code."""
     from pygments import highlight
     from pygments.formatters.html import HtmlFormatter
     from sphinx.highlighting import PygmentsBridge

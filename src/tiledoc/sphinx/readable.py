@@ -27,7 +27,7 @@ class unfloated(nodes.General, nodes.Element):
 
 
 def inline(text: str) -> list[nodes.Node]:
-    """A spec's prose, with what stands between backticks set as code."""
+    """Turn a spec's prose into nodes, with any text between backticks set as code."""
     parts = re.split(r"`([^`]+)`", text)
     return [nodes.literal(p, p) if i % 2 else nodes.Text(p) for i, p in enumerate(parts) if p]
 
@@ -46,7 +46,7 @@ def _table(rows: Sequence[Sequence[str]]) -> nodes.table:
 
 
 def readable_form(figure: Figure) -> list[nodes.Element]:
-    """Its title, its list, its table if it has one, and last what was verified."""
+    """Return a figure's title, its list, any table, and finally what was verified."""
     title = nodes.paragraph("", "", nodes.strong("", "", *inline(figure.title)))
     items = [nodes.list_item("", _paragraph(item)) for item in figure.text]
     listed = [nodes.bullet_list("", *items, bullet="*")] if items else []

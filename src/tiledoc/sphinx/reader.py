@@ -35,7 +35,7 @@ class _Application(Sphinx):
 def read_project(
     source: Path, conf: Path, doctrees: Path, overrides: Mapping[str, str]
 ) -> tuple[Project, list[Unread]]:
-    """The project's kernels and runs, and what is wrong with its directives."""
+    """Read the project's kernels and runs, and the problems of its directives."""
     if not (conf / "conf.py").is_file():
         raise InputError(f"no conf.py in {conf}; name its folder with -c")
     search, warnings = list(sys.path), io.StringIO()

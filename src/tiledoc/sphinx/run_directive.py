@@ -33,7 +33,7 @@ def _seconds(value: str) -> float:
 
 
 def _file_names(value: str) -> tuple[str, ...]:
-    """Apart by blanks or commas; quotes hold a name that has either."""
+    """Split file names at spaces and commas. A name that contains either needs quotes."""
     words = shlex.shlex(text(value), posix=True)
     words.whitespace += ","
     words.whitespace_split, words.commenters, words.escape = True, "", ""

@@ -20,7 +20,7 @@ _INDEX = "tiledoc/sections.js"
 
 
 def _is_wanted(app: Sphinx) -> bool:
-    """A site that has a scorer of its own keeps its ranking."""
+    """Whether to rank sections. A site that has a scorer of its own keeps its ranking."""
     searchable = pages.is_website(app) and getattr(app.builder, "search", False)
     return bool(searchable and app.config.tiledoc_search and not app.config.html_search_scorer)
 
@@ -37,7 +37,7 @@ def _entry(app: Sphinx, entry: Entry) -> dict[str, object]:
 
 
 def _index(app: Sphinx) -> dict[str, object]:
-    """``search.js`` describes the format."""
+    """Build the search index. ``search.js`` describes its format."""
     env = app.env
     entries = entries_of(env).values()
     listed = [

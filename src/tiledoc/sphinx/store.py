@@ -38,13 +38,13 @@ def collect(env: BuildEnvironment, item: object) -> None:
 
 
 def collected(env: BuildEnvironment, kind: type[T]) -> Iterator[tuple[str, T]]:
-    """Each value of one type with its page, in an order that parallel reading does not change."""
+    """List the values of one type with their pages, in the same order after a parallel read."""
     for docname, items in sorted(_items(env).items()):
         yield from ((docname, item) for item in items if isinstance(item, kind))
 
 
 def on_page(env: BuildEnvironment, kind: type[T]) -> list[T]:
-    """The values of one type that the page being read has collected so far."""
+    """Return the values of one type that the page being read has collected so far."""
     return [item for item in _items(env).get(env.docname, ()) if isinstance(item, kind)]
 
 
@@ -54,7 +54,7 @@ def warn(diagnostics: Iterable[Diagnostic]) -> None:
 
 
 def results(env: BuildEnvironment) -> Results:
-    """This build's results. They exist from the ``tiledoc-results`` event on."""
+    """Return this build's results. They exist from the ``tiledoc-results`` event on."""
     return _results[env]
 
 
@@ -63,7 +63,7 @@ def publish(env: BuildEnvironment, value: Results) -> None:
 
 
 def root_of(env: BuildEnvironment) -> Path:
-    """The folder of ``conf.py``, against which settings' paths are read."""
+    """Return the folder of ``conf.py``, against which settings' paths are read."""
     root: Path = vars(env)["tiledoc_root"]
     return root
 

@@ -30,7 +30,7 @@ _ERROR = 3
 
 class Unread(NamedTuple):
     problem: Diagnostic
-    #: False where a run may have been lost, but nothing shows that one was.
+    #: This is false if a run may have been lost, but nothing shows that one was.
     certain: bool
 
 

@@ -31,7 +31,7 @@ class Quote(NamedTuple):
     """One use of the role."""
 
     text: str
-    #: Where its paragraph starts, which is all that the parsers say.
+    #: The line on which its paragraph starts. The parsers give no more exact position.
     paragraph: Location
 
     @property
@@ -42,7 +42,7 @@ class Quote(NamedTuple):
         return Location(path, line)
 
     def read(self, results: Results) -> tuple[Reading, str] | None:
-        """The reading and the run that it links to, if the record is current."""
+        """Return the value and the run that it links to, if the record is current."""
         from tiledoc.project import measurements
 
         terms = measurements.parse(self.text)
@@ -63,7 +63,7 @@ def _quotes(tree: nodes.Element) -> list[nodes.inline]:
 
 
 def _refuse_in_headings(app: Sphinx, doctree: nodes.document) -> None:
-    """Sphinx copies headings into other pages before any record is read."""
+    """Warn of the role in a heading, which Sphinx copies before any record is read."""
     for section in doctree.findall(nodes.section):
         for node in _quotes(section.next_node(nodes.title) or nodes.title()):
             problem = InputError("a heading cannot hold a measured value; put it in the text below")

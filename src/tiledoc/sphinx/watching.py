@@ -32,7 +32,7 @@ class Watched(NamedTuple):
 
 
 def find_and_watch(env: BuildEnvironment, name: str, folders: Sequence[Path]) -> Path:
-    """The file that a directive of the page being read asks for."""
+    """Find the file that a directive asks for, and have its page read again if that changes."""
     path = find_file(name, folders)
     store.collect(env, Watched(str(path), _contents(str(path)), name, folders))
     return path
@@ -47,7 +47,10 @@ def _contents(path: str) -> str:
 
 
 def _watch_page(app: Sphinx, doctree: nodes.document) -> None:
-    """Any page can gain a run, so each is watched, with the files that it includes."""
+    """Watch a page and the files that it includes.
+
+    Any page could gain a run, so all are watched.
+    """
     included = (Path(path).absolute() for path in doctree.settings.record_dependencies.list)
     for path in map(str, (app.env.doc2path(app.env.docname), *included)):
         store.collect(app.env, Watched(path, _contents(path)))

@@ -25,7 +25,7 @@ _HERE = Path(__file__).parent
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one that ``TILEDOC_CHROMIUM`` names, or one on the path, or else Playwright's own."""
+    """Open the Chromium that ``TILEDOC_CHROMIUM`` names, or one on the path, or Playwright's."""
     try:
         from playwright.sync_api import Error, sync_playwright
     except ModuleNotFoundError:
@@ -45,12 +45,12 @@ def chromium() -> Iterator[Browser]:
 
 
 def overflow(frame: Frame | Page) -> list[str]:
-    """Sideways scrolling, and text that lies over other text or outside the frame."""
+    """Find sideways scrolling, and text that lies over other text or outside the frame."""
     return list(frame.evaluate((_HERE / "overflow.js").read_text("utf-8")))
 
 
 def check_file(browser: Browser, path: Path) -> list[str]:
-    """Each problem starts with its check: height, theme, overflow, script or request."""
+    """List a file's problems. Each starts with height, theme, overflow, script or request."""
     problems: list[str] = []
     with browser.new_context(viewport={"width": 1100, "height": 800}) as context:
         context.route(re.compile("^(?!file:)"), lambda route: route.abort())
@@ -77,7 +77,7 @@ def check_file(browser: Browser, path: Path) -> list[str]:
 
 
 def _height(page: Page, gauge: Frame, width: int) -> Iterator[str]:
-    """``gauge`` shows the same file in a frame too short to stretch it."""
+    """Check the height. ``gauge`` shows the same file in a frame too short to stretch it."""
     seen = page.evaluate("width => resize(width)", width)
     natural = gauge.evaluate("document.documentElement.scrollHeight")
     if not seen["ever"]:

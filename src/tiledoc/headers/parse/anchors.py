@@ -1,4 +1,4 @@
-"""Anchors that depend on what is declared, never on where, so that links outlive edits."""
+"""Makes anchors from what is declared, and not from where, so that links survive edits."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def _stem(symbol: Symbol) -> str:
 
 
 def assign_anchors(header: Header) -> None:
-    """Also folds each forward declaration into the definition that the file has for it."""
+    """Give each symbol an anchor, and merge forward declarations into the file's definitions."""
     taken: dict[str, Symbol] = {}
     attempts: Counter[tuple[str, str]] = Counter()
     for symbol in sorted(header.walk(), key=lambda s: s.hidden and s.kind != "namespace"):
@@ -55,7 +55,7 @@ def _same_entity(first: Symbol, second: Symbol) -> bool:
 
 
 def _inherit(kept: Symbol, folded: Symbol) -> None:
-    """Comments and defaults are often given on the forward declaration alone."""
+    """Copy comments and defaults, which are often given only on a forward declaration."""
     if folded.comment.text not in kept.comment.text:
         kept.comment = joined((folded.comment, kept.comment))
     kept.member_group = kept.member_group or folded.member_group

@@ -16,12 +16,13 @@ _PIECE = re.compile(
 )
 _OPCODE = re.compile(r"[a-z][a-z0-9]+(?:\.[\w:]+)*")
 _MOST_VARIANTS = 64
-#: The ``#if`` line of each chain around a piece, and which of its branches the piece is in.
+#: For each ``#if`` chain around a piece, the line of its ``#if`` and the branch that the piece is
+#: in.
 Branches = tuple[tuple[str, int], ...]
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[Branches, str | None]]:
-    """The strings of one statement. None marks where its template ends in those branches."""
+    """Collect one statement's strings. None marks the end of its template in those branches."""
     branches: Branches = ()
     for piece in _PIECE.finditer(text, start, end):
         word = piece["word"] or ""
@@ -46,7 +47,7 @@ def _pieces(text: str, start: int, end: int) -> Iterator[tuple[Branches, str | N
 
 
 def _templates(text: str, start: int, end: int) -> Iterator[str]:
-    """The statement's text under each choice of ``#if`` branches."""
+    """Return the statement's text under each choice of ``#if`` branches."""
     pieces = list(_pieces(text, start, end))
     counts = {"": 1}
     for test, number in (branch for branches, _ in pieces for branch in branches if branch[0]):
@@ -61,7 +62,7 @@ def _templates(text: str, start: int, end: int) -> Iterator[str]:
 
 
 def instructions(text: str, code: str, body: Span) -> tuple[str, ...]:
-    """Each distinct mnemonic, in order. ``code`` is ``text`` without comments."""
+    """List each distinct mnemonic, in order. ``code`` is ``text`` without its comments."""
     found = (
         instruction.mnemonic.rstrip(".:")
         for statement in ASM.finditer(code, *body)

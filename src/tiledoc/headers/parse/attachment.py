@@ -72,7 +72,7 @@ class Comments:
             parts.append(comment.part(done, mark.start()).stripped())
             done = mark.end()
             if mark["open"]:
-                # The subject's text goes on after the brace, but its range has to exist now.
+                # The subject's text continues after the brace, but its range must be opened now.
                 self._open_brace(block)
                 continue
             if subject or mark["close"]:
@@ -157,7 +157,7 @@ class Comments:
         return len(self._code)
 
     def _around(self, offset: int) -> Iterator[_Range]:
-        """The ranges that hold a place, from the innermost outwards."""
+        """Return the ranges that hold a place, from the innermost outwards."""
         count = bisect_right(self._ranges, offset, key=lambda found: found.start)
         found = self._ranges[count - 1] if count else None
         while found:
@@ -166,11 +166,11 @@ class Comments:
             found = found.outer
 
     def topics_at(self, offset: int) -> tuple[str, ...]:
-        """The topic whose ``@{`` and ``@}`` enclose a place."""
+        """Return the topic whose ``@{`` and ``@}`` enclose a place."""
         return tuple(found.topic for found in self._around(offset) if found.topic)[:1]
 
     def member_group(self, offset: int, scope_start: int) -> MemberGroup | None:
-        """The ``\\name`` group that holds a place, if it began within the same scope."""
+        r"""Return the ``\name`` group that holds a place, if it began within the same scope."""
         found = (r.members for r in self._around(offset) if r.start >= scope_start)
         return next((group for group in found if group and any(group)), None)
 
@@ -180,7 +180,7 @@ class Comments:
     def between(
         self, start: int, end: int, trailing: bool | None = None, parameter: bool = False
     ) -> Comment:
-        """The comments in a stretch of code. What a parameter has taken, nothing else gets."""
+        """Return the comments in a stretch of code, except those that a parameter has taken."""
         first, last = bisect_left(self._starts, start), bisect_left(self._starts, end)
         if first >= last:
             return NO_COMMENT
@@ -193,7 +193,7 @@ class Comments:
         return joined(block.comment for block in found)
 
     def problems(self) -> list[Diagnostic]:
-        """Text that no page shows, once every declaration has taken its comments."""
+        """Report the text that no page shows. Call this once every declaration has its comments."""
         stray = "this comment documents no declaration, so only the source listing shows it"
         unclosed = "this \\cond hides the rest of the file; add \\endcond"
         return [

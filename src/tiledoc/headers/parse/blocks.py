@@ -26,7 +26,7 @@ class Block(NamedTuple):
     start: int
     end: int
     comment: Comment
-    #: It documents what stands before it.
+    #: Whether it documents what comes before it.
     trailing: bool
 
 
@@ -47,7 +47,10 @@ def _content(raw: str, opener: int) -> str:
 
 
 def find_blocks(header: Header, path: str, code: str, spans: list[Span]) -> list[Block]:
-    """``code`` is the header without its comments, and ``spans`` says where they were."""
+    """Find the documentation comments.
+
+    ``code`` is the header without its comments, and ``spans`` says where they were.
+    """
     text = header.text
     runs: list[tuple[int, bool, list[str]]] = []
     ends: list[int] = []

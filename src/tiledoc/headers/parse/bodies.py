@@ -1,4 +1,4 @@
-"""The names that a function's body declares. They hide whatever else is so called."""
+"""Finds the names that a function's body declares, which hide outer names of that spelling."""
 
 from __future__ import annotations
 

@@ -56,7 +56,7 @@ class Declaration:
         self.code, self.flat, self.templates, self.start = grammar.outline(self.masked)
 
     def using(self) -> tuple[str, tuple[str, ...]] | None:
-        """The name and target of a using-declaration. A using-directive has no name."""
+        """Return a using-declaration's name and target. A using-directive has no name."""
         if not (match := _USING.fullmatch(self.flat)):
             return None
         path = name_path(match[2])
@@ -65,7 +65,10 @@ class Declaration:
         return ("" if match[1] or not path else path[-1]), path
 
     def symbols(self, commented: bool) -> list[Symbol]:
-        """A friend with no body is declared elsewhere, and counts only if it is ``commented``."""
+        """Return the symbols that the statement declares.
+
+        A friend with no body is declared elsewhere, so it counts only if it is ``commented``.
+        """
         flat, has_body = self.flat, self.statement.body is not None
         if self.statement.shape == "unfinished" and flat.strip():
             raise Malformed
@@ -81,7 +84,8 @@ class Declaration:
             symbol = self._symbol("concept" if alias[1] == "concept" else "alias", alias.span(2))
             symbol.type_name = name_path(alias[3])
             return [symbol]
-        # Only before a body can "struct API Tile" be told from a variable of type "struct API".
+        # "struct API Tile" could declare a variable of type "struct API". Only a body shows that it
+        # declares a class.
         match = _TYPE.fullmatch(flat + ";" * has_body)
         if match and (has_body or match["name"]):
             return [self._type(match)]
@@ -153,7 +157,7 @@ class Declaration:
         return symbol
 
     def _types(self, parameters: tuple[Symbol, ...]) -> str:
-        """Not the names or defaults, which may change without moving an anchor."""
+        """Return the parameters' types alone, so that renaming a parameter moves no anchor."""
         types = []
         for parameter in parameters:
             start, at, end = (
@@ -192,7 +196,7 @@ class Declaration:
         return tuple(found)
 
     def _parameter_name(self, declared: str, item: Span) -> tuple[int, int]:
-        """Where the name is within a parameter; an empty span at its end if it has none."""
+        """Locate a parameter's name. If it has none, return an empty span at its end."""
         name = _LAST_NAME.search(declared)
         if (
             name

@@ -29,7 +29,7 @@ _LEADING_PADDING = re.compile(r"\s*\w+\s*(:\s*\d+\s*,)")
 _OPAQUE = re.compile(r"\b(?:decltype|noexcept|explicit|typeof)\s*\(")
 _NAMES = ("identifier", "field_identifier", "type_identifier", "destructor_name", "primitive_type")
 _DECLARATIONS = ("declaration", "field_declaration", "function_definition", "type_definition")
-#: Constructors are declarations only in a class, and qualified names only outside one.
+#: The grammar accepts a constructor only inside a class, and a qualified name only outside one.
 _CONTEXTS = (("struct S{", ";};"), ("", ";"), ("", "{}"))
 
 
@@ -38,7 +38,7 @@ class Outline(NamedTuple):
     code: str
     #: The same, with brackets emptied and the template prefix overwritten.
     flat: str
-    #: Inside the ``<>`` of each template prefix.
+    #: The span inside the ``<>`` of each template prefix.
     templates: tuple[Span, ...]
     #: Where the prefixes end.
     start: int
@@ -48,7 +48,7 @@ class Declarator(NamedTuple):
     name: Span
     #: The name with whatever qualifies it and its template arguments.
     full_name: Span
-    #: Inside a function's parentheses.
+    #: The span inside a function's parentheses.
     parameters: Span | None
 
 
@@ -65,7 +65,7 @@ def outline(code: str) -> Outline:
 
 
 def signature_end(flat: str) -> int:
-    """Where a constructor's member initialisers start, or else the end."""
+    """Return where a constructor's member initialisers start, or else the end."""
     tail = _TAIL.search(flat.partition("=")[0])
     return tail.start(1) if tail and tail[1] == ":" else len(flat)
 
@@ -93,13 +93,13 @@ def parser() -> Parser:
 
 
 def one_byte_each(code: str) -> bytes:
-    """The code in ASCII, so that tree-sitter's offsets are ours."""
+    """Return the code in ASCII, so that tree-sitter's byte offsets are character offsets."""
     return re.sub(r"[^\x00-\x7f]", "_", code).encode()
 
 
 @lru_cache(maxsize=4096)
 def declarators(code: str) -> tuple[Declarator, ...]:
-    """What a function, variable, typedef or parameter declares. Nothing if it is malformed."""
+    """Return what a function, variable, typedef or parameter declares, or nothing if malformed."""
     text = skeleton(code)
     for before, after in _CONTEXTS:
         root = parser().parse(one_byte_each(before + text + after)).root_node
@@ -117,7 +117,7 @@ def declarators(code: str) -> tuple[Declarator, ...]:
 
 
 def unwrap(node: Node, shift: int, text: str) -> Declarator | None:
-    """Descend to the name. It is a function's if parameters are the last thing around it."""
+    """Descend to the declared name. It names a function if a parameter list is nearest to it."""
     parameters = full_name = None
     while True:
         span = Span(node.start_byte - shift, node.end_byte - shift)

@@ -1,4 +1,4 @@
-"""C++ as text: its tokens, and masks that overwrite parts with spaces so that nothing moves."""
+"""Splits C++ into tokens, and overwrites parts of it with spaces so that offsets stay valid."""
 
 from __future__ import annotations
 
@@ -135,7 +135,7 @@ _TEMPLATE_NAME = re.compile(r"[^\W\d]\w*\s*\Z")
 
 
 def spaces(text: str) -> str:
-    """As many spaces as ``text`` has characters, on the same lines."""
+    """Return as many spaces as ``text`` has characters, on the same lines."""
     return "\n".join([" " * len(line) for line in text.split("\n")])
 
 
@@ -153,7 +153,7 @@ def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 @lru_cache(maxsize=128)
 def strip_literals(text: str) -> tuple[str, list[Span]]:
-    """The text without comments and with its strings emptied, and where the comments were."""
+    """Blank the comments and empty the strings. Also return where the comments were."""
     comments = []
 
     def overwrite(match: re.Match[str]) -> str:
@@ -168,15 +168,15 @@ def strip_literals(text: str) -> tuple[str, list[Span]]:
 
 
 def directive_lines(text: str) -> str:
-    """Only the ``#`` lines, less any that stand within a comment or a string."""
+    """Keep only the ``#`` lines, except those that are inside a comment or a string."""
     return "".join([found for found in _DIRECTIVE.findall(f"\n{text}") if found[0] == "\n"])
 
 
 def groups(code: str, spaced_angles: bool = True) -> list[Span]:
-    """The outermost bracketed parts, with their brackets. Template arguments count.
+    """Return the outermost bracketed parts, with their brackets. Template arguments count.
 
-    Only a compiler can tell ``a < b`` from a template. When the angles do not balance, those
-    with a space on both sides are taken as comparisons.
+    Only a compiler can tell ``a < b`` from a template. When the angles do not balance, those with a
+    space on both sides are taken as comparisons.
     """
     found = []
     stack: list[tuple[str, int]] = []
@@ -198,12 +198,12 @@ def groups(code: str, spaced_angles: bool = True) -> list[Span]:
 
 @lru_cache(maxsize=2048)
 def flatten(code: str) -> str:
-    """The code with all its brackets emptied, so that a pattern sees only the outer level."""
+    """Empty all the brackets of some code, so that a pattern sees only its outer level."""
     return blank(code, [(start + 1, end - 1) for start, end in groups(code)])
 
 
 def closing(code: str, start: int) -> int:
-    """The offset just past the parenthesis that closes the one at ``start``; 0 if none does."""
+    """Return the offset just past the parenthesis that closes the one at ``start``, or 0."""
     depth = 0
     for match in re.compile(r"[()]").finditer(code, start):
         depth += 1 if match[0] == "(" else -1
@@ -219,7 +219,7 @@ def trim(code: str, start: int, end: int) -> Span:
 
 
 def split_commas(code: str, start: int, end: int) -> Iterator[Span]:
-    """The items of a list, trimmed. Empty ones are left out."""
+    """Split a list at its commas. Items are trimmed, and empty ones are left out."""
     for item in flatten(code[start:end]).split(","):
         if item.strip():
             yield trim(code, start, start + len(item))
@@ -227,12 +227,12 @@ def split_commas(code: str, start: int, end: int) -> Iterator[Span]:
 
 
 def squeeze(code: str) -> str:
-    """One spelling for code, however it was spaced."""
+    """Normalise the spacing of some code."""
     return re.sub(r"(?<!\w) | (?!\w)", "", " ".join(code.split())).replace(",", ", ")
 
 
 def name_path(code: str) -> tuple[str, ...]:
-    """``typename a::B<T>::C const &`` gives a, B, C. What is not a plain name gives nothing."""
+    """Split ``typename a::B<T>::C const &`` into a, B and C. Only a plain name gives any parts."""
     noise = r"\b(?:typename|template|const|volatile|static|constexpr|inline|mutable|struct|class"
     plain = re.sub(noise + r"|public|protected|private|virtual)\b|<\s*>|[*&]", " ", flatten(code))
     path = tuple(part.strip() for part in plain.split("::"))

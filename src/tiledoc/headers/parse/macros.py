@@ -125,7 +125,7 @@ class Macros:
         return name in self.table or f"{name}()" in self.table
 
     def mask(self, code: str) -> tuple[str, list[str]]:
-        """The code without these macros and attributes, and the words that they stood for."""
+        """Blank these macros and attributes, and return the code with the words they stood for."""
         spans = [match.span() for match in _ATTRIBUTE.finditer(code)]
         words: list[str] = []
         for match in self._pattern.finditer(code):
@@ -141,7 +141,7 @@ class Macros:
         return blank(code, spans), words
 
     def skip_spaces(self, code: str, at: int) -> int:
-        """Past macros such as ``CUTLASS_DEVICE``, of which an entry's badges say everything."""
+        """Skip spaces and macros such as ``CUTLASS_DEVICE``, which an entry shows as badges."""
         while word := _WORD.match(code, at):
             meaning = self.table.get(word[1], "").split()
             if not meaning or not set(SPACES).issuperset(meaning):

@@ -29,7 +29,7 @@ _SHORT_MACRO = 160
 def parse(
     name: str, text: str, path: str, macros: Macros, aliases: Aliases | None = None
 ) -> Header:
-    """``name`` is what pages call the header, and ``path`` is what warnings call it."""
+    """Parse a header. Pages call it ``name``, and warnings call it ``path``."""
     return _Parser(name, text, path, macros, aliases or Aliases({})).header
 
 
@@ -55,7 +55,8 @@ class _Parser:
         self.fences = sorted(self.fences + [span.end for span in self.source.disabled])
 
         self._read_variant(0)
-        # Rival branches in a function's body declare nothing; the others need a pass each.
+        # Rival ``#if`` branches in a function's body declare nothing. Each of the others needs a
+        # pass of its own.
         functions = (s for s in self.seen.values() if s.kind == "function")
         edges = sorted(edge for s in functions for edge in (s.head.end, s.extent.end))
         rivals = [c for c in self.source.rivals if bisect_right(edges, c[0].start) % 2 == 0]
@@ -142,7 +143,7 @@ class _Parser:
         return self.comments.between(end, following.start() if following else end, trailing=True)
 
     def _comment(self, previous: int, start: int, end: int) -> Comment:
-        """The comments above a stretch of code, within it and behind it."""
+        """Collect the comments above a stretch of code, within it and after it."""
         within = self.comments.between(start, end)
         return joined((self._above(previous, start), within, self._behind(end)))
 
@@ -203,7 +204,7 @@ class _Parser:
                 self._add(symbol, parent)
 
     def _adopt_last_comment(self, symbol: Symbol) -> None:
-        """In a list of commented parameters, the last comment may follow the parenthesis."""
+        """Give the last parameter its comment, which may follow the closing parenthesis."""
         own = [parameter for parameter in symbol.parameters if parameter.kind == "parameter"]
         if not own or own[-1].comment:
             return
@@ -217,7 +218,7 @@ class _Parser:
     def _read_type(
         self, symbol: Symbol, statement: Statement, parent: Symbol | None, depth: int
     ) -> None:
-        """A class or an enum with its members, and any names that follow its closing brace."""
+        """Read a class or an enum with its members, and any names after its closing brace."""
         assert statement.body
         head = self.code[slice(*symbol.head)]
         tail = Span(statement.body.end + 1, statement.end - 1)

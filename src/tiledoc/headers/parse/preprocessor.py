@@ -58,7 +58,7 @@ class Preprocessed:
         self._starts = [0]
         self._conditions = [""]
         chains = self._read_chains()
-        #: Branches under ``#if 0``, which are comments in all but name.
+        #: The branches under ``#if 0``, which are treated as comments.
         self.disabled = [span for chain in chains for test, span in chain if test == "0"]
         self._text, self._chains = code, chains
 
@@ -68,7 +68,7 @@ class Preprocessed:
 
     @cached_property
     def rivals(self) -> list[list[Span]]:
-        """Branches that cannot follow one another, such as two heads for one function body."""
+        """Find branches that cannot be parsed in sequence, such as two heads for one body."""
         live = ([span for test, span in chain if test != "0"] for chain in self._chains)
         return [chain for chain in live if len(chain) > 1 and not self._whole(chain)]
 
@@ -76,24 +76,24 @@ class Preprocessed:
         return self._conditions[bisect_right(self._starts, offset) - 1]
 
     def live(self, word: str) -> list[Directive]:
-        """The directives of one kind, but for those under ``#if 0``."""
+        """Return the directives of one kind, except those under ``#if 0``."""
         found = (directive for directive in self.directives if directive.word == word)
         return [d for d in found if not any(a <= d.span.start < b for a, b in self.disabled)]
 
     def includes(self, text: str) -> list[Include]:
-        """``text`` is the code with its strings still in it."""
+        """List the includes. ``text`` is the code with its strings still in it."""
         matches = (_INCLUDED.match(text, *directive.span) for directive in self.live("include"))
         return [Include(m[1], Span(*m.span(1)), self.condition(m.start())) for m in matches if m]
 
     def variant(self, index: int) -> str:
-        """The code with one branch kept from each set of rivals."""
+        """Return the code with one branch kept from each set of rivals."""
         return blank(
             self.code,
             [s for chain in self.rivals for s in chain if s != chain[min(index, len(chain) - 1)]],
         )
 
     def _guard(self, code: str) -> str:
-        """The macro of an include guard, which is no condition worth showing."""
+        """Find the macro of an include guard, whose condition is not worth showing."""
         found = [d for d in self.directives if d.word != "pragma"]
         if len(found) < 3 or found[-1].word != "endif" or code[found[-1].span.end :].strip():
             return ""
@@ -102,7 +102,7 @@ class Preprocessed:
         return test[1] if test and defined == test[1] else ""
 
     def _read_chains(self) -> list[list[tuple[str, Span]]]:
-        """Each ``#if`` with its ``#elif`` and ``#else`` branches, as tests and bodies."""
+        """Read each ``#if`` with its ``#elif`` and ``#else`` branches, as tests and bodies."""
         chains = []
         stack: list[list[Directive]] = []
         for directive in self.directives:

@@ -26,7 +26,7 @@ _TYPE_HEAD = re.compile(
     r"\s*(?:(?:typedef|static|const|constexpr|inline)\s+)*(?:struct|class|union|enum)\b"
     r"(?:[^(=]|decltype\s*\()*"
 )
-#: The braces that follow this are those of a requires-expression, and no body.
+#: The braces that follow this belong to a requires-expression, and are not a body.
 _REQUIREMENTS = re.compile(
     r"\brequires\s+(?:.*(?:&&|\|\|)\s*)?requires\s*(?:\(\s*\))?\s*\Z", re.DOTALL
 )
@@ -35,9 +35,9 @@ _INDENT = re.compile(r"\n([ \t]*)(?!(?:public|protected|private)\b)[^\s{]")
 
 class Statement(NamedTuple):
     shape: Literal["label", "block", "type", "function", "plain", "unfinished"]
-    #: Up to the body or the semicolon.
+    #: The span up to the body or the semicolon.
     head: Span
-    #: Inside the braces.
+    #: The span inside the braces.
     body: Span | None
     end: int
 
@@ -66,7 +66,7 @@ class Splitter:
         self.problems += [(at, 'this "}" closes nothing; remove it or add its "{"') for at in stray]
 
     def _close_by_indentation(self, unclosed: int) -> None:
-        """A missing brace shows at the outermost level. Indentation tells where it belongs."""
+        """Use indentation to place a missing brace, which is noticed only at the outer level."""
         code = self.code
         for opener in sorted(self._pairs, reverse=True):
             before = max(code.rfind(mark, max(opener - 5000, 0), opener) for mark in ";{}")
@@ -96,7 +96,7 @@ class Splitter:
                 yield statement
 
     def _skip_macro_call(self, start: int, class_name: str) -> int:
-        """The end of a line such as ``DEFINE_OP(+)``, whose expansion is unknown; else 0."""
+        """Return the end of a line such as ``DEFINE_OP(+)``, whose expansion is unknown, or 0."""
         call = _MACRO_CALL.match(self.code, start)
         if not call or call[1] == class_name or call[1] in self.macros:
             return 0

@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 _WORDS = {
     word: f'<span class="{"kt" if word in TYPE_WORDS else "k"}">{word}</span>' for word in KEYWORDS
 }
-#: A single space before more code stays as it is, and so is no gap.
+#: A single space before more code is kept as it is, so it does not count as a gap.
 _GAP = re.compile(rf"(?P<kept>{STRING})|(?! [^\s/\\])(?:\n[ \t]*#.*|\s|\\\n|{COMMENT})+")
 _LONGEST_TIP = 400
 _OVERLOADS_SHOWN = 4
@@ -90,18 +90,18 @@ class Tips:
         return f'<a{target.href} data-tip="{key}">'
 
     def opening(self, symbol: Symbol) -> str:
-        """The ``<a>`` tag that leads to a symbol, if any page shows it."""
+        """Return the ``<a>`` tag that leads to a symbol, if any page shows it."""
         if symbol not in self._tags:
             self._tags[symbol] = self._tag(symbol, [symbol])
         return self._tags[symbol]
 
     def opening_of_overloads(self, functions: list[Symbol]) -> str:
-        """The tag that leads to the first of several overloads, and whose tooltip lists them."""
+        """Return a tag that leads to the first of several overloads, and lists them all."""
         note = f"one of {len(functions)} overloads"
         return self._tag(functions[0], functions[:_OVERLOADS_SHOWN], note)
 
     def holder(self) -> str:
-        """The opening tag of the element that must hold the links."""
+        """Return the opening tag of the element that must hold the links."""
         tips = {key: tip for tip, key in self._keys.items()}
         table = escape(json.dumps(tips, ensure_ascii=False), quote=False)
         table = table.replace("'", "&#39;")
@@ -115,7 +115,7 @@ class Code:
         self.header, self.links, self.tips = header, links, tips
 
     def html(self, span: Span, named: Symbol | None = None, unlinked: Container[str] = ()) -> str:
-        """``named`` has its name stressed. No element of the result crosses a line break."""
+        """Render a span, stressing the name of ``named``. No element crosses a line break."""
         text, links = self.header.text, self.links
         parts: list[str] = []
         done = span.start
@@ -149,11 +149,11 @@ class Code:
         return shown
 
     def inline(self, span: Span, named: Symbol | None = None) -> Markup:
-        """On one line, without comments. Parameters are explained nearby, and so not linked."""
+        """Render a span on one line, without comments. Parameters are not linked."""
         pieces = _pieces(self.header, span)
         return Markup("".join(self.html(piece, named, BOUND) + gap for piece, gap in pieces))
 
 
 def highlight(text: str, library: Library) -> str:
-    """Code that is in no header, such as an example in a comment."""
+    """Highlight code that is in no header, such as an example in a comment."""
     return Code(Header("", text, [0]), {}, Tips(library)).html(Span(0, len(text)))

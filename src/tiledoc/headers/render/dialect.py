@@ -72,13 +72,14 @@ def _is_markup(match: re.Match[str], whole: str) -> bool:
         return False
     if name in _NEED_NO_END:
         return written != "P" or not match.string[: match.start()][-1:].isalnum()
-    # In "Matrix<B>" the letter is an argument, so a tag counts only if it has its other half.
+    # In "Matrix<B>" the B is a template argument, so a tag counts only if it is both opened and
+    # closed.
     other = rf"<{written}[\s>]" if match["slash"] else rf"</{written}\s*>"
     return bool(match["empty"] or re.search(other, whole, re.I if len(name) > 1 else re.NOFLAG))
 
 
 def _attributes(tag: str, written: str) -> str:
-    """Only what is content is kept: a safe address, or the cells that a cell spans."""
+    """Keep only the attributes that are content: a safe address, or the span of a cell."""
     kept = {}
     for name, value in re.findall(_ATTRIBUTE, written):
         name, value = name.lower(), unescape(value.strip("\"'"))

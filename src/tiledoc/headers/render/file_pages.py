@@ -13,7 +13,7 @@ from tiledoc.headers.symbols import Header
 
 
 def _includes(view: View, header: Header, backwards: bool) -> Iterator[Section]:
-    """The "Included by" section is always there, because the guides' kernels are added to it."""
+    """Make a section of includes. "Included by" is always made, as kernels are added to it."""
     library, name = view.library, header.name
     edges = library.graph.included_by if backwards else library.graph.includes
     direct = dict.fromkeys(edges.get(name, ()), "")

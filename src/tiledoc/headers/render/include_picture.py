@@ -41,7 +41,7 @@ class Graph(NamedTuple):
 
 @cache
 def why_unavailable() -> str:
-    """Empty if Graphviz loads. Its wheel needs system libraries that a slim image may lack."""
+    """Say why Graphviz cannot load, or return "". A slim image may lack libraries it needs."""
     try:
         import pygraphviz  # noqa: F401
     except ImportError as error:
@@ -62,7 +62,10 @@ def _box(name: str) -> Box:
 
 
 def prune(before: dict[str, str], edges: Edges, documented: Container[str]) -> list[str]:
-    """Column by column while the page has room: documented files first, then the best connected."""
+    """Choose the files to draw, a column at a time, while the page has room.
+
+    Documented files are preferred, and then those with the most connections.
+    """
     kept = column = [next(iter(before))]
     room = _PAGE - _box(kept[0]).width
     while True:
@@ -78,7 +81,7 @@ def prune(before: dict[str, str], edges: Edges, documented: Container[str]) -> l
 
 
 def draw(name: str, edges: Edges, documented: Container[str], backwards: bool) -> Graph:
-    """What ``edges`` reach from a file. ``backwards`` says that they lead to its includers."""
+    """Draw what ``edges`` reach from a file. With ``backwards``, they lead to its includers."""
     import pygraphviz
 
     before = reach(edges, [name])

@@ -49,13 +49,13 @@ def _file_index(view: View) -> Page:
 
 
 def _classes(library: Library) -> dict[str, list[tuple[Symbol, int]]]:
-    """By namespace, each class with the number of its specialisations."""
+    """List the classes by namespace, each with the number of its specialisations."""
     symbols = [s for header in library.headers.values() for s in header.documented()]
     counts = Counter((s.scope, s.name) for s in symbols if s.kind == "specialisation")
     classes = [s for s in symbols if s.kind == "class" and s.name and s.access != "private"]
     defined = {s.qualified for s in classes if s.body}
     primaries = {(s.scope, s.name) for s in classes}
-    # With its primary template elsewhere, a specialisation has to stand for itself.
+    # A specialisation is listed by itself if its primary template is elsewhere.
     classes += (
         s
         for s in symbols
@@ -135,7 +135,7 @@ def _topic_pages(view: View) -> Iterator[Page]:
 
 
 def outside_page(view: View, anchors: Container[str]) -> Page:
-    """Of each outside file, just the declarations that other pages link to."""
+    """Make the page of undocumented files, with only the declarations that other pages link to."""
     about = "These files are included, but not documented here. The headers use what is shown."
     sections = [_heading(view, "Other included files", about)]
     for name, header in view.library.outside.items():

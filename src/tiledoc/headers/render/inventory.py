@@ -12,7 +12,7 @@ from tiledoc.headers.symbols import Symbol
 
 
 def _priority(symbol: Symbol) -> int:
-    """Search leaves out private members and those of specialisations: they would crowd it."""
+    """Rank a symbol for search, leaving out private members and those of specialisations."""
     parent = symbol.parent
     if not parent or parent.kind == "namespace":
         return 0 if symbol.kind in ("class", "function", "namespace") else 1
@@ -21,7 +21,7 @@ def _priority(symbol: Symbol) -> int:
 
 
 def inventory(library: Library) -> Iterator[Listed]:
-    """Each name once. A function's further overloads are named with their parameter types."""
+    """List each name once. A function's further overloads are named with their parameter types."""
     for name, header in library.headers.items():
         yield Listed(name, "file", Target(file_page(name)), 1, plain_brief(library.doc(header)))
     for topic in library.topics:

@@ -12,7 +12,8 @@ _PIECE = re.compile(r'<span class="linenos">[^<]*</span>|<span data-line="(\d+)"
 
 
 class Overlay(NamedTuple):
-    #: A word and its ``<a>`` tag, by line and by the number of characters before it, less blanks.
+    #: A word and its ``<a>`` tag. The key is its line, and the number of characters before it that
+    #: are not spaces.
     links: dict[tuple[int, int], tuple[str, str]]
     #: The opening tag that carries the tooltips.
     holder: str

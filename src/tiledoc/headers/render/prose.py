@@ -43,13 +43,13 @@ class Prose:
         return Markup(_Passage(self, doc, place).write(text) if text else "")
 
     def inline(self, text: str, doc: Doc, place: Place) -> Markup:
-        """Without the ``<p>``, if it is one paragraph."""
+        """Render text, leaving out the ``<p>`` if it is a single paragraph."""
         html = self.block(text, doc, place)
         is_paragraph = html.startswith("<p>") and html.find("</p>") == len(html) - 4
         return html[3:-4] if is_paragraph else html
 
     def see(self, text: str, doc: Doc, place: Place) -> Markup:
-        """After ``\\see``, a bare name is a reference."""
+        r"""Render the text after ``\see``, in which a bare name is a reference."""
         return self.inline(_SEE.sub(r"\\ref \g<0>", text), doc, place)
 
 
@@ -168,7 +168,7 @@ class _Passage:
         return f"{tag}{html}</a>" if tag else html
 
     def _opening(self, name: str, explicit: bool) -> str:
-        """The tag that leads to a name, or nothing. Links do not nest."""
+        """Return the tag that leads to a name, or nothing. Links do not nest."""
         found = (
             None if "a" in self.out.open_tags else self.library.referred(name, self.place, explicit)
         )

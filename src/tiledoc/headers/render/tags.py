@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-#: They hold text directly. Anywhere else, text starts a paragraph.
+#: These elements hold text directly. Anywhere else, text starts a paragraph.
 _HOLD_TEXT = ("p", "dt", "summary", "caption")
 #: Each part of a list or a table, with the elements that it may stand in.
 _PARENTS = {
@@ -14,7 +14,7 @@ _PARENTS = {
     "th": ("tr",),
     **dict.fromkeys(("thead", "tbody", "tfoot", "caption"), ("table",)),
 }
-#: The part that each of these gets when content comes without one.
+#: If content comes directly inside one of these elements, it is wrapped in the given part.
 _IMPLIED = {"ul": "li", "ol": "li", "dl": "dd", "tr": "td"} | dict.fromkeys(_PARENTS["tr"], "td")
 BLOCKS = frozenset((*_HOLD_TEXT, *_PARENTS, *_IMPLIED, "blockquote", "div", "details"))
 _DEEPEST = 60

@@ -56,7 +56,7 @@ class Row(NamedTuple):
     direction: str
     default: Markup
     text: Markup
-    #: A comment describes it, but the declaration has no such parameter.
+    #: Whether a comment describes it although the declaration has no such parameter.
     stray: bool = False
 
 
@@ -91,7 +91,7 @@ def named_groups(symbols: Iterable[Symbol]) -> dict[MemberGroup, list[Symbol]]:
 
 
 def top_level(symbols: Iterable[Symbol]) -> list[Symbol]:
-    """What stands directly in these namespaces, or in none."""
+    """Return what stands directly in these namespaces, or in none."""
     found = []
     for symbol in symbols:
         if symbol.kind == "namespace":
@@ -102,7 +102,7 @@ def top_level(symbols: Iterable[Symbol]) -> list[Symbol]:
 
 
 class View:
-    """Renders one section after another. Each has its own table of tooltips."""
+    """Renders sections one after another. Each section has its own table of tooltips."""
 
     def __init__(self, library: Library) -> None:
         self.library = library
@@ -114,7 +114,7 @@ class View:
         self.prose = Prose(self.tips)
 
     def section(self, anchor: str, title: str, macro: str, *arguments: Any) -> Section:
-        """``macro`` is the name of a template and of a macro in it, such as ``file.listing``."""
+        """Render a section. ``macro`` names a template and a macro in it, as ``file.listing``."""
         self._begin()
         template, _, name = macro.partition(".")
         html = getattr(_templates().get_template(f"{template}.html").module, name)(self, *arguments)
@@ -145,13 +145,13 @@ class View:
         return Markup(target.href if target else "")
 
     def uses(self, item: Symbol | str) -> Markup:
-        """Where the kernels that use a symbol, or include a file, are listed."""
+        """Mark the place for the list of kernels that use a symbol or include a file."""
         library = self.library
         target = library.file_target(item) if isinstance(item, str) else library.target(item)
         return Markup(target.uses if target else "")
 
     def quote(self, symbol: Symbol) -> tuple[Markup, str]:
-        """The declaration and brief of an outside symbol. They link to nothing further."""
+        """Render an undocumented symbol's declaration and brief, without any links."""
         code = declaration(symbol, self.library.parsed[symbol.file])
         return Markup(highlight(code, self.library)), plain_brief(self.library.doc(symbol))
 
@@ -167,7 +167,7 @@ class View:
         return self.prose.block(doc.text, doc, _place(item))
 
     def passage(self, comment: Comment, symbol: Symbol) -> Markup:
-        """All of a comment that has no entry to fill, such as that of a group of members."""
+        """Render a whole comment that has no entry, such as that of a group of members."""
         place = Place.within(symbol)
         doc = self.library.read(comment, place)
         stated = [f"`{name}`: {said.text}" for name, said in doc.parameters.items()]
@@ -182,7 +182,7 @@ class View:
         return found
 
     def label(self, symbol: Symbol) -> str:
-        """Its name in a list, with what tells it from its overloads."""
+        """Return a symbol's name for a list, with what distinguishes it from its overloads."""
         if symbol.kind != "function":
             return symbol.title
         types = symbol.argument_types
@@ -211,7 +211,7 @@ class View:
         return [(t, rows) for t, kind in kinds.items() if (rows := self.parameters(symbol, kind))]
 
     def parameters(self, symbol: Symbol, kind: str) -> list[Row]:
-        """Nothing, unless the table would say more than the signature does."""
+        """Return a table of parameters, unless it would say no more than the signature."""
         own = [parameter for parameter in symbol.parameters if parameter.kind == kind]
         doc, place = self.library.doc(symbol), Place.within(symbol)
         has_default = symbol.kind in CLASSES and any(parameter.default for parameter in own)
@@ -247,7 +247,7 @@ class View:
         return [self.code(symbol.file).inline(span) for span in symbol.bases]
 
     def relatives(self, symbol: Symbol) -> list[Symbol]:
-        """The specialisations of a primary template, or the primary of a specialisation."""
+        """Return a primary template's specialisations, or a specialisation's primary."""
         if symbol.kind not in CLASSES:
             return []
         family = self.library.index.family(symbol)
@@ -256,7 +256,7 @@ class View:
         return self.library.index.derive(_primary, family)
 
     def members(self, symbol: Symbol) -> list[tuple[MemberGroup, list[Symbol]]]:
-        """By access. Within that come the author's own groups, and then the rest by kind."""
+        """Group members by access, then by the author's own groups, and the rest by kind."""
         listed = [m for m in symbol.members if m.listed and m.kind != "namespace"]
         found = []
         for access in ("public", "protected", "private"):
@@ -271,7 +271,7 @@ class View:
         return found
 
     def jumps(self, symbol: Symbol) -> list[Symbol]:
-        """For a long class, the first overload of each documented public function."""
+        """For a long class, list the first overload of each documented public function."""
         public = (m for m in symbol.members if m.listed and m.access == "public" and m.comment)
         functions = [member for member in public if member.kind == "function"]
         if sum(len(function.comment.origins) for function in functions) < _LONG_CLASS:
@@ -279,12 +279,12 @@ class View:
         return [*{function.name: function for function in reversed(functions)}.values()][::-1]
 
     def overview(self, symbols: list[Symbol]) -> list[tuple[MemberGroup, list[Symbol]]]:
-        """The same for what a file declares outside its classes."""
+        """List such links for what a file declares outside its classes."""
         rest = by_kind(symbol for symbol in symbols if not symbol.member_group)
         return [*((MemberGroup(t), s) for t, s in rest.items()), *named_groups(symbols).items()]
 
     def condition(self, symbol: Symbol, nested: bool) -> str:
-        """A member need not repeat what its class stands under."""
+        """Return a symbol's ``#if`` condition. A member does not repeat that of its class."""
         outer = symbol.parent.condition if nested and symbol.parent else ""
         return "" if symbol.condition == outer else symbol.condition
 

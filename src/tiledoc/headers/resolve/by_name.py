@@ -15,7 +15,7 @@ def signature(function: Symbol) -> str:
 
 
 def find_symbols(library: Library, written: str) -> list[Symbol]:
-    """The declarations of one entity, or a function's overloads. Outer scopes may be left out."""
+    """Find one entity's declarations, or a function's overloads. Outer scopes may be omitted."""
     path, arguments, const = split_call(written)
     named = library.by_name.get(name := split_scopes(path)[-1], [])
     found = (

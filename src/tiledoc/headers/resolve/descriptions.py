@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tiledoc.headers.resolve.library import Library
 
 _DECLARED = re.compile(r"(?:\w+\s*(?:<\s*>)?::)*(?:operator\b.*?|~?\w+)(?=\s*(?:\(|\[|=|;|\Z))")
-#: One comment takes in at most this many others, and weighs this many overloads for each.
+#: A comment copies at most this many others, and considers this many overloads for each.
 _MOST_COPIES, _MOST_CANDIDATES = 100, 50
 
 
@@ -39,7 +39,8 @@ def _subject(library: Library, header: Header, detached: Detached) -> list[Symbo
     place = Place.within(around[-1] if around else None, header.name)
     found = mentioned(library, written, place, explicit=True) if written else []
     if following and (following in found or not found):
-        # A name that has gone out of date still stands above the declaration that it was for.
+        # If the name in the comment is out of date, the comment still stands above the declaration
+        # that it was written for.
         return [following]
     found = [s for s in found if not s.arguments] or found
     return sorted(found, key=lambda s: (s.file != header.name, not s.body))[:1]
@@ -61,7 +62,7 @@ def _signature(function: Symbol) -> tuple[object, ...]:
 
 
 def share_with_definitions(library: Library) -> None:
-    """A member that is defined outside its class has both comments, in both places."""
+    """Give a member that is defined outside its class both of its comments, in both places."""
     for name, symbols in library.by_name.items():
         if not name or not any(symbol.qualifier for symbol in symbols):
             continue
@@ -74,7 +75,7 @@ def share_with_definitions(library: Library) -> None:
 
 
 def overridden(library: Library, symbol: Symbol) -> Symbol | None:
-    """The virtual function of a base class that an undocumented member takes its text from."""
+    """Find the virtual function from which an undocumented override takes its text."""
     waiting = [symbol.parent] if symbol.parent and symbol.parent.kind in CLASSES else []
     library.index.asked.add(symbol.name)
     for holder in waiting:
@@ -89,7 +90,7 @@ def overridden(library: Library, symbol: Symbol) -> Symbol | None:
 
 
 def copy_source(library: Library, piece: Verbatim, place: Place) -> tuple[Comment, Place] | None:
-    """The comment that a ``\\copydoc`` means, and where that was written."""
+    r"""Find the comment that a ``\copydoc`` means, and where it was written."""
     own = place.scope
     named = mentioned(library, piece.text, place, explicit=True)
     found = [symbol.definition or symbol for symbol in named[:_MOST_CANDIDATES]]
@@ -120,7 +121,7 @@ def with_copies(
     seen: list[Comment],
     budget: int = _MOST_COPIES,
 ) -> Doc:
-    """The comment with each ``\\copydoc``, ``\\copybrief`` and ``\\copydetails`` carried out."""
+    r"""Carry out each ``\copydoc``, ``\copybrief`` and ``\copydetails`` in a comment."""
     own = read_doc(comment)
     copies = {mark: piece for mark, piece in own.pieces.items() if piece.kind == "copy"}
     if not copies:

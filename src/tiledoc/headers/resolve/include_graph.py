@@ -1,4 +1,4 @@
-"""Who includes whom. Files that get no page are followed too, if an include root has them."""
+"""Which headers include which. Undocumented files under an include root are followed too."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class IncludeGraph:
         return [target for target in dict.fromkeys(found) if target != name]
 
     def resolve(self, written: str, folders: Iterable[Path]) -> str:
-        """The name of an included file. One that is not found is called ``<written>``."""
+        """Return an included file's name. One that is not found is called ``<written>``."""
         relative = written.strip().replace("\\", "/")
         for folder in (*folders, *self.roots):
             path = os.path.normpath(f"{folder}/{relative}")
@@ -62,7 +62,7 @@ class IncludeGraph:
 
 
 def reach(edges: Edges, starts: Iterable[str]) -> dict[str, str]:
-    """Each file that can be reached, nearest first, with the one before it on a shortest route."""
+    """Find each reachable file, nearest first, with the one before it on a shortest route."""
     before = dict.fromkeys(starts, "")
     waiting = list(before)
     for name in waiting:

@@ -70,7 +70,7 @@ class Library:
         return kept[1]
 
     def target(self, symbol: Symbol) -> Target | None:
-        """Where a symbol is shown. A namespace that only outside files open is shown nowhere."""
+        """Return where a symbol is shown. A namespace of only undocumented files has no place."""
         symbol = symbol.definition or symbol
         if symbol.kind == "namespace":
             name = symbol.qualified
@@ -111,7 +111,7 @@ class Library:
         return dict(sorted(found.items()))
 
     def doc(self, item: Symbol | Header | Group) -> Doc:
-        """What the comments say of something, with the text that they take from others."""
+        """Return an item's documentation, with the text that it copies from other comments."""
         if not isinstance(item, Symbol):
             return self.read(item.comment, Place.within(None))
         if item.kind in BOUND and item.parent and not item.comment:
@@ -135,21 +135,21 @@ class Library:
 
     @cached_property
     def _namespace_comments(self) -> dict[str, Comment]:
-        """Any block that opens a namespace may say something of it. Repeats are left out."""
+        """Collect the comments of every block that opens each namespace, without repeats."""
         return {
             name: joined({block.comment.text: block.comment for block in blocks}.values())
             for name, blocks in self.namespaces.items()
         }
 
     def name_of(self, parameter: Symbol) -> str:
-        """An unused parameter often has its name in a comment, as in ``int /*count*/``."""
+        """Return a parameter's name, which may be in a comment, as in ``int /*count*/``."""
         if parameter.name:
             return parameter.name
         commented = _COMMENTED_NAME.match(self.parsed[parameter.file].text, parameter.at)
         return commented[1] if commented else ""
 
     def parameter_names(self, symbol: Symbol) -> list[str]:
-        """The names that ``\\param`` and ``\\tparam`` may describe."""
+        r"""Return the names that ``\param`` and ``\tparam`` may describe."""
         head = self.parsed[symbol.file].text[slice(*symbol.head)]
         if symbol.kind == "macro" and symbol.overload:
             return re.findall(rf"{NAME}|\.\.\.", head[head.find("(") : head.find(")")])
@@ -172,13 +172,13 @@ class Library:
         }
 
     def title_of(self, name: str) -> str:
-        """What a ``\\ref`` to a topic or a section shows. Empty for any other name."""
+        r"""Return the title of a topic or a section, for ``\ref``. Other names give ""."""
         if name in self.topics:
             return self.topics[name].title
         return self.anchors[name][1] if name in self.anchors else ""
 
     def referred(self, name: str, place: Place, explicit: bool) -> Symbol | Target | None:
-        """What a name in a comment leads to: a symbol, a file, a topic or a section."""
+        """Find what a name in a comment leads to: a symbol, a file, a topic or a section."""
         if explicit and name in self.topics:
             return Target(f"topic/{name}")
         if explicit and name in self.anchors:
@@ -189,7 +189,8 @@ class Library:
         found = mentioned(self, name, place, explicit)
         symbol = self.index.choose(found, place.file)
         if not symbol and found and found[0].qualified == found[-1].qualified:
-            symbol = found[0]  # Prose names all the overloads, or all the #if branches.
+            # In prose, a name means all of its overloads, or its declarations in all #if branches.
+            symbol = found[0]
         return symbol if symbol and symbol.kind not in BOUND else None
 
     @cached_property

@@ -20,9 +20,9 @@ _TOKEN = re.compile(rf"({NAME})|{NUMBER}|::|->|\.\.\.|<<|<=|[^\s,]|,")
 _CALL = re.compile(r"\s*(?:<[^;(){}]*>\s*)?(?:<<<[^;]*?>>>\s*)?\(")
 _ARGUMENTS = re.compile(r"\s*<")
 _VALUES = ("variable", "parameter", "enumerator")
-#: They may stand between ``::`` or ``.`` and the name.
+#: These words may come between ``::`` or ``.`` and the name.
 _FILLERS = ("template", "~")
-#: The meanings of what stands to the left. None where that is no name at all.
+#: The possible meanings of what is to the left, or None if that is not a name.
 Left = list[Symbol] | None
 
 
@@ -46,12 +46,12 @@ class Linker:
 
     @property
     def overloaded(self) -> dict[int, list[Symbol]]:
-        """The names that mean one of a function's overloads, where only types could tell which."""
+        """The names of overloaded functions for which only types could pick one."""
         found = {at: overloads(*unsure) for at, unsure in self._unsure.items()}
         return {at: functions for at, functions in found.items() if functions}
 
     def _read_directive(self, start: int, end: int) -> None:
-        """Only macros are certain here: the rest means whatever it does where it is expanded."""
+        """Link only the macros in a ``#`` line. Other names depend on where it is expanded."""
         if not re.match(r"#\s*(?:include|pragma|error|warning)", self.code[start:end]):
             for name in re.compile(rf"\b{NAME}").finditer(self.code, start, end):
                 if symbol := self.declared.get(name.start()) or self._macro(name[0]):
@@ -145,10 +145,10 @@ class Linker:
 
 
 def _is_value(found: list[Symbol]) -> bool:
-    """A ``<`` after a value is a comparison."""
+    """Whether a name is a value, in which case a ``<`` after it is a comparison."""
     return bool(found) and found[0].kind in (*_VALUES, "local") and not found[0].template
 
 
 def link(header: Header, index: Index) -> dict[int, Symbol]:
-    """What the identifier at each offset refers to, where that is certain."""
+    """Map each identifier's offset to what it refers to, where that is certain."""
     return Linker(header, index).links

@@ -1,4 +1,4 @@
-"""Looks names up as C++ would, scope by scope. What only a compiler could tell gives nothing."""
+"""Looks names up as C++ would, scope by scope. If only a compiler could tell, it gives up."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ T = TypeVar("T")
 Table = dict[str, list[Symbol]]
 #: A namespace is known by its qualified name, as many blocks open it.
 Key = str | Symbol
-#: Aliases and bases are followed this far, which ends any cycle.
+#: Aliases and base classes are followed for this many steps, which ends any cycle.
 _MAX_STEPS = 6
 #: Where ``#if`` branches define one of these, the tooltip of any one branch would mislead.
 _MEANT_BY_VALUE = ("macro", "constant", "alias")
@@ -49,7 +49,7 @@ def _key(scope: Symbol | None) -> Key:
 
 
 def _declared(members: Iterable[Symbol]) -> Iterator[Symbol]:
-    """What these add to their scope. Constructors, and definitions of others' members, add none."""
+    """Return what these add to their scope, leaving out constructors and out-of-class members."""
     for member in members:
         is_constructor = (
             member.parent
@@ -71,7 +71,7 @@ class Index:
         self.defined: Table = {}
         self._keys: dict[Symbol | None, Key] = {}
         self._tables: dict[Key, Table] = {"": {}}
-        #: Each once, though hundreds of files may repeat it in one namespace.
+        #: Each is kept once, although hundreds of files may repeat it in one namespace.
         self._usings: dict[Key, dict[tuple[str, ...], Using]] = {}
         self._derived: dict[tuple[object, ...], tuple[list[Symbol], Any]] = {}
         self._bound = lru_cache(maxsize=256)(self._bound_in)
@@ -100,7 +100,7 @@ class Index:
         return table
 
     def lookup(self, name: str, place: Place, steps: int = 0) -> list[Symbol]:
-        """What an unqualified name may mean: all that the innermost scope with it declares."""
+        """Return an unqualified name's declarations in the innermost scope that has any."""
         self.asked.add(name)
         scope, in_body = place.scope, False
         while scope:
@@ -122,7 +122,7 @@ class Index:
     def member(
         self, holder: Symbol | None, name: str, place: Place, steps: int = 0
     ) -> list[Symbol]:
-        """What ``holder::name`` may mean."""
+        """Return what ``holder::name`` may mean."""
         self.asked.add(name)
         return self._inside(holder, name, place, steps, whole=True, dependent=True)
 
@@ -135,7 +135,10 @@ class Index:
         whole: bool,
         dependent: bool,
     ) -> list[Symbol]:
-        """``whole`` counts what is declared further down, ``dependent`` searches every base."""
+        """Look a name up in one scope.
+
+        ``whole`` includes what is declared further down, and ``dependent`` searches every base.
+        """
         key = self._keys.get(scope, scope or "")
         table = self._tables.get(key)
         if table is None:
@@ -159,7 +162,7 @@ class Index:
         return found
 
     def path(self, names: tuple[str, ...], place: Place, steps: int = 0) -> list[Symbol]:
-        """What ``a::b::c`` may mean. An empty first name is the global scope."""
+        """Return what ``a::b::c`` may mean. An empty first name is the global scope."""
         if not names or steps > _MAX_STEPS:
             return []
         *outer, name = names
@@ -173,23 +176,23 @@ class Index:
     def choose(
         self, found: list[Symbol], file: str = "", arguments: int | None = None
     ) -> Symbol | None:
-        """The one entity among ``found``, if there is just one. ``arguments`` counts a call's."""
+        """Return the only entity among ``found``, if any. ``arguments`` is a call's count."""
         return self.derive(_choose, found, file, arguments)
 
     def derive(self, function: Callable[..., T], found: list[Symbol], *arguments: Hashable) -> T:
-        """What a function makes of a name's declarations. For a long list it is worked out once."""
+        """Apply a function to a name's declarations. The result for a long list is cached."""
         if len(found) <= _MANY:
             return function(found, *arguments)
         key = function, id(found), *arguments
         if key not in self._derived:
-            # The list is kept, so that its id stays its own.
+            # The list is kept alive, so that no other object gets its id.
             self._derived[key] = found, function(found, *arguments)
         return cast(T, self._derived[key][1])
 
     def scope_of(self, found: list[Symbol], steps: int = 0) -> Symbol | None:
-        """The namespace, class or enum that a name is, stands for, or has as its type."""
+        """Return the namespace, class or enum that a name is, stands for, or has as its type."""
         symbol = self.choose(found)
-        # Which specialisation is meant takes a compiler.
+        # Only a compiler could tell which specialisation is meant.
         if not symbol or any(s.kind == "specialisation" for s in found):
             return None
         if symbol.kind in ("namespace", "class", "enum"):
@@ -202,7 +205,7 @@ class Index:
         return self.scope_of(self.path(symbol.type_name, place, steps + 1), steps + 1)
 
     def owner(self, symbol: Symbol, steps: int = 0) -> Symbol | None:
-        """The ``Tile`` of ``void Tile<T>::load() {}``."""
+        """Return the class of an out-of-class member: ``Tile`` for ``Tile<T>::load``."""
         place = Place(symbol.file, symbol.at, symbol.parent)
         return self.scope_of(self.path(symbol.qualifier, place, steps + 1), steps + 1)
 
@@ -252,7 +255,7 @@ def _choose(found: list[Symbol], file: str, arguments: int | None) -> Symbol | N
 
 
 def overloads(found: list[Symbol], arguments: int | None) -> list[Symbol]:
-    """The overloads that a call could mean, if they all belong to one function."""
+    """Return the overloads that a call could mean, if they all belong to one function."""
     if any(s.kind != "function" or s.qualified != found[0].qualified for s in found):
         return []
     shown = dict.fromkeys(s.definition or s for s in found if not s.hidden)

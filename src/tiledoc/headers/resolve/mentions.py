@@ -17,20 +17,20 @@ _LAST_WORD = re.compile(rf"(?<=[\w>*&.])\s*?(?<![\w:])({NAME})(?=(?:\[.*\])?\Z)"
 
 
 def split_call(written: str) -> tuple[str, str | None, bool]:
-    """A name, what its parentheses hold if it has any, and whether ``const`` follows them."""
+    """Split a mention into its name, its arguments if any, and whether ``const`` follows."""
     path = squeeze(written)
     call = _CALL.fullmatch(path)
     return (call[1], call[2], bool(call[3])) if call else (path, None, False)
 
 
 def split_scopes(path: str) -> tuple[str, ...]:
-    """The names in ``a::B<T>::operator<``, without template arguments."""
+    """Return the names in ``a::B<T>::operator<``, without template arguments."""
     scopes, *operator = re.split(r"\b(?=operator\b)", path, maxsplit=1)
     return tuple((re.sub(r"<\s*>", "", flatten(scopes)) + "".join(operator)).split("::"))
 
 
 def _spelling(argument: str, qualified: bool) -> list[str]:
-    """One parameter's type, whichever side its ``const`` is on and whether or not it is named."""
+    """Normalise a parameter's type, ignoring its name and the position of its ``const``."""
     argument = argument[: len(flatten(argument).partition("=")[0])].strip()
     name = _LAST_WORD.search(argument)
     if name and name[1] not in KEYWORDS and argument[: name.start()].strip() != "const":
@@ -59,7 +59,7 @@ def is_const(function: Symbol) -> bool:
 def overloads_taking(
     index: Index, found: list[Symbol], arguments: str, const: bool
 ) -> list[Symbol]:
-    """The functions with these parameter types. Namespaces count only where they tell apart."""
+    """Find the overloads with these parameter types. Namespaces count only to break a tie."""
     for qualified in (True, False):
         if same := index.derive(_by_types, found, qualified).get(_types(arguments, qualified)):
             return [s for s in same if is_const(s) == const] or same
@@ -71,7 +71,7 @@ def _ending_with(found: list[Symbol], path: tuple[str, ...]) -> list[Symbol]:
 
 
 def mentioned(library: Library, written: str, place: Place, explicit: bool) -> list[Symbol]:
-    """What a name means from a place. An ``explicit`` reference is sought in every scope."""
+    """Resolve a name from a place. An ``explicit`` reference is sought in every scope."""
     name, arguments, const = split_call(written.replace("#", "::").removeprefix("::"))
     path, index = split_scopes(name), library.index
     found = index.path(path, place) or index.defined.get(name, [])

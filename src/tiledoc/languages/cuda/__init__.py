@@ -25,7 +25,7 @@ _COMPILERS = ("nvrtc", "nvcc")
 
 
 def _compiler(written: str) -> str:
-    """The default is left unsaid, so that stating it does not make a record stale."""
+    """Parse ``:compiler:``. The default becomes "", so stating it makes no record stale."""
     name = written.lower()
     if name not in _COMPILERS:
         raise InputError(f'expected nvrtc or nvcc, not "{written}"{suggest(name, _COMPILERS)}')

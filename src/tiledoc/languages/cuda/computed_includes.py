@@ -18,7 +18,7 @@ _MAX_PARENTS = 3
 
 
 def macros_in(texts: Iterable[str], options: Sequence[str]) -> dict[str, set[str]]:
-    """The words in each macro's body, from all of its definitions in every ``#if`` branch."""
+    """Collect the words in each macro's body, from its definitions in every ``#if`` branch."""
     pairs = [pair for text in texts for pair in _DEFINE.findall(text)]
     macros: dict[str, set[str]] = {}
     for name, body in [*pairs, *_DEFINE_OPTION.findall(" ".join(options))]:
@@ -27,9 +27,9 @@ def macros_in(texts: Iterable[str], options: Sequence[str]) -> dict[str, set[str
 
 
 def could_name(include: str, macros: Mapping[str, set[str]], folder: Path) -> Iterator[str]:
-    """Paths from ``folder``."""
+    """List the files that an include could name, as paths from ``folder``."""
     words = set(_WORD.findall(include))
-    # Pasting can make the name of a macro too.
+    # Token pasting can also produce the name of another macro.
     while more := {w for name in macros if _is_made_of(name, words) for w in macros[name]} - words:
         words |= more
 

@@ -51,7 +51,7 @@ def explain(message: str, unit: Unit) -> str:
 
 
 def for_host_code(problems: list[Problem], unit: Unit) -> list[Problem]:
-    """Under NVRTC, host code sets off a cascade of errors. One warning stands for them all."""
+    """Replace the many errors that host code causes under NVRTC with a single one."""
     text = mask_comments(unit.kernel.source.text)
     if host := _HOST_CODE.search(text):
         line = text.count("\n", 0, host.start()) + 1

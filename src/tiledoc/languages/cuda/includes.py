@@ -1,7 +1,7 @@
 """Finds the project's headers that a kernel can reach, with no compiler.
 
-A compiler is later given these files and no others, so a record can rest on no header that was
-not hashed. The exception is the headers of ``tiledoc_libraries`` and of the toolchain.
+A compiler is later given these files and no others, so a record cannot depend on a header that was
+not hashed. The exceptions are the headers of ``tiledoc_libraries`` and of the toolchain.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ class Include(NamedTuple):
 
 
 def include_options(kernel: Kernel, root: Path) -> tuple[list[Path], list[str], list[str]]:
-    """A kernel's include folders, its pre-included files, and the rest of its options."""
+    """Split a kernel's options into include folders, pre-included files, and the rest."""
     folders = list(dict.fromkeys([Path(kernel.source.path).parent, *kernel.folders]))
     forced, rest = [], []
     options = iter(kernel.options)
@@ -56,19 +56,19 @@ def include_options(kernel: Kernel, root: Path) -> tuple[list[Path], list[str], 
 
 
 def directives(text: str) -> str:
-    """C++ as the preprocessor reads it: with continued lines joined, and with no comments."""
+    """Join continued lines and remove comments, as the preprocessor does."""
     return mask_comments(text.replace("\\\n", ""))
 
 
 @lru_cache(4096)
 def includes_in(text: str) -> list[Include]:
-    """What a text includes, in every ``#if`` branch."""
+    """Return what a text includes, in every ``#if`` branch."""
     matches = _INCLUDE.finditer(directives(text)) if "include" in text else ()
     return [Include(m[1] or m[2] or m[3], not m[2], bool(m[3])) for m in matches]
 
 
 def own_includes(kernel: Kernel, forced: Sequence[str]) -> list[Include]:
-    """What the kernel's options, its prelude and its text include."""
+    """Return what the kernel's options, its prelude and its text include."""
     texts = (kernel.setting("prelude"), kernel.source.text)
     return [*map(Include, forced), *(include for text in texts for include in includes_in(text))]
 
@@ -76,7 +76,10 @@ def own_includes(kernel: Kernel, forced: Sequence[str]) -> list[Include]:
 def libraries_reached(
     kernel: Kernel, forced: Sequence[str], headers: Iterable[Source]
 ) -> tuple[Library, ...]:
-    """The libraries that a kernel includes from. If one is absent, any include may be its own."""
+    """Return the libraries that a kernel includes from.
+
+    If a library is absent from this machine, any include could be one of its files.
+    """
     includes = own_includes(kernel, forced)
     includes += [include for header in headers for include in includes_in(header.text)]
     return tuple(
@@ -88,7 +91,7 @@ def libraries_reached(
 
 
 def headers_of(kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
-    """The project's headers that a kernel includes at any depth, by the name that found each."""
+    """Find the project's headers that a kernel includes at any depth, by their include names."""
     if not kernel.options and not own_includes(kernel, ()):
         return {}
     folders, forced, rest = include_options(kernel, scanner.root)
@@ -136,9 +139,9 @@ def _candidates(
 
 
 def _locate(name: str, folders: Sequence[Path]) -> Path | None:
-    """The first file of this name, by the shortest path that leads to it.
+    """Find the first file of this name, and return the shortest path to it.
 
-    A path keeps its ``..`` where that follows a link, as dropping it would name another file.
+    A path keeps a ``..`` that follows a link, because dropping it would name another file.
     """
     for folder in folders:
         written, short = folder / name, Path(os.path.normpath(folder / name))
@@ -154,7 +157,7 @@ def _is_same(path: Path, other: Path | None) -> bool:
 
 
 def _by_name(found: dict[Path, str], scanner: Scanner) -> dict[str, Path]:
-    """Two files can go by one name; the key of the second then carries its folder too."""
+    """Key the files by name. If two have the same name, the second's key includes its folder."""
     by_name: dict[str, Path] = {}
     places: dict[str, Path] = {}
     for path, name in sorted(found.items()):

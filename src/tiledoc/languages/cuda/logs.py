@@ -43,7 +43,7 @@ def lead_back(problems: list[Problem], ptx: str, unit: Unit, generated: bool) ->
 
 
 def front_end_errors(log: str, unit: Unit) -> list[Problem]:
-    """Each error at its line in the kernel or in a project header, or else at its cause."""
+    """Read each error, and place it in the kernel or a project header, or else at its cause."""
     own = re.escape(file_name(unit))
     headers = {source.path for _, source in unit.files}
     problems: list[Problem] = []
@@ -52,7 +52,7 @@ def front_end_errors(log: str, unit: Unit) -> list[Problem]:
         path, line = match["path"], int(match["line"] or match["gcc"])
         if os.path.normpath(path) == file_name(unit):
             if stray := _stray(message, unit.kernel.source.text, line):
-                # The errors after it follow from it.
+                # Any later errors are only consequences of this one.
                 return [*problems, Problem(message + stray, line)]
             problems.append(Problem(message, line))
         elif path in headers:
@@ -66,7 +66,7 @@ def front_end_errors(log: str, unit: Unit) -> list[Problem]:
 
 
 def _stray(message: str, text: str, line: int) -> str:
-    """Pasted code brings no-break spaces and curly quotes, which look like the real ones."""
+    """Name a no-break space or a curly quote, which looks like the real one in pasted code."""
     code = "".join(mask_comments(text).split("\n")[line - 1 : line])
     unreadable = message == "unrecognized token" or message.startswith("extended character")
     if unreadable and (odd := re.search(r"[^\t -~]", code)):

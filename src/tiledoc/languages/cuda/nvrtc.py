@@ -1,4 +1,4 @@
-"""CUDA C++ to PTX and a cubin, with NVRTC."""
+"""Compiles CUDA C++ to PTX and a cubin, with NVRTC."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ from tiledoc.model.unit import Unit
 
 _PROBE = "tiledoc_signature"
 _RELOCATABLE = re.compile(r"(-rdc|--relocatable-device-code)=true|-dc|--device-c")
-#: Errors for lack of a name that nvcc's own headers bring; see tiledoc_habits.h.
+#: These errors mean that the kernel uses a name which nvcc would have provided. See
+#: tiledoc_habits.h.
 _HABITUAL = re.compile(
     r'identifier "(u(int|short|long)|u?int\w+_t|NULL|INFINITY|NAN|M_\w+|(FLT|DBL|U?INT)_\w+'
     r'|CUtensorMap)" is undefined'
@@ -43,13 +44,16 @@ class _Output(NamedTuple):
 
 
 def warm_up() -> None:
-    """NVRTC sets itself up during its first compilation, which forks then need not repeat."""
+    """Compile something once, so that forks need not repeat NVRTC's first-time set-up."""
     source = Source("__global__ void nothing() {}", "/nothing")
     compile_cuda(Unit(Kernel("warm-up", "cuda", source, (), Location("", 1)), "sm_80"))
 
 
 def compile_generated(unit: Unit, cuda: str, origins: tuple[int, ...]) -> Compiled:
-    """For a language that writes CUDA C++. ``origins`` has its line behind each line of that."""
+    """Compile the CUDA C++ that another language generated.
+
+    For each line of that CUDA, ``origins`` gives the kernel's line that it came from.
+    """
     kernel = unit.kernel._replace(
         source=Source(cuda, unit.kernel.source.path), folders=(), instantiate=(), settings=()
     )
@@ -62,7 +66,7 @@ def compile_generated(unit: Unit, cuda: str, origins: tuple[int, ...]) -> Compil
 
 
 def compile_cuda(unit: Unit, *, generated: bool = False) -> Compiled:
-    """``generated`` says that another compiler wrote the source."""
+    """Compile a unit with NVRTC. ``generated`` says that another compiler wrote its source."""
     if unit.kernel.setting("link"):
         return Compiled(None, (Problem(':link: is for host code, so add ":compiler: nvcc"'),))
     while True:
@@ -100,7 +104,7 @@ def compile_cuda(unit: Unit, *, generated: bool = False) -> Compiled:
 
 
 def _remedies(unit: Unit, log: str) -> Iterator[str]:
-    """Options for another try, where NVRTC refuses what nvcc would take.
+    """Return options for another try, if NVRTC has refused code that nvcc would accept.
 
     They are not given at first, since they slow compiling and could clash with a kernel's names.
     """
@@ -175,7 +179,7 @@ def _system_folders() -> list[str]:
 
 
 def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
-    # A project's own header goes before a stand-in of the same name.
+    # A project's own header takes precedence over a stand-in of the same name.
     own = {name for name, _ in unit.files}
     shims = {name: header for name, header in HEADERS.items() if name not in own}
     _, program = nvrtc.nvrtcCreateProgram(

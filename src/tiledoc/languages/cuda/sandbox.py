@@ -19,13 +19,13 @@ PRELUDE = "tiledoc_prelude.h"
 
 
 def file_name(unit: Unit) -> str:
-    """What the compiler calls the kernel's text."""
+    """Return what the compiler calls the kernel's text."""
     return f"{unit.kernel.name}.cu"
 
 
 @contextmanager
 def options_for(unit: Unit) -> Iterator[list[str]]:
-    """The kernel's options, with include folders that hold the very texts that were hashed."""
+    """Return the kernel's options, with include folders that hold the texts that were hashed."""
     kernel = unit.kernel
     folders, forced, rest = include_options(kernel, unit.root)
     with TemporaryDirectory(dir=".") as scratch:
@@ -66,7 +66,7 @@ def _mirror(unit: Unit, folders: list[Path], root: Path) -> list[Path]:
 
 
 def libraries_used(unit: Unit) -> list[str]:
-    """For a binary's toolchain: each library that it includes from, with a digest of its files."""
+    """List each library that the kernel includes from, with a digest, for the toolchain."""
     forced = include_options(unit.kernel, unit.root)[1]
     reached = libraries_reached(unit.kernel, forced, (source for _, source in unit.files))
     return [

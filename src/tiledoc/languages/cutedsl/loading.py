@@ -52,7 +52,10 @@ def _listen() -> None:
 
 
 def _keeping_code(original: Callable[..., None], options: Any, *args: Any) -> None:
-    """``CUTE_DSL_KEEP`` would do the same, but would also compile again at every call."""
+    """Keep the code that is compiled.
+
+    ``CUTE_DSL_KEEP`` would do the same, but would also compile again at every call.
+    """
     from cutlass.base_dsl.compiler import KeepCUBIN, KeepPTX
 
     options.options[KeepPTX].value = options.options[KeepCUBIN].value = True
@@ -95,7 +98,7 @@ def _compiling(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
 
 
 def _constants(given: list[tuple[str, Any]]) -> list[str]:
-    """What tells a function's compilations apart: its first tensor, and its plain values."""
+    """Label one compilation of a function, by its first tensor and its plain values."""
     tensors = (arg for arg in _described(given) if arg.shape)
     first = [f"{'×'.join(map(str, arg.shape or ()))} {arg.dtype}" for arg in tensors][:1]
     return [*first, *(f"{name}={brief(v)}" for name, v in given if type(v) in (int, bool, str))]
@@ -108,7 +111,7 @@ def _listen_to_calls(kind: Any) -> None:
 
 
 def _calling(original: Callable[..., Any], compiled: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """A call of what ``cute.compile`` returned."""
+    """Wrap a call of what ``cute.compile`` returned."""
     if known := getattr(compiled, "tiledoc_program", None):
         program, taken, _ = known
         compiled.tiledoc_program = program, taken, None
@@ -117,7 +120,7 @@ def _calling(original: Callable[..., Any], compiled: Any, /, *args: Any, **kwarg
 
 
 def _calling_directly(original: Callable[..., Any], compiled: Any, packed: Any) -> Any:
-    """A call of a ``@cute.jit`` function itself, with the arguments that it was compiled for."""
+    """Wrap a direct call of a ``@cute.jit`` function, with the arguments it was compiled for."""
     program, taken, given = getattr(compiled, "tiledoc_program", (None, None, None))
     if program and given:
         compiled.tiledoc_program = program, taken, None
@@ -138,7 +141,7 @@ def _described(args: Iterable[tuple[str, Any]]) -> list[Argument]:
 
 
 def _explain(error: BaseException, failure: Failure) -> None:
-    """The library's own messages are drawn for a terminal, so only their words are taken."""
+    """Take only the words of the library's message, which is formatted for a terminal."""
     from cutlass.base_dsl.common import DSLBaseError, DSLCudaRuntimeError
 
     for each in causes(error):

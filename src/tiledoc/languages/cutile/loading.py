@@ -19,7 +19,8 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.packages import how_to_get
 from tiledoc.model.record import Failure
 
-#: By the identity of each ``ct.kernel``, which is kept so that no other object takes its place.
+#: The key is the ``id`` of each ``ct.kernel``. The kernel is kept alive, so that no other object
+#: gets the same one.
 _programs: dict[int, tuple[Any, launches.Program]] = {}
 #: The configuration that the last search chose for each Python function.
 _chosen: dict[Any, dict[str, str]] = {}

@@ -1,4 +1,4 @@
-"""PTX to a cubin, with nvJitLink."""
+"""Assembles PTX into a cubin, with nvJitLink."""
 
 from __future__ import annotations
 

@@ -47,13 +47,13 @@ class Python(Language):
 
 
 def top_level_names(kernel: Kernel) -> set[str] | None:
-    """Those of the kernel and of the blocks that it continues. None if they may be any."""
+    """Return the names of the kernel and of the blocks it continues, or None if unknown."""
     groups = [names_of(block.source).bound for block in (*kernel.earlier, kernel)]
     return None if None in groups else set().union(*filter(None, groups))
 
 
 def _searched(kernel: Kernel) -> tuple[Path, ...]:
-    """A module imports the files beside it first, as it does when Python runs it as a script."""
+    """Return the folders to import from. The module's own comes first, as it does for a script."""
     return tuple(dict.fromkeys([Path(kernel.source.path).parent, *kernel.folders]))
 
 

@@ -18,7 +18,7 @@ def compile_unit(unit: Unit) -> Compiled:
 
 
 def checked(unit: Unit) -> Compiled:
-    """A binary with no code, which carries the module to its runs."""
+    """Check a module, and return a binary with no code that carries it to its runs."""
     module = Module.of(unit)
     try:
         module.code()
@@ -30,7 +30,7 @@ def checked(unit: Unit) -> Compiled:
 
 
 def _undefined(unit: Unit) -> tuple[Problem, ...]:
-    """These do not stop a run, which may never reach the line."""
+    """Find undefined names. They do not stop a run, which may never reach their lines."""
     if unit.kernel.is_continued:  # A later block may define the name, and is checked with this one.
         return ()
     unbound = names_of(unit.kernel.source).unbound

@@ -40,14 +40,14 @@ class Program:
 
 #: Everything that was compiled during the run.
 programs: list[Program] = []
-#: Each gives the binary behind a launch that is of no known program, or None.
+#: Functions that return the binary behind a launch that belongs to no known program, or None.
 finders: list[Callable[[Seen], Binary | None]] = []
 _trials: list[None] = []
 
 
 @cache
 def watch() -> None:
-    """From now until the run ends."""
+    """Watch for launches from now until the run ends."""
     state.exits.enter_context(_watching())
 
 
@@ -92,7 +92,8 @@ def record(seen: Sequence[Seen]) -> None:
         if program.handed_over:
             running.keep(binary)
         alike = [f[0] for f in found if f[1] is program and f[3] and f[3].name == entry.name]
-        # Calls and launches are known apart, so they are paired only where that is beyond doubt.
+        # Calls and launches are observed separately, so they are paired only where there is no
+        # doubt.
         calls = program.calls if len(alike) == 1 else []
         if len(alike) == len(program.calls):
             calls = [program.calls[alike.index(launch)]]
@@ -117,7 +118,10 @@ def _name(launch: Seen) -> str:
 
 
 def _origin(launch: Seen) -> tuple[Program, Binary | None, Entry | None]:
-    """Programs may share a symbol, as an autotuner's do. One that was called comes first."""
+    """Find the program behind a launch.
+
+    Several may share a symbol, as an autotuner's do. One that was called is then preferred.
+    """
     known = [Program([found]) for finder in finders if (found := finder(launch))]
     latest = programs[::-1]
     for program in [*(each for each in latest if each.calls), *latest, *known]:

@@ -36,7 +36,7 @@ def names(binary: Binary) -> list[Function]:
 
 
 def _device_functions(module: Module) -> dict[str, int]:
-    """The line of each function that may become a kernel: a decorated one, or C++ in a string."""
+    """Find the line of each function that may be a kernel: a decorated one, or C++ in a string."""
     lines = {
         node.name: node.lineno
         for node in ast.walk(ast.parse(module.text))

@@ -1,4 +1,4 @@
-"""A kernel's Python, as it travels to the process that executes it."""
+"""The Python source of a kernel, in the form in which it is sent to a run's process."""
 
 from __future__ import annotations
 
@@ -40,11 +40,14 @@ class Module(NamedTuple):
 
     @property
     def file(self) -> str:
-        """No import can reach this name, so a kernel called ``triton`` hides no library."""
+        """The module's file.
+
+        It cannot be imported, so a kernel called ``triton`` hides no library.
+        """
         return f"{self.name}.kernel.py"
 
     def place(self, line: int) -> tuple[str, int]:
-        """The kernel that a line of the text belongs to, and its number there."""
+        """Return the kernel that a line of the text belongs to, and its number there."""
         for name, count in self.blocks[:-1]:
             if line <= count:
                 return name, line
@@ -52,12 +55,12 @@ class Module(NamedTuple):
         return self.name, line
 
     def lines_of(self, kernel: str) -> tuple[int, ...]:
-        """For each line of the text, from 0: its number in this kernel, or 0 if it is another's."""
+        """Map each line of the text, from 0, to its number in this kernel, or to 0 if another's."""
         places = ((name, line) for name, count in self.blocks for line in range(1, count + 1))
         return (0, *(line if name == kernel else 0 for name, line in places))
 
     def create(self) -> ModuleType:
-        """An empty module for the text, with its files in the working folder.
+        """Create an empty module for the text, and write its files to the working folder.
 
         Compilers of Python read a function's source again, so it has to be in a real file.
         """
@@ -75,21 +78,21 @@ class Module(NamedTuple):
         return compile(self.text, self.file, "exec", dont_inherit=True)
 
     def line_in(self, error: BaseException) -> int:
-        """The last line of the text that an exception passed through; 0 if there is none."""
+        """Return the last line of the text that an exception passed through, or 0 if none."""
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if Path(frame.f_code.co_filename).name == self.file]
         return lines[-1] if lines else 0
 
 
 def brief(value: Any) -> str:
-    """A constant as short text. A function or a layout is known by its name alone."""
+    """Format a constant briefly. A function or a layout is shown by its name alone."""
     value = getattr(value, "value", value)
     text = str(getattr(value, "__name__", value)) or '""'
     return text if len(text) <= _MAX_VALUE else f"{text[:_MAX_VALUE].partition('(')[0]}…"
 
 
 def causes(error: BaseException | None) -> list[BaseException]:
-    """An exception, and then each one that it was raised from."""
+    """Yield an exception, and then each one that it was raised from."""
     chain: list[BaseException] = []
     while error is not None and error not in chain:
         chain.append(error)

@@ -1,4 +1,4 @@
-"""Executes kernels that are Python modules in a run's process, and knows whose code is whose."""
+"""Executes Python kernels in a run's process, and tracks which kernel each function is from."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _kept: list[Binary] = []
 def execute(module: Module, **given: Any) -> list[Function]:
     """Execute a module that starts with the ``given`` names, and return its top-level ones."""
     modules.append(module)
-    # A language's own explainer comes later, as it may know a line that no traceback has.
+    # A language's own explainer runs after this one, as it may know a line that no traceback has.
     state.explainers.insert(0, lambda error, failure: blame(failure, module, module.line_in(error)))
     names = vars(module.create())
     names.update(given)
@@ -41,10 +41,10 @@ def blame(failure: Failure, module: Module, line: int) -> None:
 
 
 def attributed(binary: Binary, function: Any) -> Binary:
-    """A binary that was compiled from a Python function, as part of the kernel that has it.
+    """Assign a binary that was compiled from a Python function to the kernel that defines it.
 
-    The function is in a kernel's text, or in a project's module that a kernel imports. If it is
-    neither, as a library's is not, the binary belongs to no kernel.
+    The function may be in a kernel's text, or in a project module that a kernel imports. Otherwise
+    it is a library's, and the binary belongs to no kernel.
     """
     file = Path(function.__code__.co_filename)
     for module in modules:

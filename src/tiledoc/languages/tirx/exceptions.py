@@ -1,4 +1,4 @@
-"""Python's and TIRx's exceptions as problems at a line of the kernel."""
+"""Turns the exceptions of Python and TIRx into problems at a line of the kernel."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tiledoc.model.binary import Problem
 
-#: What Python and TIRx take the kernel's text to be a file of.
+#: The file name under which Python and TIRx see the kernel's text.
 FILE = "<tirx kernel>"
 _MAX_CHARACTERS = 1000
 _INTERNALS = re.compile(
@@ -17,20 +17,20 @@ _INTERNALS = re.compile(
 
 
 def definition_line(text: str, name: str) -> int:
-    """Where the kernel defines or assigns ``name``, as in ``def name`` or ``other, name = ...``."""
+    """Find where the kernel defines ``name``, as in ``def name`` or ``other, name = ...``."""
     found = re.search(rf"^(def |class |(\w+, *)*){re.escape(name)}\b", text, re.MULTILINE)
     return text.count("\n", 0, found.start()) + 1 if found else 1
 
 
 def summary(error: BaseException) -> str:
-    """The first paragraph of the message, without the conditions that only TIRx can read."""
+    """Return a message's first paragraph, without the internal conditions that TIRx adds."""
     # A KeyError prints its message as a quoted key.
     text = str(error.args[0] if isinstance(error, KeyError) and error.args else error)
     return _INTERNALS.sub("", text.strip().split("\n\n")[0])[:_MAX_CHARACTERS]
 
 
 def locate(error: BaseException, line: int) -> Problem:
-    """At the kernel's last line in the traceback, or at ``line`` if it has none."""
+    """Make a problem at the kernel's last line in the traceback, or else at ``line``."""
     kind = type(error).__name__
     if isinstance(error, SyntaxError) and error.filename == FILE:
         return Problem(f"{kind}: {error.msg}", error.lineno or line)

@@ -1,4 +1,4 @@
-"""What a run sees of a TIRx kernel: one function for each plan. Those need no TIRx."""
+"""Gives a run one function for each plan of a TIRx kernel. Calling them needs no TIRx."""
 
 from __future__ import annotations
 

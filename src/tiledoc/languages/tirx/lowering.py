@@ -31,7 +31,8 @@ _NO_FUNCTION = (
     "found no TIRx kernel: expected a @T.function that calls T.device_entry(launch=...), "
     "or a name bound to the .specialize(...) of a @T.jit"
 )
-#: CUtensorMapDataType. The copy engine only moves other types, so they go by their width.
+#: The values of CUtensorMapDataType. TMA only copies other types, so any type of the same width
+#: will do for them.
 _MAP_TYPES = {
     "uint8": 0, "uint16": 1, "uint32": 2, "int32": 3, "uint64": 4, "int64": 5, "float16": 6,
     "float32": 7, "float64": 8, "bfloat16": 9, "float4_e2m1fn": 14,
@@ -47,11 +48,11 @@ class _UnsupportedError(Exception):
 
 
 def lower(text: str, arch: str, *, only_helpers: bool = False) -> plan.Lowered:
-    """Never raises for a fault of the kernel's: that comes back as a problem at its line.
+    """Lower a kernel's text. A mistake in it is returned as a problem, and never raised.
 
     With ``only_helpers``, the text may define no kernel at all.
     """
-    line = 1  # Where an error with no position of its own is reported.
+    line = 1  # An error that has no position of its own is reported here.
     refused = _watch_tile_operations()
     try:
         units = _units(_execute(text))
@@ -89,7 +90,7 @@ def _target(arch: str) -> Any:
 
 
 def _marked_cuda(arch: str) -> str:
-    """The CUDA of a copy that has line markers. This runs in a fork, after `_execute`."""
+    """Return the CUDA of a copy that has line markers. This runs in a fork, after `_execute`."""
     marked: dict[Any, Any] = {}
     for unit in _units(vars(sys.modules[_MODULE])).values():
         marked |= _device_functions(_prepare(_marked(unit), _target(arch)))
@@ -97,7 +98,7 @@ def _marked_cuda(arch: str) -> str:
 
 
 def _watch_tile_operations() -> list[Problem]:
-    """Collects the refusals of tile patterns: TIRx's own exception does not say which call."""
+    """Collect the refusals of tile patterns, as TIRx's exception does not name the call."""
     refused = []
 
     def dispatch(call: Any, context: Any) -> Any:
@@ -123,7 +124,7 @@ def _execute(text: str) -> dict[str, Any]:
 
 
 def _units(names: dict[str, Any]) -> dict[str, Any]:
-    """An IR module for each kernel, under the name that a run calls it by."""
+    """Make an IR module for each kernel, under the name that a run calls it by."""
     units = {}
     for name, value in names.items():
         if isinstance(value, tirx.Function) and _contains(value, "device_entry"):
@@ -144,7 +145,7 @@ def _launches(function: Any) -> bool:
 
 
 def _op(node: Any) -> str:
-    """The last part of the name of the operation that ``node`` calls, if it is a call."""
+    """Return the last part of the name of the operation that ``node`` calls, if it is a call."""
     op = getattr(node, "op", None)
     return str(op.name).rpartition(".")[2] if isinstance(op, ir.Op) else ""
 
@@ -168,7 +169,7 @@ def _generate(functions: dict[Any, Any], target: Any) -> str:
 
 
 def _marked(unit: Any) -> Any:
-    """A copy with a call that gives the source line before each device statement."""
+    """Copy a module, adding a call that gives the source line before each device statement."""
 
     def mark(block: Any) -> Any:
         statements = []
@@ -291,7 +292,7 @@ class _Host:
 
 
 def _strides(tensor: Any) -> list[Any]:
-    """Those that a parameter's layout states; none if it is dense."""
+    """Return the strides that a parameter's layout states, or none if it is dense."""
     if tensor.ty.has_default_layout():
         return []
     layout = tensor.ty.layout
@@ -302,7 +303,7 @@ def _strides(tensor: Any) -> list[Any]:
 
 
 def _line(node: Any) -> int:
-    """The kernel's line that an IR node was written on, or was inlined at; else 0."""
+    """Return the kernel's line at which an IR node was written or inlined, or 0."""
 
     def within(place: Any) -> int:
         if isinstance(place, ir.CallSiteLoc):

@@ -14,7 +14,10 @@ MARKER = "tiledoc_line"
 
 
 def origins(source: str, cuda: str, marked: str) -> tuple[int, ...]:
-    """For each line of ``cuda``, the number in the last marker before its twin in ``marked``."""
+    """Find the kernel's line for each line of ``cuda``.
+
+    That is the number in the last marker before the matching line of ``marked``.
+    """
     twins: list[str] = []
     numbers: list[int] = []
     current = 0
@@ -30,11 +33,13 @@ def origins(source: str, cuda: str, marked: str) -> tuple[int, ...]:
     lines = cuda.split("\n")
     found = [0] * len(lines)
     for _, start, end, twin_start, twin_end in SequenceMatcher(None, lines, twins).get_opcodes():
-        # Runs of equal length that differ are the same statements, with temporaries renamed.
+        # If two stretches differ but have the same length, they are the same statements with their
+        # temporaries renamed.
         if end - start == twin_end - twin_start:
             found[start:end] = numbers[twin_start:twin_end]
 
-    # A loop has no position of its own. It is the one around its first statement.
+    # A generated loop has no position, so it gets the line of the kernel's loop around its first
+    # statement.
     loops = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.For)]
     for index in reversed(range(len(lines) - 1)):
         if not found[index] and lines[index].lstrip().startswith("for ("):

@@ -29,7 +29,7 @@ def is_used_by(run: Run) -> bool:
 
 
 def names(binary: Binary, module: Module, planned: Sequence[Function]) -> list[Function]:
-    """The module's own names. A function among them can still be called, as in any other run."""
+    """Return the module's own names. A run can still call its functions as in any other run."""
     import tvm_tirx
     from tvm_tirx.script import tirx as T
 
@@ -53,7 +53,7 @@ def _prepare(tvm_tirx: Any) -> None:
 
 
 def _calling(original: Callable[..., Any], function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """To TIRx, calling a function builds a call in another one. With arrays, it launches."""
+    """Launch a function if it is called with arrays. Otherwise TIRx builds a call, as usual."""
     launch = next((call for own, call in _callable if own is function), None)
     if launch and any(hasattr(value, "__dlpack__") for value in (*args, *kwargs.values())):
         return launch(*args, **kwargs)
@@ -61,7 +61,7 @@ def _calling(original: Callable[..., Any], function: Any, /, *args: Any, **kwarg
 
 
 def _find_headers() -> None:
-    """TVM looks for CUDA's headers in a toolkit. With none, it gets those of the wheels."""
+    """Point TVM at the CUDA headers of the wheels, if there is no toolkit for it to find."""
     from cuda.pathfinder import find_nvidia_header_directory
     from tvm_tirx.support.nvcc import find_cuda_path
 

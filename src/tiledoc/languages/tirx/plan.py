@@ -28,9 +28,9 @@ class Parameter(NamedTuple):
     name: str
     dtype: str
     shape: tuple[Expression, ...] | None = None
-    #: In bytes: what the generated code may assume of a tensor's address.
+    #: The alignment in bytes that the generated code may assume of a tensor's address.
     alignment: int = 1
-    #: In elements. Empty for a dense, row-major tensor.
+    #: The strides, in elements. They are empty for a dense, row-major tensor.
     strides: tuple[Expression, ...] = ()
 
 
@@ -61,7 +61,8 @@ Argument: TypeAlias = "Pointer | TensorMap | Expression"
 
 class Launch(NamedTuple):
     symbol: str
-    #: In the entry's order, which is not the function's: TIRx sorts them and drops unused ones.
+    #: These are in the entry's order, and not the function's, because TIRx sorts them and drops the
+    #: unused ones.
     arguments: tuple[Argument, ...]
     grid: tuple[Expression, ...]
     block: tuple[Expression, ...]
@@ -98,7 +99,7 @@ class Lowered(NamedTuple):
 
 
 def declared_launches(kernel: str, plan: Plan) -> list[record.Launch]:
-    """What is known of a function's launches before any call. A size that is not known is 0."""
+    """Describe a function's launches before it is called. A size that is not yet known is 0."""
 
     def sizes(expressions: tuple[Expression, ...]) -> list[int]:
         return [size if isinstance(size, int) else 0 for size in expressions]
@@ -111,13 +112,13 @@ def declared_launches(kernel: str, plan: Plan) -> list[record.Launch]:
 
 
 def _divide(a: float, b: float) -> float:
-    """As in C: the quotient of two integers is rounded towards zero."""
+    """Divide as C does, rounding the quotient of two integers towards zero."""
     if isinstance(a, int) and isinstance(b, int):
         return a // b if (a < 0) == (b < 0) else -(-a // b)
     return a / b
 
 
-#: By the names of TIRx's expression nodes; a cast goes by the kind of its result.
+#: The keys are the names of TIRx's expression nodes. A cast is keyed by the kind of its result.
 OPERATORS: dict[str, Callable[..., Any]] = {
     "Add": operator.add,
     "Sub": operator.sub,
@@ -150,7 +151,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
 
 
 def evaluate(expression: Expression, values: Mapping[str, Any]) -> Any:
-    """The value of ``expression``, given those of the names in it."""
+    """Return the value of ``expression``, given those of the names in it."""
     if isinstance(expression, Operation):
         operands = [evaluate(operand, values) for operand in expression.operands]
         return OPERATORS[expression.operator](*operands)

@@ -1,4 +1,4 @@
-"""Call a TIRx function: hold the arguments against its plan, then make its launches."""
+"""Calls a TIRx function: checks the arguments against its plan, and then makes its launches."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def call(
     kwargs: Mapping[str, Any],
     entries: Mapping[str, Callable[..., object]],
 ) -> None:
-    """``entries`` holds a launcher for each symbol of the binary."""
+    """Follow a plan. ``entries`` holds a launcher for each symbol of the binary."""
     values = _bind(plan, args, kwargs)
     try:
         _check(plan, values)

@@ -37,7 +37,7 @@ class Triton(Python):
 
 
 def _installed() -> list[str]:
-    """PyTorch's nightly builds bring Triton under a name of their own."""
+    """Whether Triton is installed. PyTorch's nightly builds bring it under another name."""
     known = packages.installed()
     return [f"{name} {known[name]}" for name in ("triton", "pytorch-triton") if name in known]
 

@@ -90,7 +90,7 @@ def _compile(module: Module, signature: Signature, target: Any) -> Binary:
 
 
 def _function(module: Module, signature: Signature, *, tuners: bool) -> tuple[Any, dict[str, Any]]:
-    """The function, and the names that its signature's values can use."""
+    """Return the function, and the names that its signature's values can use."""
     nodes = (node for text in signature.values.values() for node in ast.walk(ast.parse(text)))
     wanted = [signature.function, *(node.id for node in nodes if isinstance(node, ast.Name))]
     names = vars(module.create())
@@ -108,7 +108,7 @@ def _function(module: Module, signature: Signature, *, tuners: bool) -> tuple[An
 
 
 def _first_configuration(module: Module, signature: Signature) -> dict[str, Any]:
-    """With no GPU nothing can be timed, so an autotuned function takes its first configuration."""
+    """Take an autotuner's first configuration, because nothing can be timed without a GPU."""
     function = _function(module, signature, tuners=True)[0]
     while not isinstance(function, Autotuner | JITFunction):
         function = function.fn

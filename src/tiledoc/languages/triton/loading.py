@@ -1,4 +1,4 @@
-"""What a run sees of a Triton kernel. Triton launches as it always does, and is listened to."""
+"""What a run sees of a Triton kernel. Triton launches as usual, and tiledoc's hooks take note."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def names(binary: Binary) -> list[Function]:
 
 @cache
 def binary_of(compiled: Any) -> Binary:
-    """A `CompiledKernel`, as part of the page's kernel that defines its function."""
+    """Turn a `CompiledKernel` into a binary of the page's kernel that defines its function."""
     return running.attributed(products.binary_of(compiled), compiled.src.fn.fn)
 
 
@@ -90,7 +90,7 @@ def _note(compiled: Any, grid: list[int], args: Iterable[Any]) -> None:
 
 
 def _arrays(args: Iterable[tuple[str, Any]]) -> list[Argument]:
-    """A tensor descriptor stands for its tensor."""
+    """Pick out the array arguments. A tensor descriptor is replaced by its tensor."""
     inner = ((name, value.base if hasattr(value, "block_shape") else value) for name, value in args)
     return [describe(name, value) for name, value in inner]
 
@@ -108,7 +108,10 @@ def _tuning(original: Callable[..., Any], tuner: Any, /, *args: Any, **kwargs: A
 
 
 def _compiling_candidates(original: Callable[..., Any], tuner: Any, given: dict[str, Any]) -> Any:
-    """Triton would compile them one after another, while it keeps every other run off the GPU."""
+    """Compile an autotuner's candidates in parallel.
+
+    Triton would compile them one after another, while every other run is kept off the GPU.
+    """
 
     def compile_one(config: Any) -> None:
         # A candidate that fails here fails again when it is timed, and Triton deals with that.
@@ -126,7 +129,7 @@ def _compiling_candidates(original: Callable[..., Any], tuner: Any, given: dict[
 
 
 def _timing_candidate(original: Callable[..., Any], tuner: Any, /, *args: Any, **rest: Any) -> Any:
-    """An instrument must observe what the plain execution chose, so nothing is timed under one."""
+    """Time a candidate. Under an instrument, repeat the plain execution's choice instead."""
     if not (state.under and state.job):
         _tuners.append(None)
         try:
@@ -139,7 +142,8 @@ def _timing_candidate(original: Callable[..., Any], tuner: Any, /, *args: Any, *
         for launch in state.job.launches
         if launch.entry == tuner.base_fn.__name__ and launch.tuned == _settings(rest["config"])
     )
-    # The least time wins: a choice for these very arrays, and failing that, for any others.
+    # The autotuner picks the least time. So the plain execution's choice for these arrays gets the
+    # least, and its choice for other arrays the next least.
     ranks = [0.0 if all(arg in launch.args for arg in given) else 1.0 for launch in chosen]
     return [min(ranks, default=2.0)] * 3
 

@@ -15,7 +15,10 @@ _MUTATORS = ("append", "extend", "update")
 
 
 def needed_for(names: Iterable[str], text: str, *, tuners: bool) -> ast.Module:
-    """Without ``tuners``, a ``jit`` function loses the decorators above that one."""
+    """Return the statements that some names depend on.
+
+    Without ``tuners``, a ``jit`` function loses the decorators above that one.
+    """
     statements = [part for node in ast.parse(text).body for part in _split(node)]
     for node in () if tuners else statements:
         if isinstance(node, ast.FunctionDef):
@@ -30,7 +33,7 @@ def needed_for(names: Iterable[str], text: str, *, tuners: bool) -> ast.Module:
 
 
 def _split(node: ast.stmt) -> Iterator[ast.stmt]:
-    """``import torch, triton`` is two statements."""
+    """Split a statement such as ``import torch, triton`` into one for each module."""
     if isinstance(node, ast.Import):
         yield from (ast.copy_location(ast.Import([alias]), node) for alias in node.names)
     else:
@@ -38,7 +41,7 @@ def _split(node: ast.stmt) -> Iterator[ast.stmt]:
 
 
 def _uses(node: ast.stmt) -> tuple[set[str], set[str]]:
-    """The module's names that a statement sets, and those that it reads. ``*`` is any name."""
+    """Return the names that a statement sets, and those that it reads. ``*`` means any name."""
     if isinstance(node, ast.ImportFrom) and "*" in node.names[0].name:
         return {"*"}, set()
     if isinstance(node, ast.ImportFrom) and node.module == "__future__":

@@ -23,7 +23,7 @@ _LOCATION = re.compile(r" loc\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
 
 
 def binary_of(compiled: Any) -> Binary:
-    """One specialisation of a function. It belongs to no kernel yet."""
+    """Make a binary of one specialisation of a function. It belongs to no kernel yet."""
     file = PurePath(compiled.src.fn.fn.__code__.co_filename).name
     ptx, cubin = compiled.asm["ptx"], compiled.asm["cubin"]
     (declared,), (entry,) = read_entries(ptx, ""), entries_of(cubin)
@@ -42,7 +42,7 @@ def binary_of(compiled: Any) -> Binary:
 
 
 def _variant(compiled: Any) -> str:
-    """What it was specialised for, as in ``scale, *fp32, BLOCK=128, num_warps=4``."""
+    """Label a specialisation, as in ``scale, *fp32, BLOCK=128, num_warps=4``."""
     source = compiled.src
     constants = {path[0]: value for path, value in source.constants.items() if not path[1:]}
     stated = {p.name: constants.get(p.num) for p in source.fn.params if p.is_constexpr}
@@ -67,7 +67,7 @@ def _led_to_callers(ptx: str, file: str) -> str:
 
 
 def _stage(ttgir: str, file: str) -> Stage:
-    """TTGIR without its locations, which say instead where each line comes from."""
+    """Remove the locations from TTGIR, and keep them as the origin of each line."""
     aliases = dict(_ALIAS.findall(ttgir))
 
     def lines_in(location: str) -> Iterator[int]:
@@ -83,7 +83,7 @@ def _stage(ttgir: str, file: str) -> Stage:
 
 
 def compile_error(error: BaseException, text: str) -> tuple[str, int] | None:
-    """What Triton refused, and at which line of a module's text; 0 if it is in no line of it.
+    """Return Triton's error, and its line in a module's text, or 0 if it is not in that text.
 
     Triton wraps the error once for each call that leads to it, and counts lines from each ``def``.
     """
@@ -103,7 +103,7 @@ def compile_error(error: BaseException, text: str) -> tuple[str, int] | None:
 
 
 def use_own_cache() -> None:
-    """Triton compiles afresh, into the working folder, whatever its cache on this machine holds."""
+    """Make Triton compile afresh into the working folder, ignoring this machine's cache."""
     os.environ["TRITON_CACHE_DIR"] = str(Path(".triton").absolute())
     for name in ("CACHE_MANAGER", "KERNEL_OVERRIDE", "DISABLE_LINE_INFO", "INTERPRET"):
         os.environ.pop(f"TRITON_{name}", None)

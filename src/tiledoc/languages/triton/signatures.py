@@ -35,7 +35,7 @@ def canonical(option: str) -> str:
 
 
 def parse(option: str) -> list[Signature]:
-    """One or more signatures, apart by semicolons, commas or lines."""
+    """Parse one or more signatures, which are separated by semicolons, commas or lines."""
     return [_signature(text) for text in split_outside_brackets(option, ",;\n") or [""]]
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def with_addresses(app: Sphinx, docname: str, html: str) -> str:
-    """A page whose name starts with a slash is one of the site's own."""
+    """Fill in the links of some HTML. A page name that starts with a slash is the site's own."""
     from tiledoc.headers.sections import INSTRUCTIONS, fill_links
 
     pages: dict[str, str] = {}

@@ -69,7 +69,7 @@ class CommentDirective(SphinxDirective):
 
 
 def _folders(env: BuildEnvironment, origin: Location) -> tuple[Path, ...]:
-    """Breathe reads a path from the page that shows it, so that page's place is tried as well."""
+    """Return where to look for a file. Breathe looks beside the page, so that is tried too."""
     source = Path(env.srcdir)
     return Path(origin.path).parent, source / docname_of(env, ""), source
 
@@ -91,7 +91,7 @@ def _with_file_found(env: BuildEnvironment, line: str, origin: Location) -> str:
 
 
 class Sought(NamedTuple):
-    """A file that a comment names. Its page is read again when the search would end otherwise."""
+    """A file that a comment names. Its page is read again if a search would find another file."""
 
     name: str
     folders: tuple[Path, ...]
@@ -107,7 +107,7 @@ def _lines(env: BuildEnvironment, mark: str, piece: Embedded) -> Iterator[tuple[
 
 
 def as_document(env: BuildEnvironment, pieces: dict[str, Embedded]) -> StringList:
-    """All of a page's reST as one text, whose lines are still those of their headers."""
+    """Join all of a page's reST into one text, in which each line keeps its place in its header."""
     text = StringList()
     for mark, piece in pieces.items():
         for line, origin in _lines(env, mark, piece):

@@ -26,7 +26,7 @@ _references: WeakKeyDictionary[BuildEnvironment, Reference] = WeakKeyDictionary(
 
 
 def reference_of(env: BuildEnvironment) -> Reference | None:
-    """None if the project documents no headers."""
+    """Return the header reference, or None if the project documents no headers."""
     return _references.get(env)
 
 
@@ -85,7 +85,7 @@ def _check_settings(app: Sphinx, config: Config) -> None:
 
 
 def _aliases(stated: object) -> dict[str, str]:
-    """A list of ``name=text`` strings, as a Doxyfile has them, is accepted too."""
+    """Read the aliases from a dict, or from a list of ``name=text`` strings as in a Doxyfile."""
     if isinstance(stated, list | tuple):
         stated = dict(str(line).partition("=")[::2] for line in stated)
     if not isinstance(stated, Mapping):

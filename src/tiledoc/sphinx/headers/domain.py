@@ -90,7 +90,7 @@ def in_other_sites(env: BuildEnvironment, name: str) -> bool:
 
 
 class HeaderDomain(Domain):
-    """Holds nothing itself: the reference has its own cache."""
+    """The domain of header symbols. It stores nothing, as the reference has its own cache."""
 
     name = "header"
     label = "C++"
@@ -159,7 +159,7 @@ def _resolve_cpp_role(
 def _leave_as_code(
     app: Sphinx, env: BuildEnvironment, node: pending_xref, code: nodes.Element
 ) -> nodes.Element | None:
-    """A name that leads nowhere was reported already, with its reason."""
+    """Show an unresolved name as plain code. It has already been reported, with its reason."""
     return code if node.get("refdomain") == HeaderDomain.name else None
 
 
@@ -170,4 +170,5 @@ def setup(app: Sphinx) -> None:
     register_role(app, "header-file", HeaderRole("file"))
     app.connect("doctree-read", _note_cpp_roles)
     app.connect("missing-reference", _resolve_cpp_role, priority=400)
-    app.connect("missing-reference", _leave_as_code, priority=900)  # after intersphinx
+    # This must run after intersphinx.
+    app.connect("missing-reference", _leave_as_code, priority=900)

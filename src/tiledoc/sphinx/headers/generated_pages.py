@@ -35,7 +35,7 @@ class header_section(nodes.General, nodes.Element):
 
 
 def outlines(env: BuildEnvironment) -> dict[str, str]:
-    """For each of our documents, a digest of what it was last read from."""
+    """Return, for each of our documents, a digest of what it was last read from."""
     known: dict[str, str] = vars(env).setdefault("tiledoc_header_outlines", {})
     return known
 

@@ -35,11 +35,11 @@ class Use(NamedTuple):
     page_title: str
     name: str
     href: str
-    #: False if it may mean another overload, or if it includes the file through another.
+    #: This is false if the kernel may mean another overload, or includes the file only indirectly.
     direct: bool
 
 
-#: By the page and the anchor of what is used.
+#: The key is the page and the anchor of the entry or file that is used.
 _uses: WeakKeyDictionary[BuildEnvironment, dict[str, list[Use]]] = WeakKeyDictionary()
 
 

@@ -22,13 +22,13 @@ _BLOCKS: dict[str, type[nodes.Element]] = {
     "blockquote": nodes.block_quote,
 }
 _PARAGRAPHS = ("p", "div", "details", "summary", "caption")
-#: What is of use only on a screen.
+#: These are useful only on a screen.
 _LEFT_OUT = {"linenos", *(f"tdh-{n}" for n in "crumbs graph actions filter cards jumps".split())}
 _EMPTY = ("br", "hr", "wbr", "input")
 
 
 class _Converter(HTMLParser):
-    """It relies on the HTML being well formed, which `tiledoc.headers.render.tags` sees to."""
+    """Converts HTML to nodes. `tiledoc.headers.render.tags` ensures that it is well formed."""
 
     def __init__(self, marks: re.Pattern[str], embedded: Callable[[str], list[nodes.Node]]) -> None:
         super().__init__()
@@ -119,7 +119,7 @@ class _Converter(HTMLParser):
 def to_nodes(
     html: str, marks: re.Pattern[str], embedded: Callable[[str], list[nodes.Node]]
 ) -> list[nodes.Node]:
-    """``embedded`` gives the nodes for each placeholder that ``marks`` finds."""
+    """Convert HTML. ``embedded`` gives the nodes for each placeholder that ``marks`` finds."""
     converter = _Converter(marks, embedded)
     converter.feed(html)
     converter.close()

@@ -22,7 +22,7 @@ _INDEXES = {"files": ("file", "source"), "namespaces": ("namespace",), "topics":
 def hidden_toctree(
     parent: str, entries: list[tuple[str | None, str]], included: list[str]
 ) -> addnodes.toctree:
-    """Only ``entries`` are in the sidebar, while a book holds all that is ``included``."""
+    """Make a toctree that shows only ``entries`` in the sidebar, but ``included`` in a book."""
     return addnodes.toctree(
         parent=parent,
         entries=entries,

@@ -27,7 +27,7 @@ _NOT_SET = 'no headers are documented, so "{}" leads nowhere; set tiledoc_header
 def _track_copies(
     app: Sphinx, reference: Reference, results: Results, docname: str, marks: Iterable[str]
 ) -> None:
-    """A page that copies parsed reST follows the page that holds it, and the runs in that."""
+    """Rewrite a page that copies parsed reST whenever the original, or a run in it, changes."""
     env = app.env
     homes = {reference.manifest.homes.get(mark) for mark in marks}
     for home in sorted({docname_of(env, page) for page in homes if page} - {docname}):

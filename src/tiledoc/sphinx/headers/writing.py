@@ -63,7 +63,7 @@ class _Pieces:
         return [nodes.container("", *children, classes=["tdh-rst"])]
 
     def _copy(self, mark: str, home: str, docname: str) -> nodes.Element:
-        """The page that parsed a piece keeps its labels, and a copy gets ids of its own."""
+        """Copy a piece with new ids. Its labels stay with the page that parsed it."""
         if home not in self._parsed and home in self.env.all_docs:
             found = self.env.get_doctree(home).findall(comment_rst)
             self._parsed[home] = {node["mark"]: node for node in found}
@@ -83,7 +83,7 @@ class _Pieces:
 
 
 class FillSections(SphinxPostTransform):
-    """It comes before Sphinx's own transforms, which then resolve what the reST refers to."""
+    """Fills in sections before Sphinx's own transforms resolve the references in their reST."""
 
     default_priority = 1
 

@@ -34,7 +34,8 @@ def setup(app: Sphinx) -> None:
     app.add_domain(PtxDomain)
     register(app, "instruction", InstructionDirective)
     register_role(app, "ptx", PtxRole())
-    app.connect("tiledoc-results", index_entries, priority=100)  # before those who link to them
+    # This must run before the handlers that link to entries.
+    app.connect("tiledoc-results", index_entries, priority=100)
     app.connect("tiledoc-results", check_forms)
     app.connect("doctree-resolved", fill_tables)
     app.connect("tiledoc-results", find_uses)

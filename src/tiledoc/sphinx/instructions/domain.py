@@ -40,7 +40,7 @@ class Mention(NamedTuple):
 
 
 def longest_name(mnemonic: str, names: Container[str]) -> str | None:
-    """The longest of ``names`` that is ``mnemonic`` less some trailing modifiers."""
+    """Return the longest of ``names`` that ``mnemonic`` starts with, in whole modifiers."""
     while mnemonic and mnemonic not in names:
         mnemonic = mnemonic[: max(mnemonic.rfind("."), mnemonic.rfind("::"), 0)]
     return mnemonic or None
@@ -48,7 +48,7 @@ def longest_name(mnemonic: str, names: Container[str]) -> str | None:
 
 class PtxRole(XRefRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        # The role has other names than its domain's, and links alike under each.
+        # The role can be used under several names, and must link in the same way under each.
         self.name = "ptx:instruction"
         return super().run()
 
@@ -67,7 +67,7 @@ class PtxRole(XRefRole):
 
 
 class PtxDomain(Domain):
-    """Entries live in the store, which purges and merges them."""
+    """The domain of instructions. Its entries live in the store, which purges and merges them."""
 
     name = "ptx"
     label = "PTX"
@@ -76,7 +76,7 @@ class PtxDomain(Domain):
 
     def __init__(self, env: BuildEnvironment) -> None:
         super().__init__(env)
-        #: Filled once every page is read.
+        #: This is filled in once every page has been read.
         self.entries: dict[str, Entry] = {}
 
     def find(self, mnemonic: str) -> Entry | None:
@@ -129,7 +129,7 @@ def _domain(env: BuildEnvironment) -> PtxDomain:
 
 
 def entries_of(env: BuildEnvironment) -> dict[str, Entry]:
-    """Each entry under each of its names, once every page is read."""
+    """Return each entry under each of its names. Call this once every page has been read."""
     return _domain(env).entries
 
 
@@ -139,7 +139,7 @@ def _other_sites(env: BuildEnvironment) -> dict[str, object]:
 
 
 def index_entries(app: Sphinx, results: Results) -> None:
-    """Also reports a name with two entries and, in a site that has entries, a dead link."""
+    """Index the entries, and report names with two entries and links that find no entry."""
     entries = _domain(app.env).entries = {}
     for _, entry in collected(app.env, Entry):
         first = entries.setdefault(entry.name, entry)
@@ -154,12 +154,12 @@ def index_entries(app: Sphinx, results: Results) -> None:
 
 
 def instruction_url(app: Sphinx, docname: str, mnemonic: str) -> str | None:
-    """The link from an HTML page to the entry for ``mnemonic``, if there is one."""
+    """Return the link from an HTML page to the entry for ``mnemonic``, if there is one."""
     if entry := _domain(app.env).find(mnemonic):
         return pages.link(app, docname, entry.docname, entry.anchor)
     return None
 
 
 def entries_digest(env: BuildEnvironment) -> str:
-    """Changes when a link to an entry may change."""
+    """Return a digest that changes whenever a link to an entry may change."""
     return digest(*(" ".join(e[:4]) for e in _domain(env).entries.values()))

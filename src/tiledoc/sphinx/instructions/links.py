@@ -44,7 +44,7 @@ def note_blocks(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def note_linking_pages(app: Sphinx, results: Results) -> None:
-    """They are rewritten when an entry is added, moved or removed."""
+    """Have the pages that link to entries rewritten when one is added, moved or removed."""
     entries = entries_digest(app.env)
     for page in {page for kind in (HasPtx, Mention) for page, _ in collected(app.env, kind)}:
         depends(app, page, entries)

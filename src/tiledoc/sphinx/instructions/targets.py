@@ -70,7 +70,7 @@ def _ask(app: Sphinx, results: Results, forms: list[Form]) -> Support | str:
 
 
 def _answers(app: Sphinx, results: Results, codes: list[str]) -> Support | None:
-    """The kept answers while they serve, or else this machine's, which are then kept."""
+    """Return the kept answers if they are enough. Otherwise ask the assembler, and keep those."""
     from tiledoc.instructions.support import find_support, has_assembler
     from tiledoc.project.kept import target_table
 
@@ -107,7 +107,7 @@ def fill_tables(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def _rows(forms: list[tuple[str, str, str]], support: Support) -> dict[tuple[str, ...], list[str]]:
-    """Forms that the same targets accept share a row; the most widely accepted come first."""
+    """Group the forms that the same targets accept into rows, the most widely accepted first."""
     verdicts = Counter(m for m, _ in {(m, support.accepting(code)) for m, _, code in forms})
     rows: dict[tuple[str, ...], list[str]] = {}
     for mnemonic, statement, code in forms:

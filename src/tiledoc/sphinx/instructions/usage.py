@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from tiledoc.project.results import Results
 
-#: The rest of a longer list is folded.
+#: Uses beyond this many are folded away.
 SHOWN = 4
 _THEN = "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
 
@@ -44,9 +44,9 @@ class Use(NamedTuple):
 class Usage(NamedTuple):
     #: The names of the entries that each kernel compiles to, by its page and anchor.
     compiled: dict[tuple[str, str], list[str]]
-    #: By an entry's page and anchor, the most instructive first.
+    #: The uses of each entry, by its page and anchor. The most instructive come first.
     uses: dict[tuple[str, str], list[Use]]
-    #: Whether every kernel's PTX was at hand, so that an empty list means "none".
+    #: Whether every kernel's PTX was available. Only then does an empty list mean "not used".
     complete: bool
 
 
@@ -54,7 +54,7 @@ _usage: WeakKeyDictionary[BuildEnvironment, Usage] = WeakKeyDictionary()
 
 
 def compiled_in(env: BuildEnvironment, page: str, section: outline.Section) -> list[str]:
-    """The names of the entries that a section's kernels compile to."""
+    """Return the names of the entries that a section's kernels compile to."""
     compiled = _usage[env].compiled
     return sorted({name for anchor in section.ids for name in compiled.get((page, anchor), ())})
 
@@ -64,10 +64,10 @@ def best_use(env: BuildEnvironment, entry: Entry) -> Use | None:
 
 
 def _mnemonics(binaries: list[Binary]) -> list[str] | None:
-    """None where a kernel's PTX is not at hand."""
+    """Return the mnemonics in a kernel's binaries, or None if its PTX is not available."""
     from tiledoc.instructions.ptx_text import mnemonics
 
-    # Every kernel reads its arguments with ld.param, which makes none of them an example of ld.
+    # Every kernel reads its arguments with ld.param, so that does not count as a use of ld.
     found = {m for binary in binaries for m in mnemonics(binary.ptx) if ".param" not in m}
     return sorted(found) if binaries else None
 
@@ -127,9 +127,10 @@ def _list_uses(env: BuildEnvironment, usage: Usage, kernels: dict[tuple[str, str
 
 
 def _ranked(uses: list[Use], mentions: dict[str, int]) -> list[Use]:
-    """The lesson is on the first page that names the instruction about as often as any other does.
+    """Sort an instruction's uses, starting with the page that teaches it.
 
-    Its sections come first, and among them one that has the instruction in its title.
+    That is the first page that names the instruction about as often as any other does. Among its
+    sections, one that has the instruction in its title comes first.
     """
     enough = 0.4 * max(mentions.values())
     teacher = next(page for page, count in mentions.items() if count >= enough)

@@ -38,7 +38,7 @@ class Shown(NamedTuple):
     name: str
     code: str
     unit: str
-    #: Its cost over the ideal in the whole trace.
+    #: Its cost divided by the ideal, over the whole trace.
     waste: float
     total: str
 
@@ -103,7 +103,7 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
 
 
 def _leaner(panels: Sequence[Panel], warp: int, last: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Fewer and fewer requests, for as long as they are a large part of the file."""
+    """Offer versions with fewer and fewer requests, while those are a large part of the file."""
     for most in _FEWER:
         if len(json.dumps(last["data"])) > _SMALL_BYTES:
             yield (last := _stepping(panels, warp, most))

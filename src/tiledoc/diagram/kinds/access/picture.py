@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 
 def shape_of(site: Site, request: Request) -> tuple[Shape, int]:
-    """The shape, and the lowest address."""
+    """Split a request into its shape and its lowest address."""
     taken = {lane: a for lane, a in enumerate(request.addresses) if a is not None}
     if request.space == "global":
         sectors = sorted({address // SECTOR for address in taken.values()})
@@ -63,7 +63,7 @@ def _wavefronts(site: Site, request: Request) -> dict[int, int]:
 
 
 def axes(region: Region) -> list[tuple[int, int]] | None:
-    """Each axis that moves, with its stride, largest first. None if it cannot be indexed so."""
+    """Return each axis with its stride, largest first, or None if the strides cannot index it."""
     moving = [(n, step) for n, step in enumerate(region.strides) if step and region.shape[n] > 1]
     if not region.name or any(step < 0 for _, step in moving):
         return None
@@ -71,7 +71,7 @@ def axes(region: Region) -> list[tuple[int, int]] | None:
 
 
 def element(address: int, regions: Sequence[Region]) -> str:
-    """Such as ``X[5, 6]``."""
+    """Name the element at an address, as in ``X[5, 6]``."""
     region = regions[address >> OFFSET_BITS]
     offset = address % (1 << OFFSET_BITS) - region.start
     if (moving := axes(region)) is None:

@@ -42,7 +42,7 @@ class Selection(NamedTuple):
 
 
 def select(view: View, trace: Trace, results: Results, *, several: bool) -> list[Selection]:
-    """The launches that have the view's accesses. Unless ``several`` will do, that must be one."""
+    """Find the launches with the view's accesses. Without ``several``, there must be just one."""
     labels = list(dict.fromkeys(launch.label for launch in trace.launches))
     label = match_label(view.launch, labels) if view.launch else ""
     if label is None:

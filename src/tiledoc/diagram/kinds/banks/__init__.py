@@ -29,7 +29,7 @@ class Case(NamedTuple):
     """One access in one layout."""
 
     cost: conflicts.Cost
-    #: Zero if it was not measured.
+    #: This is zero if it was not measured.
     cycles: float
 
     @property

@@ -10,7 +10,7 @@ from tiledoc.diagram.kinds.chart.spec import ChartSpec
 
 
 def arrange(spec: ChartSpec, found: Readings, rules: list[Reading], unit: Unit) -> dict[str, Any]:
-    """Variables for the template. ``rules`` are the baseline and the ceilings."""
+    """Compute the template's variables. ``rules`` are the baseline and the ceilings."""
     shown = [point for point in found.points if point.known]
     flat = [rule for rule in rules if rule.metric == spec.measure]
     values = [value for reading in (*shown, *flat) for value in (reading.low, reading.high)]

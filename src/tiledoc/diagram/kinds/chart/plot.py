@@ -68,7 +68,7 @@ def through(values: Sequence[float], log: bool) -> Scale:
         pixels = (scale.at(b) - scale.at(a)) * NARROW[0] / 100
         return pixels >= 3.6 * len(tick_text(a) + tick_text(b)) + 4
 
-    # Of many sizes that double, every second or third will do.
+    # If there are many sizes that double, every second or third one is enough.
     for stride in range(1, len(own) // 3 + 1 if log and len(own) > 5 else 2):
         ticks = own[::-stride][::-1]
         if all(apart(a, b) for a, b in pairwise(ticks)):
@@ -144,7 +144,7 @@ class _Plan:
         self.lines = [[_box(spot, width, 0) for spot in dots] for width in widths]
 
     def fit(self, wish: Wish, *, crossing: bool) -> Label | None:
-        """With ``crossing``, a label that cannot avoid the lines may lie across them."""
+        """Place one label. With ``crossing``, it may lie across lines that it cannot avoid."""
         tries = product(wish.texts, (True, False) if crossing else (True,), wish.spots, _SIDES)
         for text, careful, spot, side in tries:
             (dx, dy), half = _SIDES[side], 3.1 * len(text) + 1
@@ -165,7 +165,7 @@ def _box(spot: Spot, width: int, radius: float) -> Box:
 
 
 def _free(box: Box, others: Sequence[Box], width: int) -> bool:
-    """A box is its centre, and half of its width and height."""
+    """Whether a box is clear. A box is given as its centre, and half its width and height."""
     x, y, w, h = box
     inside = w <= x <= width - w and h <= y <= HEIGHT - h
     return inside and all(abs(x - a) >= w + c or abs(y - b) >= h + d for a, b, c, d in others)

@@ -14,7 +14,7 @@ from tiledoc.model.units import three_digits
 if TYPE_CHECKING:
     from tiledoc.model.record import Bench
 
-#: For each metric, the least largest value at which a unit is used, its size, and its name.
+#: The units of each metric. Each has the value from which a chart uses it, its size, and its name.
 _UNITS: dict[str, tuple[tuple[float, float, str], ...]] = {
     "flops": ((1e11, 1e12, "TFLOP/s"), (0, 1e9, "GFLOP/s")),
     "bytes": ((1e8, 1e9, "GB/s"), (0, 1e6, "MB/s")),
@@ -156,7 +156,7 @@ class _Reader:
         if rival:
             stated = self.spec.baseline
             name = stated.label if stated and stated.bench == rival.label else ""
-            # The rival did the same work, so its rate follows from its time alone.
+            # The baseline did the same work, so its rate follows from its time alone.
             value = _rate(bench, reading.metric, rival.seconds, at)
             against = self.spec.versus or name or rival.label
             return reading._replace(

@@ -60,7 +60,7 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
 
 
 def _verdict(spec: Dataflow, steps: list[Action], kernel: Kernel, results: Results) -> Verdict:
-    """A kernel may have several binaries. The spec is held against the one with its entry."""
+    """Check the spec against a kernel, using the binary that has the spec's entry function."""
     # A binary with no PTX can neither confirm an instruction nor refute it.
     offered = [
         b for b in (results.binary(kernel.name), *results.binaries(kernel.name)) if b and b.ptx

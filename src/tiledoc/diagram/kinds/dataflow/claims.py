@@ -1,4 +1,4 @@
-"""Holds each step against one kernel: its lines must exist, and compile to what it names."""
+"""Checks each step against one kernel: its lines must exist, and compile to what it names."""
 
 from __future__ import annotations
 

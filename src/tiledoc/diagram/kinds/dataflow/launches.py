@@ -1,4 +1,4 @@
-"""Holds a spec's global operands and thread count against a kernel's launches.
+"""Checks a spec's global operands and thread count against a kernel's launches.
 
 Those are the recorded launches or, where there is none, the ones that the code itself declares.
 """
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Comparison(NamedTuple):
     """The outcome for the launch that agrees best."""
 
-    #: What the spec was held against, such as ``a launch on NVIDIA H100``. Empty if nothing.
+    #: What the spec was checked against, such as ``a launch on NVIDIA H100``, if anything.
     against: str = ""
     operands: Sequence[Operand] = ()
     threads: bool = False

@@ -1,8 +1,8 @@
-"""Holds a spec's operands in shared memory against what the compiled kernel sets aside.
+"""Checks a spec's operands in shared memory against what the compiled kernel sets aside.
 
 PTX gives the bytes of each shared array, but not its shape or type. An operand may also be one
-stage of an array, or leave its padding out. So a size is confirmed only if it is that of the
-array of the same name, and is a mistake only if no array could hold such an operand.
+stage of an array, or leave its padding out. So a size is confirmed only if it is that of the array
+of the same name, and is a mistake only if no array could hold such an operand.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _MOST_SPARE = 16
 
 class Array(NamedTuple):
     symbol: str
-    #: In bytes. Dynamic shared memory has 0.
+    #: The size in bytes, which is 0 for dynamic shared memory.
     size: int
 
     def is_called(self, name: str) -> bool:

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from tiledoc.project.results import Results
 
 SPEC = LayoutSpec
-#: An owner with more values than this gets a list in place of buttons; then, no picker at all.
+#: An owner with more values than the first limit gets a list in place of buttons. With more than
+#: the second, it gets no picker at all.
 MAX_BUTTONS, MAX_OPTIONS = 32, 1024
 
 

@@ -59,7 +59,8 @@ class Picture:
         distinct = sorted(set(self.values[self.colour]))
         if (self.operand or self.colour == "reg") and len(distinct) <= REGISTERS:
             return {value: f"s{rank}" for rank, value in enumerate(distinct)}
-        # A sequence is coloured in stretches, so that its course shows. Anything else cycles.
+        # A sequence is coloured in stretches, so that its direction shows. Other values cycle
+        # through the colours.
         stretch = math.ceil(len(distinct) / COLOURS) if self.colour == self.spec.path else 1
         return {value: f"k{rank // stretch % COLOURS}" for rank, value in enumerate(distinct)}
 

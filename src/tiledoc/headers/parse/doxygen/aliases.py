@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping
 from tiledoc.headers.comment import Comment
 from tiledoc.headers.parse.doxygen.verbatim import COMMAND, LITERAL, is_rst
 
-#: Aliases may use one another. One use stops growing at this many characters.
+#: Aliases may use one another, so the expansion of one use is cut off at this many characters.
 _LONGEST = 100_000
 
 
 def _arguments(text: str, at: int) -> tuple[str, int] | None:
-    """What the braces at ``at`` hold, and where they end."""
+    """Return what the braces at ``at`` hold, and where they end."""
     if text[at : at + 1] != "{":
         return None
     depth = 0

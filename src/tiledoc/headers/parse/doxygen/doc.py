@@ -50,7 +50,7 @@ class Parameter(NamedTuple):
     text: str
     #: ``in``, ``out`` or both.
     direction: str = ""
-    #: Whether ``\\tparam`` described it.
+    #: Whether ``\tparam`` described it.
     of_template: bool = False
 
 
@@ -63,7 +63,7 @@ class Doc:
     #: Labelled paragraphs, such as ``Returns``.
     remarks: list[tuple[str, str]] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
-    #: The names that ``\\anchor`` and ``\\section`` define, each with its title.
+    #: The names that ``\anchor`` and ``\section`` define, each with its title.
     anchors: dict[str, str] = field(default_factory=dict)
     #: What each placeholder stands for.
     pieces: dict[str, Verbatim] = field(default_factory=dict)
@@ -72,7 +72,7 @@ class Doc:
 
 
 def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
-    """Each paragraph, with the command that opens it."""
+    """Split text into paragraphs, each with the command that opens it."""
     command, start, held = "", 0, ""
     for mark in _BREAK.finditer(text):
         if mark["ticks"]:
@@ -89,7 +89,7 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
 
 
 def opening(text: str, doc: Doc) -> str:
-    """The prose with which a paragraph starts, before any list or block."""
+    """Return the prose with which a paragraph starts, before any list or block."""
     text = _STARTS_BLOCK.split(text.strip(), maxsplit=1)[0]
     for mark in PLACEHOLDER.finditer(text):
         piece = doc.pieces.get(mark[0])
@@ -125,7 +125,7 @@ def _aside(doc: Doc, label: str, text: str) -> str:
 
 
 def _described(doc: Doc, command: str, text: str) -> str:
-    """What a paragraph adds to the description. The rest of it goes to its place in ``doc``."""
+    """Return what a paragraph adds to the description, and store the rest of it in ``doc``."""
     line, _, rest = text.partition("\n")
     if command in ("param", "tparam"):
         _add_parameter(doc, command, text)
@@ -160,7 +160,7 @@ def _without_switches(doc: Doc, text: str) -> str:
         doc.groups += (match["groups"] or "").split()
         if match["anchor"]:
             doc.anchors[match["anchor"]] = match["anchor"]
-        # A command on a line of its own takes the line with it.
+        # If a command has a line to itself, that whole line is removed.
         alone = not text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip()
         return "" if alone else match["end"] or ""
 
@@ -180,7 +180,8 @@ def _read(comment: Comment) -> Doc:
         elif command or not body:
             body.append(_described(doc, command, part).strip())
         else:
-            # Indentation is Markdown's, where it nests lists and marks code. Tags ignore it.
+            # Indentation matters to Markdown, where it nests lists and marks code, but not inside
+            # tags.
             is_tag = re.match(r"\s*<[/a-zA-Z]", part)
             body.append(part.strip() if is_tag else part.strip("\n"))
         body = body if body[-1:] != [""] else body[:-1]
@@ -197,5 +198,5 @@ def _read(comment: Comment) -> Doc:
 
 
 def read_doc(comment: Comment) -> Doc:
-    """The result is shared between equal comments, and must not be changed."""
+    """Parse a comment. Equal comments share one result, so it must not be changed."""
     return _read(comment if comment.fingerprint is comment else Comment(comment.text))

@@ -36,7 +36,7 @@ class Hiding:
     """Reads a header's comments in order. A ``\\cond`` also covers the code up to its end."""
 
     def __init__(self) -> None:
-        #: Each open ``\\cond``, and whether it hides.
+        #: Each open ``\cond``, and whether it hides.
         self.open: list[tuple[Location, bool]] = []
         #: The offsets at which hidden code starts and ends, in turn.
         self._edges: list[int] = []
@@ -49,7 +49,7 @@ class Hiding:
         return bisect_right(self._edges, offset) % 2 == 1
 
     def visible(self, comment: Comment, offset: int) -> Comment:
-        """What is left of the comment at ``offset``."""
+        """Return what is left of the comment at ``offset`` once its hidden parts are removed."""
         was_active = self._active
         if not _MARK.search(comment.text):
             return Comment() if was_active else comment

@@ -54,7 +54,7 @@ def to_markdown(inline_rst: str) -> str:
 
 
 def opening_paragraph(rst: str) -> str:
-    """Titles, directives and lists before it are passed over."""
+    """Return the first paragraph, skipping any titles, directives and lists before it."""
     for paragraph in re.split(r"\n\s*\n", rst.strip("\n")):
         if underlines := list(_UNDERLINE.finditer(paragraph)):
             paragraph = paragraph[underlines[-1].end() + 1 :]

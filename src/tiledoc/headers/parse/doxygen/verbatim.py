@@ -17,7 +17,7 @@ from tiledoc.model.source import digest
 
 Kind = Literal["code", "math", "display math", "rst", "inline rst", "copy", "aside"]
 PLACEHOLDER = re.compile("\x02[0-9a-f]+\x03")
-#: What stands before a command. An address such as ``me@example.org`` holds none.
+#: This matches the start of a command, but not the @ of an address such as ``me@example.org``.
 COMMAND = r"(?<![\w\\@])[\\@]"
 _ONLY_ELSEWHERE = ("latexonly", "manonly", "rtfonly", "xmlonly", "docbookonly")
 _ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
@@ -80,12 +80,12 @@ def is_rst(match: re.Match[str]) -> bool:
 
 
 def masked(text: str) -> str:
-    """The text with everything in which commands mean nothing overwritten."""
+    """Overwrite the parts of a text in which commands have no meaning."""
     return LITERAL.sub(lambda match: spaces(match[0]).replace(" ", "\x02"), text)
 
 
 def unindent(text: str) -> str:
-    """The first line follows a command, so its indent says nothing about the others'."""
+    """Remove the common indent. The first line follows a command, so its indent is ignored."""
     first, newline, rest = text.partition("\n")
     return f"{first.strip()}{newline}{textwrap.dedent(rest)}"
 
@@ -105,7 +105,7 @@ def _rst(match: re.Match[str], comment: Comment) -> Verbatim:
 
 
 def _directive(match: re.Match[str], comment: Comment) -> Verbatim | None:
-    """Sphinx finds, copies and watches files, so a command that names one becomes reST."""
+    """Turn a command that names a file into reST, so that Sphinx finds, copies and watches it."""
     if image := match["image"] or match["picture"] or match["src"]:
         if match["output"] and match["output"].lower() != "html":
             return None
@@ -153,7 +153,7 @@ def _piece(match: re.Match[str], comment: Comment) -> Verbatim | None:
 
 
 def lift(comment: Comment) -> tuple[str, dict[str, Verbatim]]:
-    """The comment's prose, and what each placeholder in it stands for."""
+    """Return the comment's prose, and what each placeholder in it stands for."""
     pieces: dict[str, Verbatim] = {}
 
     def replace(match: re.Match[str]) -> str:

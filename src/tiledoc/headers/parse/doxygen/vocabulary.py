@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-#: They open a labelled paragraph that follows the parameters.
+#: These commands open a labelled paragraph that follows the parameters.
 REMARKS = {
     **dict.fromkeys(("return", "returns", "result", "retval"), "Returns"),
     **dict.fromkeys(("see", "sa"), "See also"),
@@ -14,17 +14,17 @@ REMARKS = {
     "pre": "Precondition",
     "post": "Postcondition",
 }
-#: They open a labelled paragraph that stays where it was written.
+#: These commands open a labelled paragraph that stays where it was written.
 ASIDES = {
     **dict.fromkeys(("note", "remark", "remarks"), "Note"),
     **dict.fromkeys(("warning", "attention"), "Warning"),
     **{word: word.title() for word in ("deprecated", "bug", "important", "example")},
     "todo": "To do",
 }
-#: Their first word is a value or a type.
+#: The first word after these commands is a value or a type.
 KEYED = ("retval", "throw", "throws", "exception")
 HEADINGS = "section subsection subsubsection paragraph subparagraph subsubparagraph".split()
-#: Their first word names another declaration.
+#: The first word after these commands names another declaration.
 RELATIONS = {
     **dict.fromkeys(("relates", "related", "relatesalso", "relatedalso"), "Related to"),
     "memberof": "Member of",
@@ -38,7 +38,7 @@ PARAGRAPHS = (
     *RELATIONS,
     *"brief short details param tparam par xrefitem overload".split(),
 )
-#: They steer Doxygen's own pages, and hold no text for a reader.
+#: These commands control Doxygen's own pages, and hold no text for a reader.
 SWITCHES = """callgraph hidecallgraph callergraph hidecallergraph showrefby hiderefby showrefs
 hiderefs showinlinesource hideinlinesource includegraph hideincludegraph includedbygraph
 hideincludedbygraph directorygraph hidedirectorygraph collaborationgraph hidecollaborationgraph
@@ -46,9 +46,9 @@ inheritancegraph hideinheritancegraph groupgraph hidegroupgraph showenumvalues h
 showinitializer hideinitializer nosubgrouping tableofcontents static pure public protected private
 publicsection protectedsection privatesection htmlonly endhtmlonly secreflist endsecreflist
 inheritdoc""".split()
-#: The same, with an argument that takes the rest of the line.
+#: These do too, and their argument takes the rest of the line.
 LINE_SWITCHES = ("headerfile", "addindex", "noop")
-#: They style the word that follows, with this tag.
+#: Each of these commands styles the next word with the given tag.
 STYLES = {"a": "em", "e": "em", "em": "em", "b": "strong", "c": "code", "p": "code"}
 INLINE = (*STYLES, *"n ref subpage refitem link endlink cite emoji li arg".split())
 

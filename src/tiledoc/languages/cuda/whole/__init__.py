@@ -1,1 +1,1 @@
-"""``:compiler: nvcc``: a whole file, host code included, as a shared library that a run calls."""
+"""Compiles a whole file with its host code, into a shared library that a run can call."""

@@ -42,7 +42,7 @@ class Definition(NamedTuple):
 
     @property
     def exact(self) -> str:
-        """A name that ``using namespace cute`` cannot make mean CuTe's function too.
+        """The qualified name, which ``using namespace cute`` cannot make ambiguous.
 
         A function in an anonymous namespace has no such name, and so keeps its own.
         """
@@ -58,7 +58,7 @@ class Definition(NamedTuple):
 
 
 def definitions(preprocessed: str, files: Collection[str]) -> list[Definition]:
-    """The kernels and host functions that are defined in ``files``."""
+    """Return the kernels and host functions that are defined in ``files``."""
     pieces = _MARKER.split(preprocessed)
     text, starts = "", []
     for file, piece in zip(pieces[1::2], pieces[2::2], strict=True):
@@ -74,7 +74,7 @@ def definitions(preprocessed: str, files: Collection[str]) -> list[Definition]:
 
 
 def _bodies(text: str) -> Iterator[tuple[int, tuple[str, ...], str]]:
-    """For each body at namespace scope: its position, its namespaces and the text before it."""
+    """Find each body at namespace scope, with its position, namespaces and preceding text."""
     scopes: list[str | None] = []  # None stands for a block such as extern "C".
     start = depth = 0
     for token in _TOKEN.finditer(text):

@@ -16,7 +16,7 @@ MAX_EXPORTS = 256
 
 
 class Export(NamedTuple):
-    """The library describes the function of export ``n`` in ``tiledoc_export_n``."""
+    """A function that a run can call. The library describes number n in ``tiledoc_export_n``."""
 
     name: str
     parameter_names: tuple[str, ...]
@@ -35,14 +35,14 @@ class Program(NamedTuple):
 def write_exports(
     found: Sequence[Definition], instances: Sequence[str], preprocessed: str
 ) -> tuple[list[Export], str]:
-    """The exports and their code: first the templates' instances, and then the plain functions."""
+    """Return the exports and their code. Templates' instances come before plain functions."""
     exports: list[Export] = []
     lines = ['#include "tiledoc_calls.h"', f'#line 1 "{INSTANCES}"']
     for instance in instances:
         name = last_name(instance)
         templates = [each for each in found if each.name == name]
         is_kernel = any(each.is_kernel for each in templates)
-        if not templates:  # It is a library's.
+        if not templates:  # This function belongs to a library.
             declared = rf"__attribute__\(\(global\)\)[^;{{]*?\b{re.escape(name)}\s*\("
             is_kernel = bool(re.search(declared, preprocessed))
         names = templates[0].parameter_names if len(templates) == 1 else []
@@ -60,11 +60,12 @@ def write_exports(
         if each.is_template or each.qualified == "main" or number >= MAX_EXPORTS:
             continue
         if each.is_kernel and kernels.count(each.qualified) > 1:
-            continue  # Its symbol has its types.
+            continue  # Its symbol already gives its types.
         lines.append(f'#line {position} "{EXPORTS}"')
         function = f"decltype({each.exact})"
         if not each.is_kernel:
-            # A twin with the same parameters gives the type of one function among its overloads.
+            # A second function with the same parameters is used to pick this one among its
+            # overloads.
             function = f"decltype(tiledoc_twin_{number})"
         twin = "" if each.is_kernel else f"void tiledoc_twin_{number}({each.parameters}); "
         opened = "".join(f"namespace {scope} {{ " for scope in each.scopes)
@@ -75,14 +76,14 @@ def write_exports(
 
 
 def blamed(log: str) -> set[int]:
-    """The definitions whose exports have errors, by their positions from 1."""
+    """Find the definitions whose exports have errors, and return their positions from 1."""
     file = re.escape(EXPORTS)
     places = re.findall(rf"{file}[(:](\d+)|line (\d+) of \"?{file}", log)
     return {int(first or second) for first, second in places}
 
 
 def _export(number: int, name: str, function: str, is_kernel: bool) -> str:
-    """Every name in it has a prefix, so that none hides the function."""
+    """Write one export. Every name in it has a prefix, so that none hides the function."""
     body = f"kernel(tiledoc_out, &{name})"
     if not is_kernel:
         call = f"({name})(static_cast<decltype(tiledoc_in)>(tiledoc_in)...)"

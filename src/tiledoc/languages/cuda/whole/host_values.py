@@ -20,7 +20,7 @@ _strings: dict[str, Any] = {}
 def pack_for_host(
     entry: Entry, fewest: int, args: Sequence[Any], named: Mapping[str, Any]
 ) -> tuple[list[Any], list[bytes]]:
-    """The arguments in order, and their bytes. Parameters from ``fewest`` on have defaults."""
+    """Return the arguments in order, and their bytes. Parameters from ``fewest`` have defaults."""
     given, left = list(args), dict(named)
     for param in entry.params[len(args) :]:
         if param.name not in left:
@@ -50,7 +50,7 @@ def pack_for_host(
 
 
 def _for_host(entry: Entry, param: Param, value: Any) -> Any:
-    """Host code also takes what a kernel cannot: text, streams and arrays on the host."""
+    """Pack one argument. Unlike a kernel, host code also takes text, streams and host arrays."""
     pointee = (pointee_of(param.cpp_type) or "").removeprefix("const ")
     if isinstance(value, str) and param.cpp_type == "char" and len(value.encode()) == 1:
         return ord(value)
@@ -75,7 +75,7 @@ def _for_host(entry: Entry, param: Param, value: Any) -> Any:
 
 
 def unpack_result(name: str, result: Param, data: bytes) -> Any:
-    """A number, an address or the bytes of a struct. A CUDA error code fails the run."""
+    """Return a number, an address or a struct's bytes. A CUDA error code fails the run."""
     if not data:
         return None
     if result.ptx_type != "b8":  # It is an enum.

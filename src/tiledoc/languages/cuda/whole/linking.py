@@ -41,7 +41,7 @@ def no_library(name: str) -> str:
 
 
 def undefined(log: str, kernel: Kernel) -> tuple[Problem, ...]:
-    """A problem for each function that is defined nowhere, at the first line that names it."""
+    """Make a problem for each undefined function, at the first line that names it."""
     problems: dict[str, Problem] = {}
     for symbol in dict.fromkeys(re.findall(r"undefined reference to `(.*)'", log)):
         if re.match(r"cu[A-Z]", symbol):
@@ -54,7 +54,7 @@ def undefined(log: str, kernel: Kernel) -> tuple[Problem, ...]:
 
 
 def first_use(symbol: str, kernel: Kernel) -> int:
-    """The first line that names a function, such as ``int ns::f<int>(int)``, or else 0."""
+    """Return the first line that names a function such as ``int ns::f<int>(int)``, or 0."""
     text = mask_comments(kernel.source.text)
     name = re.split(r"[(<]", symbol)[0].rpartition("::")[2].rpartition(" ")[2]
     use = re.search(rf"\b{re.escape(name.removesuffix('_v2'))}(_v2)?\b", text)

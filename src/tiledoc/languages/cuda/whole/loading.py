@@ -90,7 +90,7 @@ def functions(binary: Binary) -> Iterator[Function]:
 def _either(
     kernel: Callable[..., Any], host: Callable[..., Any], /, *args: Any, **options: Any
 ) -> Any:
-    """A kernel and its launcher may share a name. Only the kernel takes a grid."""
+    """Choose between a kernel and a launcher of the same name. Only the kernel takes a grid."""
     return (kernel if "grid" in options else host)(*args, **options)
 
 
@@ -132,7 +132,7 @@ class _Library(Module):
         return _Overload(with_types(entry, [param.cpp_type for param in params]), found)
 
     def main(self, *args: object) -> int:
-        """The arguments are those of a command line. Any status but 0 fails the run."""
+        """Call ``main`` with these command-line arguments. Any status but 0 fails the run."""
         alone()  # A program may time itself, and print what it measures.
         words = [str(word).encode() for word in (self.binary.kernel, *args)]
         buffers = [ctypes.create_string_buffer(word) for word in words]
@@ -176,7 +176,7 @@ class _Library(Module):
 def _choose(
     overloads: Sequence[_Overload], args: Sequence[Any], named: dict[str, Any]
 ) -> tuple[_Overload, list[Any], list[bytes]]:
-    """The one overload that accepts the arguments, and the arguments in order and as bytes."""
+    """Pick the overload that accepts the arguments, and return it with them and their bytes."""
     accepted, refusals = [], []
     for overload in overloads:
         try:

@@ -40,7 +40,7 @@ def compile_unit(unit: Unit) -> Compiled:
         own = [source.name, sandbox.PRELUDE, *(header.path for _, header in unit.files)]
         found = definitions(first.stdout, own)
         found.sort(key=lambda definition: definition.file != source.name)
-        # Apart from the file, whose options and prelude are not meant for it.
+        # This is compiled apart from the file, whose options and prelude are not meant for it.
         _nvcc("-c", "-Xcompiler=-fPIC", "-o", _SUPPORT, _HERE / "tiledoc_host.cpp")
         while True:
             exports, code = write_exports(found, kernel.instantiate, first.stdout)
@@ -50,7 +50,7 @@ def compile_unit(unit: Unit) -> Compiled:
             log = done.stdout + done.stderr
             if not done.returncode or not (refused := blamed(log)):
                 break
-            # A function that tiledoc cannot export should not cost the file its other uses.
+            # If tiledoc cannot export one function, the rest of the file should still be usable.
             found = [each for position, each in enumerate(found, 1) if position not in refused]
     if done.returncode:
         return Compiled(None, _problems(unit, log))
@@ -86,7 +86,7 @@ def _defaults(target: str, stated: Sequence[str]) -> list[str]:
 
 
 def _repeatable(name: str) -> list[str]:
-    """Options that make the same source give the same code.
+    """Return options that make the same source give the same code.
 
     Without them, the symbols of an anonymous namespace hold a hash of the scratch folder's path.
     """
@@ -109,7 +109,7 @@ def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:
 
 
 def _kept(source: Path, ending: str) -> bytes:
-    """A file that ``-keep`` left. Some versions of nvcc put the target in its name."""
+    """Find a file that ``-keep`` left. Some versions of nvcc put the target in its name."""
     return next((path.read_bytes() for path in Path().glob(f"{source.stem}.*{ending}")), b"")
 
 

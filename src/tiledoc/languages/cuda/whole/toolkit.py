@@ -11,7 +11,7 @@ from tiledoc.model.packages import how_to_install, versions
 
 
 def wheel_folders(name: str) -> list[Path]:
-    """The folders called ``bin``, ``include`` or ``lib`` in NVIDIA's wheels."""
+    """Return the folders called ``bin``, ``include`` or ``lib`` in NVIDIA's wheels."""
     return [found for entry in sys.path for found in sorted(Path(entry).glob(f"nvidia/*/{name}"))]
 
 
@@ -23,7 +23,7 @@ def find_nvcc() -> Path | None:
 
 
 def find_library(name: str) -> Path | None:
-    """One of NVIDIA's shared libraries. Wheels hold them only under names with a version."""
+    """Find one of NVIDIA's shared libraries. In a wheel, its name always has a version."""
     nvcc = find_nvcc()
     folders = [*wheel_folders("lib"), *([nvcc.parents[1] / "lib64"] if nvcc else [])]
     for folder in folders:
@@ -42,6 +42,6 @@ def missing() -> str:
 
 
 def identity() -> list[str]:
-    """Text that changes when either compiler, or a library of NVIDIA's, does."""
+    """Return text that changes when either compiler, or a library of NVIDIA's, does."""
     programs = [Path(found).resolve() for found in (find_nvcc(), shutil.which("g++")) if found]
     return [*versions("nvidia-"), *(f"{path} {path.stat().st_size}" for path in programs)]
