@@ -11,11 +11,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from tiledoc.diagram.formula import describe_index
 from tiledoc.diagram.kinds import Drawing, NoProject
-from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.sizing import frame_height
 from tiledoc.diagram.spec import AnyCase, Name, Spec, Whole
 from tiledoc.model import counters
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
+from tiledoc.model.phrases import joined
 from tiledoc.project.results import Status, choose_records
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.access import picture
 from tiledoc.diagram.kinds.access.selecting import Access, Selection, select
 from tiledoc.diagram.kinds.access.spec import AccessSpec
-from tiledoc.diagram.phrases import counted, joined
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import inner_width, lines
 from tiledoc.model import traffic, units
 from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.phrases import counted, joined
 from tiledoc.model.trace import OFFSET_BITS, Region, Request
 from tiledoc.project import agreement
 

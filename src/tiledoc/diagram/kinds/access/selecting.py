@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds.access.spec import MAX_VIEWS, View
-from tiledoc.diagram.phrases import joined
 from tiledoc.listings.finder import Finder
 from tiledoc.model.choice import match_label
 from tiledoc.model.diagnostics import InputError, suggest
+from tiledoc.model.phrases import joined
 from tiledoc.model.trace import OFFSET_BITS, Operation, Request, Site, Traced
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.banks import conflicts
 from tiledoc.diagram.kinds.banks.spec import BanksSpec, Layout
-from tiledoc.diagram.phrases import counted, joined
 from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, pack
+from tiledoc.model.phrases import counted, joined
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results

@@ -9,10 +9,10 @@ from tiledoc.diagram.kinds.chart import plot
 from tiledoc.diagram.kinds.chart.axes import arrange
 from tiledoc.diagram.kinds.chart.readings import Reading, Readings, Unit, read
 from tiledoc.diagram.kinds.chart.spec import ChartSpec
-from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import COLOURS
 from tiledoc.model.counters import QUOTABLE
+from tiledoc.model.phrases import joined
 from tiledoc.model.units import PACES, three_digits, times
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds.chart.spec import Ceiling, ChartSpec, Entry, Point
 from tiledoc.diagram.kinds.chart.sweeps import expand
-from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.phrases import joined
 from tiledoc.model.units import three_digits
 
 if TYPE_CHECKING:

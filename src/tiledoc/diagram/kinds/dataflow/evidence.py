@@ -13,7 +13,7 @@ from tiledoc.diagram.kinds.dataflow.launches import Comparison
 from tiledoc.diagram.kinds.dataflow.shared_memory import Sizes
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Operand
 from tiledoc.diagram.kinds.dataflow.wording import as_code, sentence
-from tiledoc.diagram.phrases import counted, joined
+from tiledoc.model.phrases import counted, joined
 
 
 class Findings(NamedTuple):

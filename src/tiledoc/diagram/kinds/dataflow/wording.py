@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from tiledoc import languages
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Work
 from tiledoc.diagram.kinds.dataflow.spec import SPACES, Action, Dataflow, Loop, Memory, Operand
-from tiledoc.diagram.phrases import counted, joined
+from tiledoc.model.phrases import counted, joined
 
 
 def tag(spec: Dataflow) -> str:

@@ -11,9 +11,9 @@ from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.layout.elements import fill
 from tiledoc.diagram.kinds.layout.grid import Picture
 from tiledoc.diagram.kinds.layout.spec import LayoutSpec
-from tiledoc.diagram.phrases import joined
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import inner_width, lines, pack, rows_of
+from tiledoc.model.phrases import joined
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results

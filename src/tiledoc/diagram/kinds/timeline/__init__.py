@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.timeline import editing, stamps
 from tiledoc.diagram.kinds.timeline.spec import TimelineSpec, Trace
-from tiledoc.diagram.phrases import counted
 from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, inner_width, lines, round_step
 from tiledoc.model.diagnostics import InputError
+from tiledoc.model.phrases import counted
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results

@@ -1,4 +1,4 @@
-"""Pieces of English that the figures of all kinds use."""
+"""Pieces of English that messages and figures share."""
 
 from __future__ import annotations
 
