@@ -95,7 +95,7 @@ def test_windows_checkout_elsewhere_is_current(recorded, tmp_path):
     moved.write(FILES)
     # Git leaves a compressed file as it is.
     for path in [path for path in moved.path.rglob("*") if path.is_file() and path.suffix != ".gz"]:
-        mark = codecs.BOM_UTF8 * (path.name != "conf.py")
+        mark = b"" if path.name == "conf.py" else codecs.BOM_UTF8
         path.write_bytes(mark + path.read_bytes().replace(b"\n", b"\r\n"))
     built = moved.build()
     assert (built.executed, built.warnings, states(built)) == ([], [], ["passed"] * 4)

@@ -10,6 +10,7 @@ from tiledoc.commands.output import relative, report
 from tiledoc.model.arch import gpu_of, parse_targets
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.job import Job
+from tiledoc.model.phrases import counted
 from tiledoc.project.archive import write_jobs
 from tiledoc.project.execution import make_jobs
 
@@ -41,9 +42,7 @@ def run(args: Namespace) -> int:
             results.diagnostics.append(Diagnostic(each.location, "compile", problem))
     report(results.diagnostics)
     write_jobs(args.output, (_portable(job) for job in jobs))
-    print(
-        f"packed {len(jobs)} run{'s' * (len(jobs) != 1)} for {', '.join(gpus)} into {args.output}"
-    )
+    print(f"packed {counted(len(jobs), 'run')} for {', '.join(gpus)} into {args.output}")
     return int(bool(results.diagnostics))
 
 

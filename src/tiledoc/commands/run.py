@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
 
     packed = [job.asking_for(args.instruments) for job in read_jobs(args.archive)]
     index, count = args.shard
-    output = args.output or Path(f"results{f'-{index}-of-{count}' * (count > 1)}.zip")
+    output = args.output or Path(f"results-{index}-of-{count}.zip" if count > 1 else "results.zip")
     gpus = devices.by_arch(devices.find_gpus())
     wanted = sorted({job.gpu for job in packed})
     if wanted and not gpus.keys() & wanted:

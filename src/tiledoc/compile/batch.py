@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from tiledoc import languages
 from tiledoc.model.binary import Compiled, Problem
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.phrases import counted
 from tiledoc.model.unit import Unit
 from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, gather
 
@@ -36,7 +37,7 @@ def compile_all(
 
     A crash is not cached, because it may not happen again.
     """
-    progress(f"tiledoc: compiling {len(units)} kernel{'' if len(units) == 1 else 's'}")
+    progress(f"tiledoc: compiling {counted(len(units), 'kernel')}")
     work: dict[Supervisor, dict[int, Task]] = {}
     for index, unit in enumerate(units):
         supervisor = _started[start_early(unit.kernel)]

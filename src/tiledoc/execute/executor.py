@@ -11,6 +11,7 @@ from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.sharing import is_contained
 from tiledoc.execute.verdict import answer_of, conclude
 from tiledoc.model.job import FILLS, Job
+from tiledoc.model.phrases import counted
 from tiledoc.model.record import Record
 from tiledoc.processes.supervisor import Task
 
@@ -27,7 +28,7 @@ class Executor(pool.Pool):
     def run(
         self, jobs: Sequence[Job], progress: Callable[[str], object]
     ) -> Iterator[tuple[Job, Record]]:
-        count = f"{len(jobs)} run{'' if len(jobs) == 1 else 's'}"
+        count = counted(len(jobs), "run")
         progress(f"tiledoc: executing {count} on {self.gpus[0].name}")
         asked = {name for job in jobs for name in job.instruments}
         results = instruments.observed(self._records(jobs), asked, self.gpus, progress)

@@ -72,9 +72,8 @@ def compare(old: Kernel, new: Kernel, parts: Sequence[str], context: int) -> lis
             rows += [Row("-", line) for line in before[old_start:old_stop]]
         rows += [Row(" " if kind == "equal" else "+", line) for line in after[start:stop]]
     if all(row.mark == " " for row in rows):
-        raise InputError(
-            f"{old.name} and {new.name} do not differ{' in these parts' * bool(parts)}"
-        )
+        where = " in these parts" if parts else ""
+        raise InputError(f"{old.name} and {new.name} do not differ{where}")
     return _folded(rows, context)
 
 
@@ -92,7 +91,8 @@ def _folded(rows: list[Row], context: int) -> list[Row]:
     runs = [list(run) for _, run in groupby(rows, lambda row: row.mark == " ")]
     shown: list[Row] = []
     for run in runs:
-        head, tail = context * (run is not runs[0]), context * (run is not runs[-1])
+        head = 0 if run is runs[0] else context
+        tail = 0 if run is runs[-1] else context
         hidden = len(run) - head - tail
         if run[0].mark == " " and hidden > 1:
             run[head : head + hidden] = [Row("fold", hidden)]

@@ -109,7 +109,8 @@ def _from_records(
             f"Since it last ran on {where}, {_changes(stale[0].inputs, inputs)} changed."
         )
     else:
-        status.reason = f"This example has no record{' for ' * bool(lacking)}{', '.join(lacking)}."
+        which = f" for {', '.join(lacking)}" if lacking else ""
+        status.reason = f"This example has no record{which}."
     return status
 
 
@@ -138,7 +139,8 @@ def _changes(old: Inputs, new: Inputs) -> str:
     def differing(before: dict[str, str], after: dict[str, str]) -> list[str]:
         return sorted({name for name, _ in before.items() ^ after.items()})
 
-    changed = ["the run"] * (old.run != new.run)
+    changed = ["the run"] if old.run != new.run else []
     changed += [f"kernel {name}" for name in differing(old.kernels, new.kernels)]
     changed += differing(old.files, new.files)
-    return ", ".join(changed[:4]) + f" and {len(changed) - 4} more" * (len(changed) > 4)
+    more = f" and {len(changed) - 4} more" if len(changed) > 4 else ""
+    return ", ".join(changed[:4]) + more

@@ -75,10 +75,11 @@ class DiagramDirective(Directive):
         self.set_source_info(caption)
         document, label = self.state.document, f"diagram-{diagram.name}"
         indexed = not self.options.get("no-index") and label not in document.ids
-        figure["ids"] = [label] * indexed
+        figure["ids"] = [label] if indexed else []
         document.set_id(figure)
         document.ids[figure["ids"][0]] = figure
-        store.collect(self.env, Embed(diagram, self.location, caption.astext(), label * indexed))
+        anchor = label if indexed else ""
+        store.collect(self.env, Embed(diagram, self.location, caption.astext(), anchor))
         return [figure]
 
     def _diagram(self) -> Diagram:

@@ -9,6 +9,7 @@ from docutils import nodes
 
 from tiledoc.model import units
 from tiledoc.model.arch import capability
+from tiledoc.model.phrases import counted
 from tiledoc.model.record import TENSOR_OPS, Bench, Check, Record
 from tiledoc.model.run import Run
 from tiledoc.model.text import printable
@@ -68,7 +69,7 @@ def _summary(record: Record) -> str:
     # An assert measures no error, so a largest error is shown only if there is no assert.
     whole = all(check.measured for check in record.checks)
     error = units.largest_error(record.checks) if whole else ""
-    return ", ".join(filter(None, [f"{count} check{'' if count == 1 else 's'}{how}", error]))
+    return ", ".join(filter(None, [f"{counted(count, 'check')}{how}", error]))
 
 
 def _tuned(record: Record) -> list[str]:

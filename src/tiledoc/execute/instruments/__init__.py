@@ -9,6 +9,7 @@ from tiledoc.execute.devices import Gpu
 from tiledoc.execute.instruments.interface import Instrument
 from tiledoc.execute.pool import Pool
 from tiledoc.model.job import Job
+from tiledoc.model.phrases import counted
 from tiledoc.model.record import Record
 from tiledoc.processes.supervisor import Outcome
 
@@ -44,7 +45,7 @@ def _observe(
             yield job, record
     if not due:
         return
-    progress(f"tiledoc: {instrument.doing} {len(due)} run{'' if len(due) == 1 else 's'}")
+    progress(f"tiledoc: {instrument.doing} {counted(len(due), 'run')}")
     places = [(owner, n) for owner, (_, _, own) in enumerate(due) for n in range(len(own))]
     outcomes: list[dict[int, Outcome]] = [{} for _ in due]
     with Pool(instrument.function, gpus) as pool:

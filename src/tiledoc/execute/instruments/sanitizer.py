@@ -100,7 +100,7 @@ def _located(job: Job, message: str) -> Failure:
             line = next(iter(binary.in_kernel([line])), 0)
             if line and not failure.line:
                 failure.kernel, failure.line = binary.kernel, line
-            return f" in kernel {binary.kernel}" + f":{line}" * bool(line)
+            return f" in kernel {binary.kernel}" + (f":{line}" if line else "")
         return f" in {name}:{line}"
 
     failure.message = re.sub(r"(?:\+0x[\da-f]+)? in ([^\n:]+):(\d+)", place, message)

@@ -20,6 +20,7 @@ from tiledoc.execute.worker.dlpack import adopt, library_of
 from tiledoc.execute.worker.dtypes import is_float, is_integer
 from tiledoc.execute.worker.state import state
 from tiledoc.model.binary import Entry, Param
+from tiledoc.model.phrases import counted
 from tiledoc.model.record import Argument
 
 #: These replacements turn advice about CuPy's arrays into advice about PyTorch's tensors.
@@ -78,8 +79,7 @@ def pack(entry: Entry, args: Sequence[Any]) -> list[bytes]:
         listed = ", ".join(f"{_type(param)} {param.name}".strip() for param in entry.params)
         count = len(entry.params)
         raise LaunchError(
-            f"{entry.name} takes {count} argument{'s' * (count != 1)} ({listed}), "
-            f"but was given {len(args)}"
+            f"{entry.name} takes {counted(count, 'argument')} ({listed}), but was given {len(args)}"
         )
     packed = []
     for number, (param, value) in enumerate(zip(entry.params, args, strict=True), 1):
@@ -89,8 +89,9 @@ def pack(entry: Entry, args: Sequence[Any]) -> list[bytes]:
             found, advice = refusal.args
             for ours, theirs in _IN_PYTORCH if library_of(value) == "torch" else ():
                 advice = re.sub(ours, theirs, advice)
+            name = f" ({param.name})" if param.name else ""
             raise LaunchError(
-                f"argument {number}{f' ({param.name})' * bool(param.name)} of {entry.name} is "
+                f"argument {number}{name} of {entry.name} is "
                 f"{found}, but the kernel takes {_type(param)}; {advice}"
             ) from None
     return packed

@@ -75,11 +75,12 @@ def describe(actual: Array, expected: Array, found: Comparison, fill: int) -> st
     index = tuple(map(int, np.unravel_index(found.worst, actual.shape)))
     differing = actual[found.wrong]
     unwritten = int(holds_fill(differing, fill).sum())
-    causes = [f"{unwritten:,} never written"] * (unwritten > 0)
+    causes = [f"{unwritten:,} never written"] if unwritten else []
     if is_float(actual.dtype):
         with np.errstate(all="ignore"):
             nans = int(np.isnan(differing).sum()) - unwritten
-        causes += [f"{nans:,} NaN"] * (nans > 0)
+        if nans > 0:
+            causes.append(f"{nans:,} NaN")
     return (
         f"{count:,} of {actual.size:,} elements differ"
         + (f" ({', '.join(causes)})" if causes else "")

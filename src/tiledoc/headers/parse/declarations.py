@@ -86,7 +86,7 @@ class Declaration:
             return [symbol]
         # "struct API Tile" could declare a variable of type "struct API". Only a body shows that it
         # declares a class.
-        match = _TYPE.fullmatch(flat + ";" * has_body)
+        match = _TYPE.fullmatch(f"{flat};" if has_body else flat)
         if match and (has_body or match["name"]):
             return [self._type(match)]
         found = grammar.declarators(" " * self.start + self.code[self.start :])

@@ -169,7 +169,7 @@ def learn(defines: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
     bodies: dict[str, list[str]] = {}
     for define in defines:
         if (match := _DEFINE.match(define)) and not match[1].islower():
-            bodies.setdefault(match[1] + "()" * bool(match[2]), []).append(match[3])
+            bodies.setdefault(f"{match[1]}()" if match[2] else match[1], []).append(match[3])
     # One such macro is often written in terms of another, so go on until nothing is new.
     size = 0
     while size < len(table):

@@ -39,7 +39,8 @@ def _negate(test: str) -> str:
 
 def _test(directive: Directive) -> str:
     if directive.word.endswith("def"):
-        return f"{'!' * directive.word.endswith('ndef')}defined({directive.rest})"
+        test = f"defined({directive.rest})"
+        return f"!{test}" if directive.word.endswith("ndef") else test
     return directive.rest
 
 
