@@ -21,9 +21,9 @@ RAGGED = ((1, 8, 8), (130, 264, 40), (1100, 776, 456))
 #: The most that rounding to each type changes a number, as a share of it.
 ROUNDING = {"bfloat16": 2.0**-8, "float32": 2.0**-24}
 #: A sample lasts long enough to reach the GPU's power limit. It then rests for as long.
-SUSTAINED = {"seconds": 0.1, "rest": 0.1, "samples": 9}
+SUSTAINED = {"seconds": 0.1, "rest": 0.1, "samples": 5}
 #: A sample ends before the GPU lowers its clock.
-BURST = {"calls": 10, "rest": 0.05, "samples": 11}
+BURST = {"calls": 10, "rest": 0.05, "samples": 7}
 #: Keeps the GPU waiting for about 2 ms.
 _HOLD = cp.RawKernel(
     'extern "C" __global__ void hold() { for (auto t = clock64(); clock64() - t < 4000000;); }',
