@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tiledoc.execute.worker.dtypes import Array, holds_fill, is_float, is_integer
-from tiledoc.processes.supervisor import cpu_count
 
 #: This many elements are compared at a time, so that the temporaries stay in the CPU's cache.
 _CHUNK = 1 << 16
-_MAX_THREADS = 6
 _PICTURE_ROWS, _PICTURE_COLUMNS = 16, 32
 
 
@@ -32,25 +29,18 @@ def compare(
     """Compare two arrays of the same shape. ``atol`` may be any array that broadcasts to it."""
     flat = [np.broadcast_to(array, actual.shape).reshape(-1) for array in (actual, expected, atol)]
     wrong = np.empty(actual.size, bool)
-
-    def compare_chunk(start: int) -> tuple[float, float, tuple[float, int]]:
+    max_error, share, worst, worst_error = 0.0, 0.0, 0, -1.0
+    for start in range(0, actual.size, _CHUNK):
         ours, theirs, allowed = (array[start : start + _CHUNK] for array in flat)
         with np.errstate(all="ignore"):
             bad, error, used = _differences(ours, theirs, rtol, allowed, equal_nan, fill)
         wrong[start : start + _CHUNK] = bad
-        worst = -1.0, 0
+        max_error, share = max(max_error, _largest(error)), max(share, _largest(used))
         if bad.any():
             ranked = np.where(bad, np.where(np.isnan(error), np.inf, error), -1)
-            worst = float(ranked.max()), start + int(ranked.argmax())
-        return _largest(error), _largest(used), worst
-
-    # A run that has timed something keeps the GPU to itself, so others wait while it compares.
-    with ThreadPoolExecutor(min(cpu_count(), _MAX_THREADS)) as threads:
-        starts = range(0, actual.size or 1, _CHUNK)
-        chunks = (threads.map if len(starts) > 1 else map)(compare_chunk, starts)
-        errors, shares, worsts = zip(*chunks, strict=True)
-    worst = max(worsts, key=lambda pair: pair[0])[1]
-    return Comparison(wrong.reshape(actual.shape), max(errors), max(shares), worst)
+            if ranked.max() > worst_error:
+                worst, worst_error = start + int(ranked.argmax()), float(ranked.max())
+    return Comparison(wrong.reshape(actual.shape), max_error, share, worst)
 
 
 def _largest(values: Array) -> float:
