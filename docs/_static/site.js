@@ -32,7 +32,9 @@
     // A cell that spans rows or columns belongs to no single card.
     if (!table || table.querySelector("[rowspan], [colspan]")) continue;
     label(table);
-    let width = 0;
+    // Cards are taller than rows, so they must exist before the browser scrolls to an anchor.
+    arrange(wrapper, table);
+    let width = wrapper.clientWidth;
     // This also fires when a closed tab that holds the table is opened.
     new ResizeObserver(() => {
       if (width === wrapper.clientWidth) return;
