@@ -189,7 +189,7 @@ def test_a_missing_header_of_nvidias_names_its_package(monkeypatch):
     from support.batch import kernel
 
     from tiledoc.languages.cuda import cures
-    from tiledoc.model.unit import Unit
+    from tiledoc.model.translation_unit import Unit
 
     others = {n: version for n, version in packages.installed().items() if "crt" not in n}
     monkeypatch.setattr(cures, "installed", lambda: others)

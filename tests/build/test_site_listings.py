@@ -8,7 +8,7 @@ from support.listings import listed_lines
 from support.project import REPOSITORY
 
 from tiledoc.listings.generated import ptx_lines, sass_lines
-from tiledoc.project.kept.form import decode
+from tiledoc.project.kept.encoding import decode
 
 #: Some PTX instructions become a whole routine, which works in shared memory.
 ROUTINES = r"|mbarrier|tcgen05\.(alloc|dealloc|relinquish)"

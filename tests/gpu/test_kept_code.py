@@ -3,7 +3,7 @@ import gzip
 import pytest
 from support.batch import assert_passed, execute, kernel
 
-from tiledoc.project.kept.form import decode
+from tiledoc.project.kept.encoding import decode
 
 pytestmark = pytest.mark.gpu
 

@@ -9,7 +9,7 @@ from support.batch import kernel
 from tiledoc.compile.compiler import Compiler
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker.arguments import pack
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 TYPES = ["float", "double", "int", "unsigned char", "bool", "size_t", "__half", "int2", "float*"]
 

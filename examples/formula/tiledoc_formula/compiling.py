@@ -2,7 +2,7 @@
 
 from tiledoc.languages.cuda.nvrtc import compile_generated
 from tiledoc.model.binary import Compiled, Problem
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 
 def compile_unit(unit: Unit) -> Compiled:

@@ -11,7 +11,7 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.record import Record
 from tiledoc.project.archive import read_results
 from tiledoc.project.assessment import blame
-from tiledoc.project.kept import form
+from tiledoc.project.kept import encoding
 from tiledoc.project.kept.saving import disassemble, save
 from tiledoc.project.record_folder import encode
 
@@ -59,5 +59,5 @@ def run(args: Namespace) -> int:
 
 def _precedence(record: Record) -> tuple[bool, int, bytes, list[bytes]]:
     """Rank the results of one run on one GPU, so that a failure wins whatever their order."""
-    code = list(map(form.encode, record.binaries))
+    code = list(map(encoding.encode, record.binaries))
     return record.state == "failed", len(record.sanitized), encode(record), code

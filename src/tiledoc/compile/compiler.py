@@ -13,7 +13,7 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.packages import versions
 from tiledoc.model.source import digest
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 from tiledoc.project.cache import Cache, code_digest
 from tiledoc.project.inputs import Scanner
 

@@ -9,7 +9,7 @@ from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Failure
 from tiledoc.model.run import Expectation, Run
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 from tiledoc.project.contents import Project
 from tiledoc.project.kept.finding import find_kept
 from tiledoc.project.results import Results

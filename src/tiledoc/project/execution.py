@@ -10,7 +10,7 @@ from tiledoc.model.binary import Binary, Compiled
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 from tiledoc.project.compilation import compile_kernels, first_failure, is_ready
 from tiledoc.project.contents import Project
 

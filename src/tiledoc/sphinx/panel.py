@@ -119,9 +119,9 @@ _HELPERS = {
 
 
 def _profile(app: Sphinx, docname: str, run: str, record: Record) -> str:
-    from tiledoc.sphinx import profiles
+    from tiledoc.sphinx import profile_view
 
-    return profiles.render(app, docname, run, record)
+    return profile_view.render(app, docname, run, record)
 
 
 def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:

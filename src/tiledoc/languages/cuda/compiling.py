@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tiledoc.languages.cuda.nvrtc import compile_cuda, warm_up
 from tiledoc.model.binary import Compiled
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 from tiledoc.processes import child
 
 

@@ -10,7 +10,7 @@ from tiledoc.languages.cuda.includes import include_options
 from tiledoc.model.binary import Problem
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.packages import installed
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 _NO_HEADER = re.compile(r'(?:cannot|could not) open source file "([^"]+)"|^(\S+): No such file')
 _HOST_CODE = re.compile(

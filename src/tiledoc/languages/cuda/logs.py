@@ -12,7 +12,7 @@ from tiledoc.instructions.ptx_text import instructions, mask_comments
 from tiledoc.languages.cuda.cures import explain
 from tiledoc.languages.cuda.sandbox import PRELUDE, file_name
 from tiledoc.model.binary import Problem
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 #: NVIDIA's front end writes ``file(line): error:``, and g++ writes ``file:line:column: error:``.
 _ERROR = re.compile(

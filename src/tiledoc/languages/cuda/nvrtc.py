@@ -22,7 +22,7 @@ from tiledoc.model.binary import Binary, Compiled, Entry, Problem, Stage
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 _PROBE = "tiledoc_signature"
 _RELOCATABLE = re.compile(r"(-rdc|--relocatable-device-code)=true|-dc|--device-c")

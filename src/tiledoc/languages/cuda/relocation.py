@@ -11,7 +11,7 @@ from tiledoc.languages.cuda.whole.linking import first_use
 from tiledoc.languages.cuda.whole.toolkit import wheel_folders
 from tiledoc.languages.ptx.assembler import fetch
 from tiledoc.model.binary import Problem
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 
 def link(cubin: bytes, unit: Unit) -> bytes | Problem:

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from tiledoc.languages.cuda.includes import include_options, includes_in, libraries_reached
 from tiledoc.model.source import digest
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 from tiledoc.project.cache import digest_of
 
 #: What the compiler calls the text of ``:prelude:``.

@@ -10,7 +10,7 @@ from cuda.bindings import nvjitlink
 from tiledoc.compile.ptx_entries import read_entries
 from tiledoc.compile.ptxas import assembler_errors
 from tiledoc.model.binary import Binary, Compiled, Problem
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 from tiledoc.processes import child
 
 

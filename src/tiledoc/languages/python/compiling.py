@@ -7,7 +7,7 @@ import re
 from tiledoc.languages.python.module import Module
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.diagnostics import suggest
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 from tiledoc.processes import child
 from tiledoc.project.imports import names_of
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 _MAX_VALUE = 24
 

@@ -10,7 +10,7 @@ from tiledoc.languages.tirx.lowering import lower
 from tiledoc.languages.tirx.plan import Host
 from tiledoc.model.binary import Compiled
 from tiledoc.model.packages import installed
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 
 def compile_unit(unit: Unit) -> Compiled:

@@ -21,7 +21,7 @@ from tiledoc.model.arch import capability
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.packages import how_to_get
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 _MAX_CHARACTERS = 1000
 

@@ -55,7 +55,7 @@ class CodeFolder:
 
     def load(self, kept: Kept, key: str) -> Binary:
         """Read the code in a file. Call `holds` first."""
-        from tiledoc.project.kept.form import decode
+        from tiledoc.project.kept.encoding import decode
 
         data = self._intact[f"{key} {kept.target}", kept.digest]
         return decode(zlib.decompress(data, _GZIP))._replace(ran=kept.ran)

@@ -12,7 +12,8 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.job import Job
 from tiledoc.model.record import Kept, Record
 from tiledoc.project.contents import Project
-from tiledoc.project.kept import form, reducing
+from tiledoc.project.kept import encoding
+from tiledoc.project.kept import reducing
 from tiledoc.project.kept.folder import MAX_BYTES, mentioned
 from tiledoc.project.record_folder import NewerFormatError, encode
 
@@ -91,7 +92,7 @@ def _kept(project: Project, record: Record) -> Iterator[Kept]:
         launched = _launched(record, binary)
         if launched and len(binary.ptx or binary.cubin) > reducing.WHOLE_BYTES:
             reduced = reducing.only(reduced, launched)
-        encoded = form.encode(reduced)
+        encoded = encoding.encode(reduced)
         if len(encoded) > room:
             yield Kept(binary.kernel, binary.target, binary.variant, binary.ran, digest="")
         else:

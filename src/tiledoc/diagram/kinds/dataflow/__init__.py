@@ -13,7 +13,7 @@ from tiledoc.diagram.kinds.dataflow.claims import Verdict, is_chosen, verify
 from tiledoc.diagram.kinds.dataflow.evidence import Findings, summarise
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Value
 from tiledoc.diagram.kinds.dataflow.height import estimate
-from tiledoc.diagram.kinds.dataflow.launches import arguments_of, compare
+from tiledoc.diagram.kinds.dataflow.operand_checks import arguments_of, compare
 from tiledoc.diagram.kinds.dataflow.snippets import snippets
 from tiledoc.diagram.kinds.dataflow.spec import SPACES, Action, Dataflow, Operand
 from tiledoc.diagram.kinds.dataflow.wiring import lay_out

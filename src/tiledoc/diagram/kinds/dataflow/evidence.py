@@ -9,7 +9,7 @@ from tiledoc import languages
 from tiledoc.diagram.kinds import Standing
 from tiledoc.diagram.kinds.dataflow.claims import Verdict
 from tiledoc.diagram.kinds.dataflow.graph import Graph
-from tiledoc.diagram.kinds.dataflow.launches import Comparison
+from tiledoc.diagram.kinds.dataflow.operand_checks import Comparison
 from tiledoc.diagram.kinds.dataflow.shared_memory import Sizes
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Operand
 from tiledoc.diagram.kinds.dataflow.wording import as_code, sentence

@@ -16,7 +16,7 @@ from tiledoc.languages.cuda.whole import linking, toolkit
 from tiledoc.languages.cuda.whole.definitions import definitions
 from tiledoc.languages.cuda.whole.exports import Program, blamed, write_exports
 from tiledoc.model.binary import Binary, Compiled, Problem
-from tiledoc.model.unit import Unit
+from tiledoc.model.translation_unit import Unit
 
 _HERE = Path(__file__).parent
 _LIBRARY, _SUPPORT = "tiledoc.library.so", "tiledoc.support.o"
