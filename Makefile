@@ -42,7 +42,7 @@ lint: $(call needs,test typescript) ## Ruff, mypy, the import contracts, and the
 	$(TSC) -p .
 
 pytest: html $(call needs,test chromium) ## The tests alone; PYTESTOPTS="-m gpu" picks some
-	$(PYTHON) -m pytest -n auto --maxprocesses 4 --dist loadfile $(PYTESTOPTS)
+	$(PYTHON) -m pytest -n 3 --dist loadfile $(PYTESTOPTS)
 
 check: $(call needs,languages) ## Execute every run again on this machine's GPU
 	$(PYTHON) -m tiledoc check $(SOURCE) $(CHECKOPTS)

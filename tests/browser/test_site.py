@@ -2,9 +2,10 @@
 
 import re
 from functools import cache
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
@@ -47,7 +48,9 @@ def visits(site, origin, browser):
     # Such a request is a failure, and is never sent.
     page.route(re.compile(f"^(?!{re.escape(origin)}/)"), lambda route: route.abort())
     found = {}
-    for path in sorted(site.rglob("*.html")):
+    # Header pages come from three templates, so every fourth stands for the others.
+    left_out = set(headers := sorted(site.glob("reference/headers/*/**/*.html"))) - {*headers[::4]}
+    for path in sorted(set(site.rglob("*.html")) - left_out):
         name = path.relative_to(site).as_posix()
         if not name.startswith(("_static/", "_diagrams/thumbnails/")):
             page.goto(f"{origin}/{name}")
@@ -80,6 +83,10 @@ def test_nothing_is_loaded_from_another_host(visits, origin):
 
 def test_no_link_is_broken(visits, origin, site):
     users = {url: name for name, visit in visits.items() for url in visit["links"] + visit["loads"]}
+    for path in site.glob("reference/headers/**/*.html"):
+        name = path.relative_to(site).as_posix()
+        links = re.findall(r'<a [^>]*?href="([^"]*)"', path.read_text("utf-8"))
+        users |= {urljoin(f"{origin}/{name}", unescape(link)): name for link in links}
     own = [url for url in users if url.startswith(origin)]
     assert {url: users[url] for url in own if not leads_somewhere(site, url)} == {}
 

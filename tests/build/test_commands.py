@@ -167,5 +167,6 @@ def test_doctor_says_what_is_there_and_what_to_install(project, monkeypatch, cap
     monkeypatch.setattr(devices, "find_gpus", none)
     assert cli.main(["doctor", str(project.path)]) == 0
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.split("\n")]
-    assert any(line.startswith("yes compile CUDA and PTX NVRTC") for line in lines)
+    assert any(line.startswith("yes compile CUDA kernels NVRTC") for line in lines)
+    assert any(line.startswith("yes compile whole CUDA files nvcc") for line in lines)
     assert any(line.startswith("no execute runs") and "cupy-cuda13x" in line for line in lines)

@@ -22,7 +22,8 @@ def guide(project):
     return project
 
 
-def test_without_a_gpu_the_run_is_stale(guide):
+def test_without_a_gpu_the_run_is_stale(guide, remove_compilers):
+    remove_compilers()  # Staleness needs none.
     built = guide.build(tiledoc_execute="never")
     [warning] = built.warnings
     assert "run warp-mma is stale" in warning

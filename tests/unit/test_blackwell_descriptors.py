@@ -56,8 +56,13 @@ def cuda(compile_text):
 
 
 @pytest.fixture(scope="module")
-def tirx(compile_text):
-    return compile_text(guide_kernel("blackwell-tile-tirx"), "tirx").binary.ptx
+def tirx():
+    """Lowering it takes long, so this asks the cache that `make html` filled."""
+    name = "blackwell-tile-tirx"
+    source, folders = Source.clean(guide_kernel(name), "guide.rst"), (REPOSITORY / "kernels",)
+    kernel = Kernel(name, "tirx", source, ("sm_100a",), source.at(1), folders)
+    compiler = Compiler(REPOSITORY / "_build/doctrees/tiledoc", Scanner(REPOSITORY))
+    return compiler.compile([(kernel, "sm_100a")])[0].binary.ptx
 
 
 def multiplies(ptx, a=1024, b=17408):

@@ -34,6 +34,7 @@ STEPS = {
     "gemm_warpgroups": ["A > a", "B > b", "# a, b", "a, b > sums", "# a, b", "sums > C"],
     "hopper_wgmma": ["A > a", "B > b", "# a, b", "# d", "a, b > d", "# d, a, b", "d > Out"],
     "tile_patterns": ["X > r", "r > r", "r > Y"],
+    "languages_matmul": ["A, B > a, b", "# a, b", "a, b > sum", "sum > C"],
     "tiled_matmul": [
         "A > a_tile", "B > b_tile", "# a_tile, b_tile", "a_tile, b_tile > sum",
         "# a_tile, b_tile", "sum > C",

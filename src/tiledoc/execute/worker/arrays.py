@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import cupy as cp
+import ml_dtypes  # noqa: F401 (teaches NumPy the names bfloat16, float8_e4m3fn and so on)
 import numpy as np
 
 from tiledoc.execute.errors import CheckError

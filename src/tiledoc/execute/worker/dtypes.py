@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import ml_dtypes  # noqa: F401 (teaches NumPy the names bfloat16, float8_e4m3fn and so on)
 import numpy as np
 from numpy.typing import NDArray
 

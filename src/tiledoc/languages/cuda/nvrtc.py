@@ -174,7 +174,8 @@ def _front_end(unit: Unit, text: str, names: Sequence[str]) -> _Output:
 
 @cache
 def _system_folders() -> list[str]:
-    found = (find_nvidia_header_directory(name) for name in ("cudart", "cccl"))
+    # In CUDA 12, the headers under crt/ are in nvcc's package.
+    found = dict.fromkeys(map(find_nvidia_header_directory, ("cudart", "cccl", "nvcc")))
     return [str(Path(__file__).with_name("include")), *filter(None, found)]
 
 

@@ -12,8 +12,7 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.job import Job
 from tiledoc.model.record import Kept, Record
 from tiledoc.project.contents import Project
-from tiledoc.project.kept import encoding
-from tiledoc.project.kept import reducing
+from tiledoc.project.kept import encoding, reducing
 from tiledoc.project.kept.folder import MAX_BYTES, mentioned
 from tiledoc.project.record_folder import NewerFormatError, encode
 
