@@ -9,7 +9,6 @@ import ctypes
 import math
 from typing import Any
 
-import ml_dtypes  # noqa: F401 (teaches NumPy the names bfloat16, float8_e4m3fn and so on)
 import numpy as np
 
 #: ``DLDataTypeCode``. The first six names are followed by the type's width.
