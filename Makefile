@@ -41,8 +41,10 @@ lint: $(call needs,test typescript) ## Ruff, mypy, the import contracts, and the
 	$(PYTHON) -c 'from importlinter.cli import lint_imports_command as main; main()'
 	$(TSC) -p .
 
+# Tests wait on browsers and downloads, so there are more workers than cores. The files keep their
+# order, in which the slow ones come first.
 pytest: html $(call needs,test chromium) ## The tests alone; PYTESTOPTS="-m gpu" picks some
-	$(PYTHON) -m pytest -n 3 --dist loadfile $(PYTESTOPTS)
+	$(PYTHON) -m pytest -n 4 --dist loadfile --no-loadscope-reorder $(PYTESTOPTS)
 
 check: $(call needs,languages) ## Execute every run again on this machine's GPU
 	$(PYTHON) -m tiledoc check $(SOURCE) $(CHECKOPTS)
@@ -55,9 +57,10 @@ bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery,
 	$(PYTHON) benchmarks/builds.py $(BENCHOPTS)
 	$(PYTHON) benchmarks/headers.py
 
-corpus: $(call needs,cutlass) ## Build pages around other people's unedited files, into _build/corpus
+corpus: $(call needs,test) ## Build pages around other people's unedited files, into _build/corpus
 	set -e; for project in $(notdir $(wildcard corpus/*)); do \
 		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
+	$(PYTHON) -m pytest -m corpus
 
 venv: $(call needs,site) ## Only set up .venv, for running .venv/bin/tiledoc yourself
 

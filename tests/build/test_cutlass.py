@@ -7,6 +7,8 @@ import pytest
 from bs4 import BeautifulSoup
 from support.project import REPOSITORY, Project
 
+pytestmark = pytest.mark.corpus
+
 
 @pytest.fixture(scope="module")
 def peers():

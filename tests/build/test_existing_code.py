@@ -177,6 +177,7 @@ def test_a_library_is_toolchain_and_not_input(project, host):
     assert 'identifier "oops" is undefined' in warning
 
 
+@pytest.mark.corpus
 def test_cute_compiles_under_nvrtc_with_no_flag(project):
     include = distribution("nvidia-cutlass").locate_file("cutlass_library/source/include")
     code = "#include <cute/tensor.hpp>\n__global__ void k(float* x) {\n"

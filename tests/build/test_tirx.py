@@ -88,7 +88,7 @@ def built(tmp_path_factory):
         }
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Tirx, "compile_seconds", 12)
+        patch.setattr(Tirx, "compile_seconds", 20)
         patch.setenv("TILEDOC_CACHE", str(project.path / "_build" / "cache"))
         return project, project.build(tiledoc_execute="never")
 
