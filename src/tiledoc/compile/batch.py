@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 
 from tiledoc import languages
 from tiledoc.model.binary import Compiled, Problem
@@ -44,8 +43,7 @@ def compile_all(
         seconds = languages.get(unit.kernel.language).compile_seconds
         work.setdefault(supervisor, {})[index] = Task(unit, seconds, shareable=True)
     reported = time.monotonic()
-    with ExitStack() as stack:
-        stack.callback(stop_unused)
+    try:
         for done, (index, _, outcome) in enumerate(gather(work, cpu_count()), 1):
             if isinstance(outcome, ServerError) or outcome.died:
                 yield index, Compiled(None, (Problem(_why_not(outcome)),)), False
@@ -54,6 +52,8 @@ def compile_all(
             if done < len(units) and time.monotonic() - reported > 2:
                 progress(f"tiledoc: compiling [{done}/{len(units)}]")
                 reported = time.monotonic()
+    finally:
+        stop_unused()
 
 
 def _with_loader(compiled: Compiled, kernel: Kernel) -> Compiled:

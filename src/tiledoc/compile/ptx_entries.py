@@ -7,6 +7,7 @@ import re
 from collections import Counter
 
 from tiledoc.instructions.ptx_text import mask_comments
+from tiledoc.languages.interface import last_name
 from tiledoc.model.binary import Entry, Param
 from tiledoc.model.kernel import split_outside_brackets
 
@@ -75,7 +76,7 @@ def with_types(entry: Entry, types: list[str]) -> Entry:
 
 def with_names(entry: Entry, source: str) -> Entry:
     """Add the parameters' names from the source, because PTX only numbers them."""
-    short = re.escape(entry.name.partition("<")[0].rpartition("::")[2])
+    short = re.escape(last_name(entry.name))
     names = [""] * len(entry.params)
     for match in re.finditer(
         rf"__global__[^;{{]*?\b{short}\s*\(([^;{{]*)\)", mask_comments(source)

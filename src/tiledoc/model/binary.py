@@ -32,6 +32,11 @@ class Entry(NamedTuple):
     spill_store_bytes: int | None = 0
     spill_load_bytes: int | None = 0
 
+    @property
+    def signature(self) -> str:
+        """The name with its parameters' types, which tell overloads apart."""
+        return f"{self.name}({', '.join(param.cpp_type for param in self.params)})"
+
 
 class Stage(NamedTuple):
     """Code that a compiler makes on its way to PTX, such as the CUDA C++ of a TIRx kernel."""

@@ -101,3 +101,9 @@ def how_to_install(*extras: str) -> str:
     wanted = dict.fromkeys(line for extra in extras for line in requirements().get(extra, ()))
     absent = [line for line in wanted if re.split(r"[^\w.-]", line)[0].lower() not in installed()]
     return "pip install " + " ".join(f'"{line}"' for line in absent or wanted)
+
+
+def toolkit_programs() -> Path:
+    """Return the folder in which a CUDA toolkit would have its programs."""
+    home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
+    return Path(home, "bin")

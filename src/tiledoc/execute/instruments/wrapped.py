@@ -12,13 +12,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tiledoc.model.packages import toolkit_programs
 from tiledoc.processes import child
 
 
 def find_tool(name: str) -> str | None:
     """Find a program of the CUDA toolkit, on ``PATH`` or in the toolkit's own folder."""
-    toolkit = Path(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda")
-    return shutil.which(name) or shutil.which(str(toolkit / "bin" / name))
+    return shutil.which(name) or shutil.which(str(toolkit_programs() / name))
 
 
 def call_under(

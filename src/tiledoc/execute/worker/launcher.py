@@ -43,8 +43,7 @@ def entry_functions(binary: Binary) -> Iterator[Function]:
     """Make a launcher for each of a binary's entry functions. This is the default loader."""
     module = Module(binary)
     for entry in binary.entries:
-        signature = f"{entry.name}({', '.join(param.cpp_type for param in entry.params)})"
-        yield Function(binary.kernel, entry.name, signature, Launcher(module, entry))
+        yield Function(binary.kernel, entry.name, entry.signature, Launcher(module, entry))
 
 
 def _attribute(name: str) -> Any:

@@ -79,7 +79,7 @@ def functions(binary: Binary) -> Iterator[Function]:
         call: Callable[..., Any] = launcher
         if name in hosts:
             call = partial(_either, launcher, partial(library.call, hosts.pop(name)))
-        yield Function(binary.kernel, name, _signature(entry), call)
+        yield Function(binary.kernel, name, entry.signature, call)
     for name, overloads in hosts.items():
         call = partial(library.call, overloads)
         yield Function(binary.kernel, name, name, call, gives_way=True)
@@ -92,10 +92,6 @@ def _either(
 ) -> Any:
     """Choose between a kernel and a launcher of the same name. Only the kernel takes a grid."""
     return (kernel if "grid" in options else host)(*args, **options)
-
-
-def _signature(entry: Entry) -> str:
-    return f"{entry.name}({', '.join(param.cpp_type for param in entry.params)})"
 
 
 class _Library(Module):
@@ -187,6 +183,6 @@ def _choose(
     if not accepted:
         raise LaunchError("\n".join(refusals))
     if len(accepted) > 1:
-        both = " and ".join(_signature(overload.entry) for overload, _, _ in accepted)
+        both = " and ".join(overload.entry.signature for overload, _, _ in accepted)
         raise LaunchError(f"these arguments suit both {both}; call it from a function of one type")
     return accepted[0]

@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from tiledoc.model.packages import how_to_install, versions
+from tiledoc.model.packages import how_to_install, toolkit_programs, versions
 
 
 def wheel_folders(name: str) -> list[Path]:
@@ -16,8 +16,7 @@ def wheel_folders(name: str) -> list[Path]:
 
 
 def find_nvcc() -> Path | None:
-    home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
-    folders = [*map(str, wheel_folders("bin")), os.environ.get("PATH", ""), f"{home}/bin"]
+    folders = [*map(str, wheel_folders("bin")), os.environ.get("PATH", ""), str(toolkit_programs())]
     found = shutil.which("nvcc", path=os.pathsep.join(folders))
     return Path(found).resolve() if found else None
 
