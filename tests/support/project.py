@@ -1,11 +1,13 @@
 """A small Sphinx project on disk, and builds of it."""
 
+import copy
 import io
 import re
 import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -60,22 +62,25 @@ class Project:
     def build(self, builder="html", *, jobs=1, fresh=False, only=(), **settings):
         # Most GPU tests run on machines that have no Sphinx.
         from sphinx.application import Sphinx
+        from sphinx.config import Config
         from sphinx.util.console import strip_escape_sequences
         from sphinx.util.docutils import docutils_namespace, patch_docutils
 
         out, status, warning = self.path / "_build" / builder, io.StringIO(), io.StringIO()
-        search = list(sys.path)
-        try:
-            with patch_docutils(self.path), docutils_namespace():
-                doctrees = self.path / "_build" / "doctrees"
-                app = Sphinx(
-                    *(self.path, self.path, out, doctrees, builder, settings, status, warning),
-                    freshenv=fresh,
-                    parallel=jobs,
-                )
-                app.build(filenames=[self.path / name for name in only])
-        finally:
-            sys.path[:] = search
+        with (
+            patch.object(sys, "path", list(sys.path)),
+            # Themes append to the default of templates_path, which every later build would inherit.
+            patch.object(Config, "config_values", copy.deepcopy(Config.config_values)),
+            patch_docutils(self.path),
+            docutils_namespace(),
+        ):
+            doctrees = self.path / "_build" / "doctrees"
+            app = Sphinx(
+                *(self.path, self.path, out, doctrees, builder, settings, status, warning),
+                freshenv=fresh,
+                parallel=jobs,
+            )
+            app.build(filenames=[self.path / name for name in only])
         errors = strip_escape_sequences(warning.getvalue()).replace(f"{self.path}/", "")
         lines = [line for line in errors.split("\n") if re.search("WARNING|ERROR|CRITICAL", line)]
         return Built(out, lines, errors, strip_escape_sequences(status.getvalue()))
