@@ -146,6 +146,16 @@ def test_an_include_behind_a_macro_is_an_input(project, host):
     assert "kernels/tiles/size_64.h, kernels/tiles/small.h changed" in warning
 
 
+def test_a_header_behind_a_macro_wins_over_a_librarys_of_its_name(project, host):
+    files = {"kernels/size.h": "#define V 1\n", "lib/size.h": "#error the project's comes first\n"}
+    page = directive(f'#define SIZE "size.h"\n#include SIZE\n{STORE}', ":name: k") + RUN
+    project.write({**files, "index.rst": page}, 'tiledoc_libraries = {"lib": ["lib"]}')
+    built = project.build()
+    assert (built.warnings, built.states()) == ([], ["passed"])
+    project.edit("kernels/size.h", "1", "2")
+    assert "kernels/size.h changed" in project.build(tiledoc_execute="never").errors
+
+
 def test_an_include_through_a_link_reads_the_file_that_a_compiler_would(project, host):
     files = {"real/lib/a.h": '#include "../cfg.h"\n', "real/cfg.h": "#define V 1\n"}
     files |= {"kernels/cfg.h": "#error this one is not included\n"}

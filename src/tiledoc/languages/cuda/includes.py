@@ -99,8 +99,8 @@ def headers_of(kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
     found: dict[Path, str] = {}
     computed: list[tuple[Include, Path, str]] = []
     pending = [(include, folders[0], "") for include in own_includes(kernel, forced)]
+    expanded_with = None
     while pending:
-        known = len(found)
         while pending:
             include, beside, prefix = item = pending.pop()
             if include.computed:
@@ -114,12 +114,11 @@ def headers_of(kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
                 inner = includes_in(scanner.source(path).text)
                 pending += [(each, path.parent, str(name.parent)) for each in inner]
         # Each new file may define more macros, and so let a computed include name more files.
-        if computed and (len(found) > known or not found):
+        if computed and len(found) != expanded_with:
+            expanded_with = len(found)
             texts = [kernel.setting("prelude"), kernel.source.text]
             texts += [scanner.source(path).text for path in found]
             pending = list(_candidates(computed, texts, rest, folders))
-            if not found:
-                pending = [each for each in pending if not _locate(each[0].name, libraries)]
     return _by_name(found, scanner)
 
 
