@@ -1,6 +1,8 @@
 """Ordinary mistakes that must not leave a false result, a lost record or a crash."""
 
+import hashlib
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +13,7 @@ from tiledoc.model.diagnostics import Location
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
 from tiledoc.project.inputs import Scanner
+from tiledoc.project.record_folder import Records
 
 pytestmark = pytest.mark.usefixtures("host")
 
@@ -73,6 +76,21 @@ def test_what_runs_is_what_was_hashed(project):
     said = json.loads((project.path / "records/r/sm_90.json").read_bytes())["stdout"]
     assert said == r"2 'a\n        b' [b'1\n', b'\x01\r\n']" + "\n"
     assert "is stale" in project.write({"b.bin": b"\x01\n"}).build("text", **NEVER).errors
+
+
+def test_format_1_stays_current_with_binary_data_that_it_hashed_as_text(project):
+    project.write({"index.rst": page(run("r", data="b.bin")), "b.bin": b"\x01\r\n"}).build("text")
+    records = Records(project.path / "records")
+    [record], _ = records.load("r")
+    record.inputs.files["b.bin"] = hashlib.sha256(b"\x01\n").hexdigest()
+    records.write("r", record)
+    assert "is stale" in project.build("text", **NEVER).errors
+    records.write("r", replace(record, format=1))
+    before = records.path("r", "sm_90").read_bytes()
+    built = project.build("text")
+    assert (built.warnings, built.executed) == ([], [])
+    assert records.path("r", "sm_90").read_bytes() == before
+    assert "is stale" in project.write({"b.bin": b"\x02\r\n"}).build("text", **NEVER).errors
 
 
 def test_a_long_chain_of_imports_is_followed(tmp_path):

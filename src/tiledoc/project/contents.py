@@ -136,7 +136,11 @@ class Project:
                 if known[name].continues and not known[name].earlier:
                     raise InputError(f"kernel {name} lacks the blocks that it continues")
             inputs = self.scanner.inputs(run, self.kernels_of(run))
-            if all(record.inputs.run != inputs.run for record in self.records.load(run.name)[0]):
+            records = self.records.load(run.name)[0]
+            for old in (record for record in records if run.data and record.format == 1):
+                if old.inputs == self.scanner.as_format_1(run, inputs):
+                    old.inputs = inputs
+            if all(record.inputs.run != inputs.run for record in records):
                 for block in (*run.earlier, run):
                     parse_python(block.source)  # Code that has been executed has no syntax error.
             self.inputs[run.name] = inputs

@@ -10,6 +10,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tiledoc import languages
@@ -72,6 +73,15 @@ class Scanner:
             hashes[self.relative(files[name])] = hashlib.sha256(self.data(files[name])).hexdigest()
         return Inputs(run.digest, {kernel.name: kernel.digest for kernel in kernels}, hashes)
 
+    def as_format_1(self, run: Run, inputs: Inputs) -> Inputs:
+        """Return the inputs as format 1 hashed them. It took any data with no NUL byte for text."""
+        hashes = dict(inputs.files)
+        for path in (find_file(name, run.folders) for name in run.data):
+            data = self.data(path)
+            if b"\0" not in data and _BINARY.search(data):
+                hashes[self.relative(path)] = hashlib.sha256(_as_text(data)).hexdigest()
+        return replace(inputs, files=hashes)
+
     def contents(self, run: Run) -> dict[str, bytes]:
         """Return the files for a run's folder, in the normalised form in which they were hashed."""
 
@@ -120,6 +130,8 @@ def _read_data(path: Path) -> bytes:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path.name}: {error.strerror}") from None
-    if _BINARY.search(data):
-        return data
+    return data if _BINARY.search(data) else _as_text(data)
+
+
+def _as_text(data: bytes) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
