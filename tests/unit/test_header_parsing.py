@@ -7,6 +7,7 @@ import pytest
 
 from tiledoc.headers.comment import Comment
 from tiledoc.headers.parse.doxygen.doc import read_doc
+from tiledoc.headers.parse.learning import learn
 from tiledoc.headers.parse.macros import KNOWN, Macros
 from tiledoc.headers.parse.parser import parse
 
@@ -137,6 +138,34 @@ def test_unreadable_declaration_costs_only_itself():
 def test_unnamed_bit_fields_declare_nothing():
     header = read("struct S { uint8_t : 1, a : 3, : 4; int b : 1, c : 2; };")
     assert ([symbol.name for symbol in header.walk()], header.diagnostics) == (list("Sabc"), [])
+
+
+@pytest.mark.parametrize(
+    ("defines", "text", "names"),
+    [
+        (["MY_API"], "MY_API int max MY_API();", ["max"]),
+        (["QUIET", "QUIET #pragma diag_suppress 1"], "QUIET\ntemplate <class T> void f();", ["f"]),
+        (
+            ["MY_BEGIN namespace my { inline namespace V { namespace x {", "MY_END } } }"],
+            "MY_BEGIN\nvoid f();\nMY_END\nvoid g();",
+            ["my::x::f", "g"],
+        ),
+        (
+            ["NS_OPEN", "NS_OPEN namespace NS {", "NS_CLOSE", "NS_CLOSE }", "NS my"],
+            "NS_OPEN\nvoid f();\nNS_CLOSE",
+            ["my::f"],
+        ),
+        (
+            ["BEGIN_TRY try {", "END_TRY } catch (...) {}"],
+            "namespace my {\nvoid f() { BEGIN_TRY g(); END_TRY }\nvoid h();\n}",
+            ["my::f", "my::h"],
+        ),
+    ],
+)
+def test_macros_are_learned_from_their_definitions(defines, text, names):
+    header = read(text, **learn(defines, KNOWN))
+    assert header.diagnostics == []
+    assert [symbol.qualified for symbol in header.walk() if symbol.kind == "function"] == names
 
 
 def test_users_macros():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from tiledoc.headers.parse.lexing import NAME, blank, closing
 
@@ -106,10 +106,6 @@ KNOWN: dict[str, str] = {
     "_LIBCUDACXX_END_NAMESPACE_STD": "}",
 }
 
-_SPECIFIERS = frozenset(
-    ["inline", "static", "const", "constexpr", "extern", "explicit", "noexcept"]
-)
-_DEFINE = re.compile(rf"({NAME})(\([^)]*\))?(.*)")
 _WORD = re.compile(rf"\s*({NAME})")
 _ATTRIBUTE = re.compile(r"\[\[.*?\]\]", re.DOTALL)
 
@@ -161,24 +157,3 @@ class Macros:
 
         present = [name for name in self._structural if name in code]
         return (re.sub(rf"\b(?:{'|'.join(present)})\b", brace, code) if present else code), opened
-
-
-def learn(defines: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
-    """Add to ``known`` each macro that the headers define as nothing but specifiers."""
-    table = dict(known)
-    bodies: dict[str, list[str]] = {}
-    for define in defines:
-        if (match := _DEFINE.match(define)) and not match[1].islower():
-            bodies.setdefault(f"{match[1]}()" if match[2] else match[1], []).append(match[3])
-    # One such macro is often written in terms of another, so go on until nothing is new.
-    size = 0
-    while size < len(table):
-        size = len(table)
-        macros = Macros(table)
-        for name in bodies.keys() - table.keys():
-            masked = [macros.mask(body) for body in bodies[name]]
-            plain = all(_SPECIFIERS.issuperset(rest.split()) for rest, _ in masked)
-            if plain and any(body.strip() for body in bodies[name]):
-                words = {word for rest, said in masked for word in (*rest.split(), *said)}
-                table[name] = " ".join(sorted(words))
-    return table

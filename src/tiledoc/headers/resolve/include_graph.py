@@ -24,7 +24,7 @@ class IncludeGraph:
         self.contents = {path: fingerprint(path) for path in self._names}
         self.includes: dict[str, list[str]] = {}
         self.included_by: dict[str, list[str]] = {}
-        #: What follows ``#define``, in every file that was reached.
+        #: What follows ``#define``, in every file that was reached. Include guards are left out.
         self.defines: list[str] = []
         waiting = list(documented)
         for name in waiting:
@@ -41,7 +41,7 @@ class IncludeGraph:
         except InputError:  # Reported if the file is one to document.
             return []
         source = Preprocessed(strip_literals(text)[0])
-        self.defines += (directive.rest for directive in source.live("define"))
+        self.defines += (d.rest for d in source.live("define") if d.rest != source.guard)
         folders = [self.paths[name].parent]
         found = (self.resolve(include.written, folders) for include in source.includes(text))
         return [target for target in dict.fromkeys(found) if target != name]

@@ -12,8 +12,9 @@ from tiledoc.headers.comment import NO_COMMENT, Comment, joined
 from tiledoc.headers.discovery import Settings
 from tiledoc.headers.parse.doxygen.aliases import Aliases
 from tiledoc.headers.parse.doxygen.doc import Doc, first_sentence, opening, read_doc
+from tiledoc.headers.parse.learning import learn
 from tiledoc.headers.parse.lexing import NAME
-from tiledoc.headers.parse.macros import KNOWN, Macros, learn
+from tiledoc.headers.parse.macros import KNOWN, Macros
 from tiledoc.headers.parse.parser import parse
 from tiledoc.headers.resolve import descriptions
 from tiledoc.headers.resolve.include_graph import IncludeGraph
