@@ -39,6 +39,11 @@ MISTAKES = {
         'add ":compiler: nvcc"',
     ),
     "helpers": ("int a() { return 1; }  // here\nint b() { return 2; }", [], ":compiler: nvcc"),
+    "nested": (
+        "__global__ void k(int n) {\n        if (n) k<<<1, 1>>>(n - 1);  // here\n}",
+        [NVCC],
+        'compilation mode; add ":options: -rdc=true" [tiledoc.compile]',
+    ),
     "unlinked": (
         "extern __device__ int far(int);  // here\n__global__ void k(int* x) { *x = far(1); }",
         [":options: -rdc=true"],

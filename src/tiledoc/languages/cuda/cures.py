@@ -47,6 +47,8 @@ _PACKAGES = {
 def explain(message: str, unit: Unit) -> str:
     if missing := _NO_HEADER.search(message):
         return _no_header(missing[1] or missing[2], unit)
+    if "requires separate compilation mode" in message:
+        return f'{message}; add ":options: -rdc=true"'
     return message
 
 

@@ -18,7 +18,9 @@ from tiledoc.model.translation_unit import Unit
 _ERROR = re.compile(
     r"^(?P<path>[^\n]+?)(?:\((?P<line>\d+)\)|:(?P<gcc>\d+)(?::\d+)?): "
     r"(?:catastrophic |fatal )?error(?: #[\w-]+)?: "
-    r"(?P<message>.*(?:\n {6,}(?!detected during|\d* ?\|)\S.*)*)(?P<context>(?:\n(?: .*)?)*)",
+    # A message may go on over indented lines. The source line, with a caret under it, is not one.
+    r"(?P<message>.*(?:\n {6,}(?!detected during|\d* ?\||.*\n\s*\^)\S.*)*)"
+    r"(?P<context>(?:\n(?: .*)?)*)",
     re.MULTILINE,
 )
 _MAX_CHARACTERS = 1000
