@@ -5,6 +5,7 @@ import re
 import pytest
 from support.figures import bench, draw, problems, record
 
+from tiledoc.diagram.kinds.chart.plot import Scale
 from tiledoc.project import measurements
 from tiledoc.project.results import Status
 from tiledoc.sphinx.panel import _bench_row
@@ -120,3 +121,16 @@ def test_typed_values_are_not_called_measured_and_roofs_are_named():
             "`r`: the times. Only stated: every point’s x value and HBM."
         )
         assert re.findall('"label wide roof[^>]*>([^<]*)', figure.html) == ["Peak", "HBM"]
+
+
+@pytest.mark.parametrize(
+    ("ticks", "labels"),
+    [
+        ([1024, 2048, 8192], "1024 2048 8192"),
+        ([512, 4096, 16384, 1 << 20], "512 4Ki 16Ki 1Mi"),
+        ([0, 5000, 10_000], "0 5k 10k"),
+        ([100_000, 128_000, 2_000_000], "100k 128k 2M"),
+    ],
+)
+def test_an_axis_writes_all_of_its_ticks_in_one_way(ticks, labels):
+    assert " ".join(map(Scale(0, 1, False, ticks).text, ticks)) == labels

@@ -72,7 +72,8 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
         "versus": versus,
         # A ratio to anything but the baseline's line needs its own divisor on the chart.
         "paired": any(point.rival not in (0, line) for point in shown),
-        "tick_text": plot.tick_text,
+        # Templates that users copied from an earlier release call this.
+        "tick_text": lambda tick: plot.Scale(0, 0, False, [tick]).text(tick),
         **arrange(spec, found, marks, unit),
     }
     evidence = _evidence(spec, found, provenance)

@@ -32,6 +32,16 @@ class Scale(NamedTuple):
         warp = math.log if self.log else float
         return round(100 * (warp(value) - warp(self.low)) / (warp(self.high) - warp(self.low)), 2)
 
+    def text(self, tick: float) -> str:
+        """A tick's label. If any tick needs a suffix, as in ``16Ki``, all of them use that kind."""
+        if max(map(abs, self.ticks)) >= 10_000:
+            binary = all(each % 1024 == 0 for each in self.ticks if abs(each) >= 1000)
+            base, suffixes = (1024, ("Ki", "Mi", "Gi")) if binary else (1000, ("k", "M", "G"))
+            for power in (3, 2, 1):
+                if tick % base**power == 0 and 1 <= abs(tick) / base**power < base:
+                    return f"{tick / base**power:g}{suffixes[power - 1]}"
+        return f"{tick:.6g}"
+
 
 def linear(values: Sequence[float], most: int = 5, margin: float = 1.04) -> Scale:
     """A scale from zero, or below, to just past the largest value."""
@@ -64,15 +74,15 @@ def through(values: Sequence[float], log: bool) -> Scale:
         counts = range(math.ceil(own[0] / step), math.floor(own[-1] / step) + 1)
         scale = Scale(own[0] - margin, own[-1] + margin, False, [step * count for count in counts])
 
-    def apart(a: float, b: float) -> bool:
-        pixels = (scale.at(b) - scale.at(a)) * NARROW[0] / 100
-        return pixels >= 3.6 * len(tick_text(a) + tick_text(b)) + 4
+    def apart(axis: Scale, a: float, b: float) -> bool:
+        pixels = (axis.at(b) - axis.at(a)) * NARROW[0] / 100
+        return pixels >= 3.6 * len(axis.text(a) + axis.text(b)) + 4
 
     # If there are many sizes that double, every second or third one is enough.
     for stride in range(1, len(own) // 3 + 1 if log and len(own) > 5 else 2):
-        ticks = own[::-stride][::-1]
-        if all(apart(a, b) for a, b in pairwise(ticks)):
-            return scale._replace(ticks=ticks)
+        axis = scale._replace(ticks=own[::-stride][::-1])
+        if all(apart(axis, a, b) for a, b in pairwise(axis.ticks)):
+            return axis
     return scale
 
 
@@ -86,14 +96,6 @@ def is_geometric(values: Sequence[float]) -> bool:
         return max(b - a for a, b in pairwise(places)) / (places[-1] - places[0])
 
     return unevenness([math.log(value) for value in own]) < unevenness(own)
-
-
-def tick_text(value: float) -> str:
-    for base, suffixes in ((1024, ("Ki", "Mi", "Gi")), (1000, ("k", "M", "G"))):
-        for power in (3, 2, 1):
-            if abs(value) >= 10_000 and value % base**power == 0 and value / base**power < base:
-                return f"{value / base**power:g}{suffixes[power - 1]}"
-    return f"{value:.6g}"
 
 
 class Label(NamedTuple):
