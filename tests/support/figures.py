@@ -43,23 +43,23 @@ def record(arrays=None, benches=(), device="Test GPU", arch="sm_90"):
     )
 
 
-def draw(spec, **runs):
+def draw(spec, overrides=(), **runs):
     """Each run is given as its current record, or as its whole status."""
     statuses = {
         name: run if isinstance(run, Status) else Status("unchecked", current=[run])
         for name, run in runs.items()
     }
     source = Source.clean(textwrap.dedent(spec).strip("\n"), "spec.yaml")
-    return render(Diagram("figure", source), Results(None, statuses=statuses))
+    return render(Diagram("figure", source), Results(None, statuses=statuses), overrides)
 
 
-def draw_recorded(name, old="", new=""):
+def draw_recorded(name, old="", new="", overrides=()):
     """One of the site's specs, with an edit, from the committed records."""
     text = read_spec(REPOSITORY / "diagrams" / f"{name}.yaml").text
     assert old in text
     text, records = text.replace(old, new), Records(REPOSITORY / "records")
     statuses = {run: Status("passed", current=records.load(run)[0]) for run in draw(text).runs}
-    return draw(text, **statuses)
+    return draw(text, overrides, **statuses)
 
 
 def problems(figure):

@@ -120,7 +120,7 @@ def test_typed_values_are_not_called_measured_and_roofs_are_named():
         assert figure.evidence.endswith(
             "`r`: the times. Only stated: every point’s x value and HBM."
         )
-        assert re.findall('"label wide roof[^>]*>([^<]*)', figure.html) == ["Peak", "HBM"]
+        assert re.findall('"wide roof[^>]*>([^<]*)', figure.html) == ["Peak", "HBM"]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,11 @@
 // What the measured figures share: their data, choosing by pointer or by keyboard, and the answer.
-// These names are global. Each kind's script follows this one, inside a block of its own.
+// These names are global. Each kind's script follows this one, inside a block of its own. A site may
+// override this file with a copy from an earlier release, so those scripts cannot rely on a new name.
 
 /** @param {string} selector @param {ParentNode} within */
 const all = (selector, within = document) =>
   /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
-/** The first match of a selector that is known to have one. @type {(selector: string, within?: ParentNode) => HTMLElement} */
-const one = (selector, within) => all(selector, within)[0];
-const data = JSON.parse(one("#data").textContent ?? "");
+const data = JSON.parse(all("#data")[0].textContent ?? "");
 /** @param {number} value @param {number} low @param {number} high */
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 /** @param {number} value */
@@ -36,7 +35,7 @@ function make(tag, text) {
   return Object.assign(document.createElement(tag), { textContent: `${text}` });
 }
 
-const readout = one("#readout");
+const readout = all("#readout")[0];
 /** The element in which the reader made the choice that is shown. @type {HTMLElement | undefined} */
 let chosenIn;
 /** The part of the figure that is on the screen. A frame is as tall as its figure, so it must ask. */
@@ -48,7 +47,7 @@ const screenWatcher = new IntersectionObserver(([{ intersectionRect }]) => {
 });
 
 /** The mark of what is chosen: within the element that was used, if that has one. */
-const chosenMark = () => one(".cursor", chosenIn) ?? (chosenIn?.matches(".picker") ? null : one(".cursor"));
+const chosenMark = () => all(".cursor", chosenIn)[0] ?? (chosenIn?.matches(".picker") ? null : all(".cursor")[0]);
 
 /** Floats the answer below what was chosen or, if the screen ends there, above it. */
 function placeAnswer() {
@@ -62,7 +61,7 @@ function placeAnswer() {
   if (!mark && resting.top >= onScreen.top && resting.bottom <= onScreen.bottom) return;
 
   readout.className = "floating";
-  const [figure, beside, { width, height }] = [one("main"), anchor, readout].map((element) =>
+  const [figure, beside, { width, height }] = [all("main")[0], anchor, readout].map((element) =>
     element.getBoundingClientRect());
   const [below, above] = [beside.bottom + 12, beside.top - 12 - height];
   const fitsBelow = below + height <= Math.min(onScreen.bottom, figure.bottom);
@@ -76,7 +75,7 @@ function say(heading, ...lines) {
   const parts = heading ? [make("b", heading), ...lines.map((line) => make("span", line))] : [];
   readout.replaceChildren(...parts);
   placeAnswer();
-  if (heading) screenWatcher.observe(one("main"));
+  if (heading) screenWatcher.observe(all("main")[0]);
 }
 say();
 addEventListener("resize", placeAnswer);

@@ -33,7 +33,8 @@ class Case(NamedTuple):
     cycles: float
 
     @property
-    def wavefronts(self) -> str:
+    def passes(self) -> str:
+        """The cost in words, such as ``4 wavefronts``."""
         return self.cost.obstacle or counted(self.cost.passes, "wavefront")
 
     @property
@@ -91,7 +92,7 @@ def draw(spec: BanksSpec, results: Results) -> Drawing:
     ]
     table = [["Layout", *(access.name for access in spec.accesses)]]
     for layout in layouts:
-        costs = (", ".join(filter(None, (case.wavefronts, case.timing))) for case in layout.cases)
+        costs = (", ".join(filter(None, (case.passes, case.timing))) for case in layout.cases)
         table.append([layout.name, *costs])
 
     def height(width: int) -> float:

@@ -32,7 +32,7 @@ class Row(NamedTuple):
     ratio: str
     #: The division that gives the ratio, such as ``396 ÷ 705``.
     quotient: str
-    details: list[str]
+    detail: str
 
 
 def draw(spec: ChartSpec, results: Results) -> Drawing:
@@ -69,10 +69,11 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
         "unit": unit,
         "quantity": ", ".join(filter(None, [title, unit.name])),
         "pace": next(iter(paces)) if len(paces) == 1 else "",
-        "versus": versus,
+        "rival": versus,
         # A ratio to anything but the baseline's line needs its own divisor on the chart.
         "paired": any(point.rival not in (0, line) for point in shown),
-        # Templates that users copied from an earlier release call this.
+        # These two are for the templates that sites have copied from an earlier release.
+        "versus": versus and f"vs {versus}",
         "tick_text": lambda tick: plot.Scale(0, 0, False, [tick]).text(tick),
         **arrange(spec, found, marks, unit),
     }
@@ -134,7 +135,7 @@ def _row(
     if reading.series and reading.series.lower() not in name.lower():
         name = f"{reading.series}, {name}"
     if not reading.known:
-        return Row(reading, name, "no current record", "", "", "", ["no current record"])
+        return Row(reading, name, "no current record", "", "", "", "no current record")
     if devices_differ and reading.device:
         name += f" on {reading.device}"
     if paces_differ and reading.pace:
@@ -155,4 +156,4 @@ def _row(
         details.append(f"{three_digits(reading.x)} FLOP/byte")
     elif spec.type == "lines" and reading.x:
         details.append(f"{spec.x_label or 'x'}: {reading.x:.10g}")
-    return Row(reading, name, median, spread, ratio, quotient, details)
+    return Row(reading, name, median, spread, ratio, quotient, " · ".join(details))

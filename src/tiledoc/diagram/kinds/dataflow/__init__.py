@@ -11,7 +11,7 @@ from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.diagram.kinds.dataflow import shared_memory, wording
 from tiledoc.diagram.kinds.dataflow.claims import Verdict, is_chosen, verify
 from tiledoc.diagram.kinds.dataflow.evidence import Findings, summarise
-from tiledoc.diagram.kinds.dataflow.graph import Graph, Value
+from tiledoc.diagram.kinds.dataflow.graph import Graph, Value, Work
 from tiledoc.diagram.kinds.dataflow.height import estimate
 from tiledoc.diagram.kinds.dataflow.operand_checks import arguments_of, compare
 from tiledoc.diagram.kinds.dataflow.snippets import snippets
@@ -50,13 +50,18 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
         "spaces": SPACES,
         "wording": wording,
         "tile": _tile,
-        "lit": [[v.index for v in (*w.reads, *w.writes, *w.guards)] for w in graph.works],
-        "effects": [wording.effects(work) for work in graph.works],
+        "lit": list(map(_lit, graph.works)),
         **next(code),
     }
     height = partial(estimate, spec, graph, bands, evidence)
     text = list(wording.describe(spec, graph))
     return Drawing(context, text, evidence, standing, height, problems, leaner=code)
+
+
+def _lit(work: Work) -> tuple[list[int], list[int], list[str]]:
+    """The operands that a step reads or guards, those that it writes, and all that in words."""
+    read = [value.index for value in (*work.reads, *work.guards)]
+    return read, [value.index for value in work.writes], wording.effects(work)
 
 
 def _verdict(spec: Dataflow, steps: list[Action], kernel: Kernel, results: Results) -> Verdict:

@@ -38,7 +38,7 @@
       this.section = section;
       this.regions = regions;
       this.accesses = accesses;
-      this.picture = one(".picture", section);
+      this.picture = all(".picture", section)[0];
       this.select = section.querySelector("select");
     }
 
@@ -57,10 +57,10 @@
       this.touches = /** @type {(number | null)[]} */ (offsets).flatMap((offset, lane) =>
         offset === null ? [] : [{ lane, address: warps[at.warp][0] + step + offset, row: rows[lane] }]);
 
-      const verdict = one(".verdict", this.section);
+      const verdict = all(".verdict", this.section)[0];
       verdict.className = `verdict ${actual > ideal ? "wasteful" : actual ? "ideal" : ""}`;
-      one("b", verdict).textContent = actual ? `${actual} ${unit}${actual > 1 ? "s" : ""}` : "No such request";
-      one("span", verdict).textContent =
+      all("b", verdict)[0].textContent = actual ? `${actual} ${unit}${actual > 1 ? "s" : ""}` : "No such request";
+      all("span", verdict)[0].textContent =
         actual > ideal ? `where ${ideal} would do` : actual ? "which is the ideal" : `was traced in warp ${at.warp}`;
 
       this.cells.clear();
@@ -102,8 +102,8 @@
         return row;
       };
       const head = this.isGlobal ? ["Lane", "Element", "Sector"] : ["Lane", "Word", "Bank", "Wavefront"];
-      one("thead", this.section).replaceChildren(tableRow(head, true));
-      one("tbody", this.section).replaceChildren(...this.touches.map(({ lane, address, row }) => {
+      all("thead", this.section)[0].replaceChildren(tableRow(head, true));
+      all("tbody", this.section)[0].replaceChildren(...this.touches.map(({ lane, address, row }) => {
         const place = this.isGlobal ? [element(address, this.regions)] : [address >> 2, (address >> 2) % 32];
         return tableRow([lane, ...place, row + 1], false);
       }));
@@ -144,8 +144,8 @@
   /** Sets a stepper's slider, label and buttons. @param {string} id @param {number} value @param {number} last @param {string} text */
   const setStepper = (id, value, last, text) => {
     const [back, forward] = all(`#${id} button`);
-    Object.assign(one(`#${id} input`), { max: last, value, disabled: !last, ariaValueText: text });
-    one(`#${id} span`).textContent = text;
+    Object.assign(all(`#${id} input`)[0], { max: last, value, disabled: !last, ariaValueText: text });
+    all(`#${id} span`)[0].textContent = text;
     back.ariaDisabled = `${value === 0}`;
     forward.ariaDisabled = `${value === last}`;
   };
@@ -158,13 +158,13 @@
     setStepper("warp", at.warp, lastWarp, `Warp ${at.warp}`);
     setStepper("turn", at.turn, turns - 1, `Request ${at.turn + 1} of ${turns}`);
     for (const view of views) view.draw();
-    const costs = views.map(({ section }) => `${one("h2", section).textContent}: ${one(".verdict b", section).textContent}`);
-    one(".costs").textContent = costs.join(" · ");
+    const costs = views.map(({ section }) => `${all("h2", section)[0].textContent}: ${all(".verdict b", section)[0].textContent}`);
+    all(".costs")[0].textContent = costs.join(" · ");
     choice.pin(choice.pinned);
   };
 
   for (const id of /** @type {const} */ (["warp", "turn"])) {
-    const slider = /** @type {HTMLInputElement} */ (one(`#${id} input`));
+    const slider = /** @type {HTMLInputElement} */ (all(`#${id} input`)[0]);
     /** @param {number} value */
     const go = (value) => {
       at[id] = value;

@@ -4,8 +4,8 @@
   /** @typedef {{word: number, elements: number[]}} Cell */
   /** @type {number[]} */
   const [rows, columns] = data.shape;
-  const memory = one(".memory");
-  const grid = one(".words");
+  const memory = all(".memory")[0];
+  const grid = all(".words")[0];
   /** @type {Record<string, number>} */
   const state = { layout: 0, access: 0, view: 0 };
   /** @type {Cell[]} */
@@ -59,7 +59,7 @@
     const ticks = Array.from({ length: Math.floor(across / span) }, (_, tick) =>
       make("i", state.view ? cells[tick * span].elements[0] : tick * span),
     );
-    one(".ruler").replaceChildren(...ticks);
+    all(".ruler")[0].replaceChildren(...ticks);
     memory.style.cssText = `--columns:${across};--span:${span}`;
     memory.classList.toggle("dense", across > 36);
   }
@@ -75,7 +75,7 @@
       bar.className = load[bank] > 1 ? "clash" : "";
       bar.textContent = `${load[bank] || ""}`;
     });
-    one("#lanes").textContent = lanes.join("–");
+    all("#lanes")[0].textContent = lanes.join("–");
     const current = state.layout * layout.cases.length + state.access;
     all(".verdict").forEach((verdict, index) => (verdict.hidden = index !== current));
     all(".rule").forEach((rule, index) => rule.classList.toggle("current", index === state.layout));
@@ -113,7 +113,7 @@
   });
 
   for (const name of Object.keys(state)) {
-    onSwitch(one(`#${name}`), (index) => {
+    onSwitch(all(`#${name}`)[0], (index) => {
       // The chosen element stays chosen, wherever it now lands.
       const [element] = cells[choice.pinned ?? -1]?.elements ?? [];
       state[name] = index;

@@ -20,7 +20,7 @@
     return least <= REACH ? distances.indexOf(least) : null;
   }
 
-  explore(one(".explored"), choice, find, (index, dx, dy) =>
+  explore(all(".explored")[0], choice, find, (index, dx, dy) =>
     index === null ? 0 : clamp(index + dx + dy, 0, items.length - 1),
   );
 }

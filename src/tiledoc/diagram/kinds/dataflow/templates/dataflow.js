@@ -8,10 +8,10 @@
   ].map((selector) => all(selector)[0]);
   const [steps, operands, wires] = [".step", ".operand", "[data-steps]"].map(all);
   /**
-   * @type {{lit: number[][], effects: string[][], kernels: {
+   * @type {{lit: [number[], number[], string[]][], kernels: {
    *   language: string, steps: [number[], number][], code: Record<number, string[]>}[]}}
    */
-  const { lit, effects, kernels } = JSON.parse(json.textContent ?? "");
+  const { lit, kernels } = JSON.parse(json.textContent ?? "");
   let kernel = kernels[0];
   let current = -1;
 
@@ -53,7 +53,8 @@
     const step = steps[(current = index)];
     main.classList.toggle("stepping", !!step);
     steps.forEach((other) => (other.ariaCurrent = other === step ? "step" : null));
-    operands.forEach((operand, i) => operand.classList.toggle("lit", !!lit[index]?.includes(i)));
+    const [reads, writes, effects] = lit[index] ?? [[], [], []];
+    operands.forEach((operand, i) => operand.classList.toggle("lit", [...reads, ...writes].includes(i)));
     for (const wire of wires) {
       wire.classList.toggle("lit", !!wire.dataset.steps?.split(" ").includes(`${index}`));
     }
@@ -62,7 +63,7 @@
     status.textContent = "";
     if (!step) return;
 
-    about.textContent = [`Step ${index + 1} of ${steps.length}`, ...effects[index]].join(" · ");
+    about.textContent = [`Step ${index + 1} of ${steps.length}`, ...effects].join(" · ");
     status.textContent = `${about.textContent}: ${step.firstChild?.textContent?.slice(`${index + 1}`.length)}`;
     showLines();
     step.closest(".row, .aside")?.append(source);

@@ -8,7 +8,7 @@
    *   owner: string[], fragment: string, packed: number, paints: string, values: [string, Packed][]}[]}
    */
   const given = data.tiles;
-  const figure = one(".tiles");
+  const figure = all(".tiles")[0];
   const pickers = all(".picker").map((element) => ({
     element,
     name: element.dataset.name ?? "",
@@ -19,7 +19,7 @@
     const element = all(".tile")[place];
     const values = new Map(tile.values.map(([name, grid]) => [name, unpack(grid)]));
     const colours = [...new Set(values.get(tile.colour))].sort((a, b) => a - b);
-    const table = /** @type {HTMLTableElement} */ (one("table", element));
+    const table = /** @type {HTMLTableElement} */ (all("table", element)[0]);
     return {
       ...tile,
       element,
@@ -127,10 +127,10 @@
         cell.classList.toggle("cursor", index === cursor);
       });
     });
-    one(".label", tile.element).textContent = tile.label;
+    all(".label", tile.element)[0].textContent = tile.label;
     if (!tile.map) return;
-    one(".marks", tile.map).setAttribute("d", strokes(tile, kin.length ? kin : lit));
-    one("rect", tile.map).setAttribute("transform", `translate(${left} ${top})`);
+    all(".marks", tile.map)[0].setAttribute("d", strokes(tile, kin.length ? kin : lit));
+    all("rect", tile.map)[0].setAttribute("transform", `translate(${left} ${top})`);
   }
 
   /** @param {string} className @param {Tile} tile @param {number[]} indices */

@@ -2,8 +2,8 @@
 {
   const NARROWEST = 16;
   /** @typedef {(typeof tracks)[number][number]} Span */
-  const traces = one(".traces");
-  const axis = one(".axis");
+  const traces = all(".traces")[0];
+  const axis = all(".axis")[0];
   /** @param {HTMLElement} element @param {string} name */
   const property = (element, name) => Number(element.style.getPropertyValue(name));
   /** @type {{phases: string[], whole: number}} */
@@ -46,12 +46,12 @@
     traces.style.cssText = `--from:${from};--extent:${extent}`;
     traces.classList.toggle("zoomed", extent < whole);
     drawAxis(width);
-    placeAnswer();
+    globalThis.placeAnswer?.();
     for (const span of tracks.flat()) {
       const shown = Math.min(span.start + span.cycles, from + extent) - Math.max(span.start, from);
       span.element.classList.toggle("named", (shown / extent) * width > 6.2 * span.name.length + 4);
     }
-    one("#range").textContent = `Cycles ${number(from)} to ${number(from + extent)}`;
+    all("#range")[0].textContent = `Cycles ${number(from)} to ${number(from + extent)}`;
     const spent = [from === 0, from + extent === whole, extent === whole, extent <= NARROWEST, extent === whole];
     all(".toolbar button").forEach((button, index) => button.setAttribute("aria-disabled", `${spent[index]}`));
   }
