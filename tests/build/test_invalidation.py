@@ -81,6 +81,16 @@ def test_new_header_that_shadows_another_is_noticed(recorded):
     assert recorded.build().executed == ["including"]
 
 
+@pytest.mark.parametrize("call", ["importlib.import_module", "import_module", "__import__"])
+def test_a_module_that_is_imported_by_its_name_is_an_input(project, call):
+    code = "import importlib\nfrom importlib import import_module\n"
+    code += f'check([{call}("03-copy").VALUE], [1])'
+    project.write({"index.rst": pages.page(pages.run("named", code)), "03-copy.py": "VALUE = 1"})
+    assert project.build().states() == ["passed"]
+    project.edit("03-copy.py", "1", "2")
+    assert project.build(tiledoc_execute="never").states() == ["stale"]
+
+
 def test_no_change_compiles_and_rewrites_nothing(recorded):
     before = records_of(recorded)
     built = recorded.build()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from tiledoc.model.source import Source
 
 #: Code that uses one of these can define names in ways that nobody can foresee.
 _DYNAMIC = {"exec", "globals", "locals", "vars"}
+_MODULE = r"[\w -]+(\.[\w -]+)*"
 
 
 class Names(NamedTuple):
@@ -45,9 +47,21 @@ def imported(source: Source, package: str) -> Iterator[str]:
             parts = package.split(".")
             base = parts[: len(parts) - node.level + 1] if node.level else []
             names = [".".join(filter(None, [*base, node.module, a.name])) for a in node.names]
+        elif isinstance(node, ast.Call):
+            names = _imported_by_call(node)
         for name in names:
             parts = name.split(".")
             yield from (".".join(parts[: n + 1]) for n in range(len(parts)))
+
+
+def _imported_by_call(call: ast.Call) -> list[str]:
+    """Read ``import_module("03-copy")``, which is how people import a file with such a name."""
+    match call:
+        case ast.Call(
+            ast.Name(function) | ast.Attribute(_, function), [ast.Constant(str(name)), *_]
+        ) if function in ("import_module", "__import__") and re.fullmatch(_MODULE, name):
+            return [name]
+    return []
 
 
 def names_of(source: Source) -> Names:
