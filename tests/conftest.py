@@ -21,6 +21,19 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(pytest.mark.skip(reason=str(error)))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Keep the other workers off the GPU during a test that is marked ``gpu(alone=True)``."""
+    marker = item.get_closest_marker("gpu")
+    if not marker or item.get_closest_marker("skip"):
+        return (yield)
+    import fcntl
+
+    with Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if marker.kwargs.get("alone") else fcntl.LOCK_SH)
+        return (yield)
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")

@@ -123,6 +123,7 @@ SCRIPT = 'patterns(cp.zeros(1 << 16, "int8"), output(64, "uint32"), 0, grid=1, b
 
 def assert_agreement(record, sass, name):
     """The pattern's wavefronts and sectors, actual and ideal, are the same by both instruments."""
+    assert not (problem := record.trace.problem or record.profile.problem), problem
     (traced,), (profiled,) = record.trace.launches, record.profile.launches
     sites, requests = traced.contents()
     ours = {"shared": [0, 0], "global": [0, 0]}

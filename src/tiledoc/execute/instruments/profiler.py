@@ -33,6 +33,7 @@ _FORBIDDEN = (
     "give a container --cap-add=SYS_ADMIN, or load the nvidia kernel module with "
     "NVreg_RestrictProfilingToAdminUsers=0"
 )
+_CROWDED = "If other programs were using the GPU, try again without them"
 
 
 class Session(NamedTuple):
@@ -110,7 +111,7 @@ def _launches(outcome: Outcome, record: Record) -> Iterator[Profiled]:
     if "ERR_NVGPUCTRPERM" in log:
         raise _UnavailableError(_FORBIDDEN)
     if said := ncu.errors(f"{log}\n{outcome.output}"):
-        raise _UnavailableError(f"Nsight Compute says: {said[:600]}")
+        raise _UnavailableError(f"Nsight Compute says: {said[:600].rstrip('. ')}. {_CROWDED}")
     if problem := unfinished(answer and answer[0], outcome):
         raise InputError(f"under Nsight Compute, {problem}")
     rows, variants = ncu.rows(log), answer[1]
@@ -128,7 +129,8 @@ def _launches(outcome: Outcome, record: Record) -> Iterator[Profiled]:
             continue
         else:
             label = session.choices.benches[row.bench]
-        library = "", split_signature(demangle(row.symbol))[0][:_MAX_NAME]
+        name = split_signature(demangle(row.symbol))[0]
+        library = "", name if len(name) <= _MAX_NAME else f"{name[:_MAX_NAME]}…"
         kernel, entry = own.get(row.symbol, library)
         # Two of the page's kernels, or two variants of one, may have the same symbol.
         queue = variants.get((label, row.symbol))
