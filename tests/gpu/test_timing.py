@@ -3,7 +3,7 @@
 import pytest
 from support.batch import assert_failed, execute, kernel
 
-pytestmark = pytest.mark.gpu
+pytestmark = pytest.mark.gpu(alone=True)
 
 SPIN = r"""
 extern "C" __global__ void spin(unsigned long long nanoseconds) {
@@ -41,6 +41,8 @@ IDLE = {
 OTHERS = {
     "tiny": "x = cp.ones(8)\ndef f():\n  with side: cp.multiply(x, x, out=x)\nbench('b', f)",
     "sustained": "bench('b', work, seconds=0.06, samples=1)",
+    "idle-often": "import contextlib\nfor n in range(20):\n"
+    "  with contextlib.suppress(ValueError): bench(str(n), lambda: time.sleep(0.002))",
 }
 
 
@@ -64,6 +66,10 @@ def test_a_tiny_kernel_on_another_stream_is_timed(records):
 @pytest.mark.parametrize("name", IDLE)
 def test_a_function_that_starts_no_work_is_refused(records, name):
     assert_failed(records[name], "error", 'bench "b" starts no work')
+
+
+def test_the_jitter_of_events_never_passes_for_work(records):
+    assert (records["idle-often"].failure, records["idle-often"].benches) == (None, [])
 
 
 def test_the_record_tells_a_burst_from_a_sustained_load(records):

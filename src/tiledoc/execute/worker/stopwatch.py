@@ -53,10 +53,14 @@ class Stopwatch:
 
     def _probe(self, calls: int) -> None:
         sample = self.sample(calls)
-        # One late event could be chance. A function is fenced only if its work outlasts the current
-        # stream every time.
-        self._fenced = sample.strayed and all(self.sample(calls).strayed for _ in range(2))
-        self.saw_work |= self._fenced or (sample.queued and sample.busy > _EMPTY_SECONDS)
+
+        def always(test: Callable[[Sample], bool]) -> bool:
+            """One late event could be chance, so two more samples must say the same."""
+            return test(sample) and all(test(self.sample(calls)) for _ in range(2))
+
+        self._fenced = always(lambda s: s.strayed)
+        # Unless the calls were queued, the gaps between the events may be the host's own.
+        self.saw_work = self.saw_work or always(lambda s: s.queued and s.busy > _EMPTY_SECONDS)
         if calls == 1:
             self.once = sample.seconds
 
