@@ -8,7 +8,8 @@ from tiledoc.diagram.kinds.access.picture import element
 from tiledoc.execute.instruments.wrapped import find_tool
 from tiledoc.model import counters, traffic
 
-pytestmark = pytest.mark.gpu
+# Nsight Compute can fail while another process uses the GPU.
+pytestmark = pytest.mark.gpu(alone=True)
 
 WALK = """
     X, Y = randn((3, 2, 64), "float32"), output((2, 64), "float32")
@@ -27,9 +28,50 @@ TRITON = """
         tl.store(y + at, tl.load(x + 2 * at, mask=at < n), mask=at < n)
 """
 HOST = """
-    __global__ void fill(float* y) { y[8 * threadIdx.x] = 1; }
-    extern "C" void start(float* y) { fill<<<1, 32>>>(y); }
+    __constant__ int step;
+    __device__ int launches;
+    __global__ void fill(float* y) {
+      y[step * threadIdx.x] = 1;
+      if (threadIdx.x == 0) ++launches;
+    }
+    void set_step(int value) { cudaMemcpyToSymbol(step, &value, sizeof value); }
+    int count() {
+      int value;
+      cudaMemcpyFromSymbol(&value, launches, sizeof value);
+      return value;
+    }
+    void chevrons(float* out) { fill<<<1, 32>>>(out); }
+    void plain(float* out) {
+      void* arguments[] = {&out};
+      cudaLaunchKernel(fill, 1, 32, arguments);
+    }
+    void cooperative(float* out) {
+      void* arguments[] = {&out};
+      cudaLaunchCooperativeKernel(fill, 1, 32, arguments);
+    }
+    void configured(float* out) {
+      cudaLaunchConfig_t config{1, 32};
+      cudaLaunchKernelEx(&config, fill, out);
+    }
+    void several(float* out) { for (int value : {1, 8, 2}) set_step(value), chevrons(out); }
+    int main() {
+      float* out;
+      cudaMalloc(&out, 1024);
+      set_step(8);
+      chevrons(out);
+    }
 """
+STRIDED = 'Y = cp.zeros(256, "float32")\nset_step(8)\n{}\nassert count() > 0'
+#: Each makes the traced launch with a step of 8: the call, and the run's other fields.
+HOST_RUNS = {
+    "chevrons": ("chevrons(Y)", {}),
+    "plain": ("plain(Y)", {}),
+    "cooperative": ("cooperative(Y)", {}),
+    "configured": ("configured(Y)", {}),
+    "numbered": ("several(Y)", {"trace": ("fill#2",), "profile": ("fill#2",)}),
+    "bench": ('bench("b", lambda: chevrons(Y))', {}),
+    "per-thread": ("chevrons(Y)", {"kernels": ("per-thread",)}),
+}
 BOTH = {"profile": (), "trace": ()}
 
 
@@ -125,8 +167,44 @@ def test_tirx_arguments_keep_their_own_names(tmp_path):
     assert touched(record.trace.launches[0], "Y") == ((4, 4), [f"Y[0, {n}]" for n in range(32)])
 
 
-def test_host_code_is_profiled_but_not_traced(tmp_path):
-    kernels = [kernel("host", HOST, settings=(("compiler", "nvcc"),))]
-    record = execute(tmp_path, kernels, {"host": ('start(cp.zeros(256, "float32"))', BOTH)})["host"]
-    assert counters.value("sectors_over_ideal", record.profile.launches) == 8
-    assert "kernel host is launched by its own host code" in record.trace.problem
+@pytest.fixture(scope="module")
+def host_records(tmp_path_factory):
+    nvcc = {"settings": (("compiler", "nvcc"),)}
+    kernels = [
+        kernel("host", HOST, **nvcc),
+        kernel("per-thread", HOST, options=("--default-stream=per-thread",), **nvcc),
+    ]
+    runs = HOST_RUNS | {
+        "direct": ("fill(Y, grid=1, block=32)", {}),
+        "main": ("main()", {}),
+        "outside": ("chevrons(Y)", {"trace_block": (1, 0, 0)}),
+    }
+    scripts = {
+        name: (STRIDED.format(call), {"kernels": ("host",), "trace": (), **fields})
+        for name, (call, fields) in runs.items()
+    }
+    return execute(tmp_path_factory.mktemp("host"), kernels, scripts)
+
+
+@pytest.mark.parametrize("name", [*HOST_RUNS, "direct"])
+def test_a_whole_file_is_traced_with_the_variables_that_its_host_code_set(host_records, name):
+    assert_passed(record := host_records[name])
+    assert not record.trace.problem
+    array = "y" if name == "direct" else "out"
+    (traced,) = record.trace.launches
+    assert touched(traced, array) == ((32, 4), [f"{array}[{8 * lane}]" for lane in range(32)])
+
+
+def test_the_profile_of_host_code_is_of_the_same_launch(host_records):
+    # One thread also reads and writes the count of launches.
+    assert counters.value("sectors", host_records["numbered"].profile.launches) == 32 + 2
+
+
+def test_memory_that_main_allocates_is_traced_without_a_name(host_records):
+    (traced,) = host_records["main"].trace.launches
+    sites, requests = traced.contents()
+    assert (32, 4) in [traffic.cost(sites[each.site], each)[:2] for each in requests]
+
+
+def test_a_refusal_passes_through_host_code(host_records):
+    assert "fill has a grid of (1, 1, 1)" in host_records["outside"].trace.problem

@@ -48,7 +48,7 @@ class Tracer(Instrument):
             hosts = [binary.kernel for binary in launched(record) if binary.kernel not in reached]
             if hosts and not launches:
                 raise InputError(
-                    f"kernel {hosts[0]} is launched by its own host code, which cannot be given a "
+                    f"kernel {hosts[0]} is launched by a library that cannot be given a "
                     "rewritten copy. Use :profile:, which counts wavefronts and sectors too"
                 )
             choices.require({launch.label for launch in launches})

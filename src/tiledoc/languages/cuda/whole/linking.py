@@ -15,6 +15,20 @@ from tiledoc.model.kernel import Kernel
 _ALWAYS = ("cuda", "cudart", "cudart_static", "cudadevrt")
 #: See tiledoc_host.cpp.
 _WRAPPED = ("exit", "__assert_fail", "cudaDeviceReset", "__cudaRegisterFunction")
+#: See tiledoc_watching.h.
+_WATCHED = (
+    "__cudaRegisterFatBinary",
+    *(
+        f"{name}{stream}"
+        for name in (
+            "__cudaLaunchKernel",
+            "cudaLaunchKernel",
+            "cudaLaunchCooperativeKernel",
+            "cudaLaunchKernelExC",
+        )
+        for stream in ("", "_ptsz")
+    ),
+)
 _GENERAL_CURE = "include the file that defines it in :prelude:, or name its library in :link:"
 _LIBRARIES = ("cublasLt", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nvrtc")
 
@@ -24,7 +38,7 @@ def links_of(kernel: Kernel) -> tuple[str, ...]:
 
 
 def options(links: Sequence[str]) -> list[str]:
-    linker = [f"--wrap={name}" for name in _WRAPPED]
+    linker = [f"--wrap={name}" for name in (*_WRAPPED, *_WATCHED)]
     # The driver's functions stay undefined, so the linker only lists what it does not find.
     linker += ["-Bsymbolic", "--no-undefined", "--warn-unresolved-symbols"]
     found = [f"-L{folder}" for folder in toolkit.wheel_folders("lib")]

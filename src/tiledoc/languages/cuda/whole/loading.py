@@ -22,8 +22,8 @@ from tiledoc.execute.worker.state import state
 from tiledoc.languages.cuda.whole import linking, toolkit
 from tiledoc.languages.cuda.whole.exports import Export, Program
 from tiledoc.languages.cuda.whole.host_values import pack_for_host, unpack_result
+from tiledoc.languages.cuda.whole.watching import HostLaunches
 from tiledoc.model.binary import Binary, Entry, Param
-from tiledoc.model.record import Argument
 
 #: The largest alignment that an argument can need, which is that of a tensor map.
 _ALIGNMENT = 128
@@ -100,11 +100,12 @@ class _Library(Module):
         program: Program = binary.host
         path = Path(f".{binary.kernel}.so").absolute()
         path.write_bytes(program.library)
+        self._launches = HostLaunches(binary, self.address_of)
         try:
             ctypes.CDLL("libcuda.so.1", os.RTLD_GLOBAL)
             for found in filter(None, map(toolkit.find_library, program.links)):
                 ctypes.CDLL(str(found))
-            self.shared = ctypes.CDLL(str(path))
+            self.shared = self._launches.load(str(path))
         except OSError as error:
             absent = re.match(r"lib(\w+)\.so\S*: cannot open", str(error))
             cause = linking.no_library(absent[1]) if absent else str(error).rpartition(".so: ")[2]
@@ -150,14 +151,15 @@ class _Library(Module):
         pointers = (ctypes.c_void_p * len(values))(*addresses)
         function = ctypes.c_void_p(description.call)
         call = partial(self.shared.tiledoc_call, function, len(values), pointers, result)
-        shown = [] if state.timing else list(map(describe, (p.name for p in entry.params), given))
-        if self._guarded(entry.name, call, shown) == _Ending.EXITED:
+        names = (param.name for param in entry.params)
+        if self._guarded(entry.name, call, list(zip(names, given, strict=False))) == _Ending.EXITED:
             raise LaunchError(f"{entry.name} called exit({self.shared.tiledoc_status()})")
         return unpack_result(entry.name, description.result.as_param(), result.raw)
 
-    def _guarded(self, name: str, call: Callable[[bool], int], shown: list[Argument]) -> int:
+    def _guarded(self, name: str, call: Callable[[bool], int], args: list[tuple[str, Any]]) -> int:
         """Make a call, and note the launches of this file's own kernels that it makes."""
-        with activity.watching() as seen:
+        shown = [] if state.timing else [describe(*each) for each in args]
+        with activity.watching() as seen, self._launches.during(args):
             ending = call(not state.timing)
         entries = {entry.symbol: entry.name for entry in self.binary.entries}
         for launch in (launch for launch in seen if launch.symbol in entries):

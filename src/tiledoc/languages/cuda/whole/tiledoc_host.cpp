@@ -130,3 +130,5 @@ void __wrap___cudaRegisterFunction(void** module, const char* stub, char* functi
 cudaError_t __wrap_cudaDeviceReset() { return cudaDeviceSynchronize(); }
 
 }  // extern "C"
+
+#include "tiledoc_watching.h"
