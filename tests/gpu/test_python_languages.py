@@ -94,7 +94,7 @@ RUNS = {
         "refused": f"{SETUP}scale(x, y[1:])",
         "unchecked": f"{SETUP}scale(x, y)",
     },
-    "cuda-tile": {"broken": f"{SETUP}scale(x, y, 3)"},
+    "cuda-tile": {"broken": f"{SETUP}scale(x, y, 3)", "traced": (SCALE, {"trace": ()})},
     "apache-tvm-tirx": {
         "own": f'{SETUP}tvm_tirx.compile(scale, target="cuda")(x, y)\ncheck(y, 2 * x)\n'
         "scale(y, x)\ncheck(x, 2 * y)"
@@ -166,6 +166,17 @@ def test_an_assert_in_a_wrapper_is_no_check(records):
 
 def test_cutile_refuses_at_the_kernels_line(records):
     assert_failed(records("cuda-tile")["broken"], "compile-error", "power of", line=6)
+
+
+def test_cutile_is_not_traced(records):
+    assert_passed(record := records("cuda-tile")["traced"])
+    assert "kernel tile is launched by a library" in record.trace.problem
+
+
+def test_cutile_is_not_misled_by_the_toolkit_that_cuda_home_names(records, tmp_path, monkeypatch):
+    records("cuda-tile")  # This skips the test where cuTile is missing.
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path))
+    assert_passed(execute(tmp_path, KERNELS["cuda-tile"], {"scale": SCALE})["scale"])
 
 
 def test_tirx_runs_through_tvms_own_api_and_through_ours(records):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -38,13 +39,20 @@ def _listen() -> None:
     os.environ["CUDA_TILE_CACHE_DIR"] = "off"
     os.environ["CUDA_TILE_TEMP_DIR"] = str(Path(".cutile").absolute())
     import cuda.tile as ct
+    import cuda.tile._compile
     import cuda.tile.tune
 
     record_version("cuTile", ct.__version__)
+    running.wrap(cuda.tile._compile, "_find_compiler_bin", _with_its_own_tools)
     running.wrap(ct.kernel, "_compile", _compiling)
     running.wrap(ct, "launch", _launching)
     running.wrap(cuda.tile.tune, "exhaustive_search", _tuning)
     state.explainers.append(_explain)
+
+
+def _with_its_own_tools(original: Callable[..., Any]) -> Any:
+    """Hide ``CUDA_HOME`` from tileiras, which fails with the tools of an older toolkit."""
+    return replace(original(), pass_cuda_home_var=False)
 
 
 def _program(kernel: Any) -> launches.Program:
