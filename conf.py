@@ -5,8 +5,6 @@ author = "The tiledoc authors"
 copyright = author
 
 extensions = ["tiledoc", "myst_parser", "sphinx_design", "sphinx_copybutton"]
-# The attention series is left out until it and the GEMM series have records of the same ring.cuh.
-exclude_patterns = ["guides/attention"]
 templates_path = ["_templates"]
 nitpicky = True
 numfig = True

@@ -7,7 +7,34 @@
 
 namespace tiles {
 
-/// Starts writing 16 bytes of shared memory. Both addresses are aligned to 16 bytes.
+/// Starts writing 16 bytes of shared memory.
+/// @rst
+/// This example reads only 8 of each lane's 16 bytes, so two floats of every four become zero.
+///
+/// .. kernel:: cuda
+///    :name: copy-halves
+///
+///    #include "cp_async.cuh"
+///
+///    extern "C" __global__ void copy_halves(const float4* x, float4* y) {
+///      __shared__ float4 tile[32];
+///      tiles::cp_async_16(&tile[threadIdx.x], &x[threadIdx.x], 8);
+///      tiles::cp_async_commit();
+///      tiles::cp_async_wait<0>();
+///      y[threadIdx.x] = tile[threadIdx.x];  // A thread reads its own copy, so no barrier is needed.
+///    }
+///
+/// .. kernel-run:: copy-halves
+///
+///    x = randn((32, 4), "float32")
+///    y = output((32, 4), "float32")
+///    copy_halves(x, y, grid=1, block=32)
+///    expected = x.copy()
+///    expected[:, 2:] = 0
+///    check(y, expected)
+/// @endrst
+/// @param to An address in shared memory, aligned to 16 bytes.
+/// @param from An address in global memory, aligned to 16 bytes.
 /// @param source_bytes How many bytes to read, from 0 to 16. The rest are written as zeros.
 __device__ inline void cp_async_16(void* to, const void* from, uint32_t source_bytes = 16) {
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"

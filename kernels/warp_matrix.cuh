@@ -21,6 +21,31 @@ __device__ void stage_matrix(T (&tile)[Rows][Pitch], const T* matrix) {
 }
 
 /// Loads four 8×8 matrices, one into each register.
+/// @rst
+/// Each lane receives two neighbouring elements of every matrix, so writing the registers out in
+/// lane order gives the matrices back.
+///
+/// .. kernel:: cuda
+///    :name: matrix-round-trip
+///
+///    #include "warp_matrix.cuh"
+///
+///    extern "C" __global__ void round_trip(const half* x, half* y) {
+///      __shared__ __align__(16) half tile[32][8];  // Four matrices, one above the other.
+///      tiles::stage_matrix<8>(tile, x);
+///      __syncwarp();
+///      uint32_t r[4];
+///      tiles::load_matrices(r, tile[threadIdx.x]);
+///      for (int m = 0; m < 4; ++m) reinterpret_cast<uint32_t*>(y)[32 * m + threadIdx.x] = r[m];
+///    }
+///
+/// .. kernel-run:: matrix-round-trip
+///
+///    x = randn((4, 8, 8), "float16")
+///    y = output((4, 8, 8), "float16")
+///    round_trip(x, y, grid=1, block=32)
+///    check(y, x)
+/// @endrst
 /// @param row 16 aligned bytes of shared memory: row `lane % 8` of matrix `lane / 8`.
 __device__ inline void load_matrices(uint32_t (&r)[4], const void* row) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"

@@ -11,6 +11,8 @@ from typing import Any
 import cupy as cp
 from cuda.pathfinder import load_nvidia_dynamic_lib
 
+from tiledoc.gpu import record_version
+
 # Values from library_types.h, cublas_api.h and cublasLt.h.
 DATA_TYPES = {"float32": 0, "bfloat16": 14}
 COMPUTE_32F = 68
@@ -64,11 +66,13 @@ def _layout(matrix: Any) -> c_void_p:
 
 @cache
 def _session() -> tuple[c_void_p, Any]:
+    record_version("cuBLASLt", version())
     return _create(""), cp.empty(WORKSPACE_BYTES, "uint8")
 
 
-def version() -> int:
-    return int(_library().cublasLtGetVersion())
+def version() -> str:
+    number = int(_library().cublasLtGetVersion())
+    return f"{number // 10000}.{number // 100 % 100}.{number % 100}"
 
 
 def algorithms(a: Any, b: Any, c: Any) -> list[Callable[[], None]]:

@@ -21,9 +21,9 @@ RAGGED = ((1, 8, 8), (130, 264, 40), (1100, 776, 456))
 #: The most that rounding to each type changes a number, as a share of it.
 ROUNDING = {"bfloat16": 2.0**-8, "float32": 2.0**-24}
 #: A sample lasts long enough to reach the GPU's power limit. It then rests for as long.
-SUSTAINED = {"seconds": 0.1, "rest": 0.1, "samples": 9}
+SUSTAINED = {"seconds": 0.1, "rest": 0.1, "samples": 5}
 #: A sample ends before the GPU lowers its clock.
-BURST = {"calls": 10, "rest": 0.03, "samples": 11}
+BURST = {"calls": 10, "rest": 0.05, "samples": 7}
 #: Keeps the GPU waiting for about 2 ms.
 _HOLD = cp.RawKernel(
     'extern "C" __global__ void hold() { for (auto t = clock64(); clock64() - t < 4000000;); }',
@@ -87,6 +87,19 @@ def _milliseconds(launch: Call) -> float:
     return float(cp.cuda.get_elapsed_time(start, stop))
 
 
+def _fastest_cublas(a: Any, b: Any, c: Any) -> Call:
+    """The algorithms are ranked on a spare C, so that only the winner ever writes the real one."""
+    spare = cp.empty_like(c)
+    times = [_milliseconds(launch) for launch in cublas.algorithms(a, b, spare)]
+    return cublas.algorithms(a, b, c)[times.index(min(times))]
+
+
+@cache
+def _cublas(m: int, n: int, k: int) -> Call:
+    """The baseline for one shape. It must pass the same check as our kernels."""
+    return checked(_fastest_cublas, m, n, k, label="cuBLAS")[0]
+
+
 def race(
     prepare: Prepare,
     shape: int | tuple[int, int, int],
@@ -106,8 +119,7 @@ def race(
     if rival:
         baseline, pace = (rival[0], rival[1](*operands)), BURST
     else:
-        proposed = cublas.algorithms(*(x.astype("bfloat16", copy=False) for x in operands))
-        baseline = f"cuBLAS {name}", min(proposed, key=_milliseconds)
+        baseline = f"cuBLAS, beside {label}" if label else f"cuBLAS {name}", _cublas(m, n, k)
     bench(label or f"ours {name}", launch, 2 * m * n * k, baseline=baseline, **pace)
 
 

@@ -15,7 +15,12 @@ SMS = cp.cuda.Device().attributes["MultiProcessorCount"]
 
 
 def launcher(
-    kernels: Any, width: int = 256, cluster: int = 2, band: int = 8, blocks: int = SMS
+    kernels: Any,
+    width: int = 256,
+    cluster: int = 2,
+    band: int = 8,
+    blocks: int = SMS,
+    overlap: bool = True,
 ) -> Prepare:
     def prepare(a: Any, b: Any, c: Any, stamps: Any = None) -> Call:
         traced = "" if stamps is None else ", true"
@@ -26,7 +31,7 @@ def launcher(
         # The fewest clusters that need no more waves than all of them would.
         count = prod(tiles(c, 128 * cluster, width))
         grid = cluster * ceil(count / ceil(count / (blocks // cluster)))
-        launch = {"grid": grid, "block": 384, "shared": 225 * 1024, "overlap": True}
+        launch = {"grid": grid, "block": 384, "shared": 225 * 1024, "overlap": overlap}
         return partial(kernel, *maps, *shape, stamps, **launch)
 
     return prepare

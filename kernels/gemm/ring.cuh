@@ -77,13 +77,13 @@ struct Ring {
   }
 };
 
-/// Returns a warpgroup's registers to the SM's pool, down to `Count` a thread.
+/// Returns a warpgroup's registers to its block's pool, down to `Count` a thread.
 template <int Count>
 __device__ void shrink_registers() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" :: "n"(Count));
 }
 
-/// Waits until the pool can raise a warpgroup's registers to `Count` a thread.
+/// Waits until the block's pool can raise a warpgroup's registers to `Count` a thread.
 template <int Count>
 __device__ void grow_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" :: "n"(Count));

@@ -128,8 +128,7 @@ def test_the_gallery_has_every_spec_and_filters_and_opens_them(browser, origin):
     cards = page.locator(".tiledoc-card:visible")
     names = cards.evaluate_all("cards => cards.map(card => card.id.replace('gallery-', ''))")
     assert names[0] == "tile_patterns"
-    specs = {path.stem for path in (REPOSITORY / "diagrams").glob("*.yaml")}
-    assert set(names) >= {name for name in specs if not name.startswith("attention_")}  # conf.py
+    assert set(names) >= {path.stem for path in (REPOSITORY / "diagrams").glob("*.yaml")}
     assert page.evaluate("document.body.scrollHeight") < 100 * len(names)
     expect(page.frame_locator("#gallery-tile_patterns iframe").locator("main")).to_be_visible()
     assert len(page.frames) < len(names)

@@ -108,9 +108,7 @@ def test_the_base_install_has_no_cuda_and_builds_from_records(base, tmp_path):
     site = base.build(project)
     assert 'data-tiledoc-state="passed"' in text_of(site, "index")
     assert "_diagrams/reverse.html" in text_of(site, "index")
-    # With no compiler, a diagram is verified just where the record keeps its kernel's code.
-    verified = "not verified" not in text_of(site, "_diagrams/reverse").lower()
-    assert verified == (project.path / "records/_code").exists()
+    assert "not verified" not in text_of(site, "_diagrams/reverse").lower()
     assert (site / "_diagrams" / "embed.js").exists()
     assert "passed" in call(base.bin / "tiledoc", "status", ".", cwd=project.path)
 
