@@ -62,6 +62,7 @@ class OutlineParser(RSTParser):
         for number, (anchor, title) in enumerate(outline.sections):
             # Titles are code, so quotes and dashes must stay as they are.
             heading = nodes.title(title, title, support_smartquotes=False)
+            heading.source = document["source"]  # Sphinx is slow to fill in a missing one.
             content = header_section(page=page, number=number, docname=env.docname)
             sections.append(nodes.section("", heading, content, ids=[anchor or "page-title"]))
             document.ids[anchor or "page-title"] = sections[-1]
