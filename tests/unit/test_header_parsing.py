@@ -160,12 +160,63 @@ def test_unnamed_bit_fields_declare_nothing():
             "namespace my {\nvoid f() { BEGIN_TRY g(); END_TRY }\nvoid h();\n}",
             ["my::f", "my::h"],
         ),
+        (
+            ["MY_BEGIN namespace my {", "MY_END }"],
+            "void f() {}\nMY_BEGIN\nvoid g() {}\nMY_END\nMY_BEGIN\nvoid h();\nMY_END",
+            ["f", "my::g", "my::h"],
+        ),
+        (
+            ["NS_BEGIN(name) namespace name {", "NS_END(name) }"],
+            "NS_BEGIN(a)\nNS_BEGIN( b )\nvoid f();\nNS_END(b)\nvoid g();\nNS_END(a)\nvoid h();",
+            ["a::b::f", "a::g", "h"],
+        ),
+        (
+            [
+                *("BEGIN_ABI inline namespace v2 {", "END_ABI }"),
+                *("BEGIN_CPO(x) namespace x { BEGIN_ABI", "END_CPO } END_ABI"),
+            ],
+            "BEGIN_CPO(a)\nvoid f();\nEND_CPO\nBEGIN_ABI\nvoid g();\nEND_ABI",
+            ["a::f", "g"],
+        ),
+        (
+            ["BEGIN_DECLS", 'BEGIN_DECLS extern "C" {', "END_DECLS", "END_DECLS }"],
+            "BEGIN_DECLS\nvoid f();\nEND_DECLS",
+            ["f"],
+        ),
+        (
+            ["RETURNS(...) ->decltype(__VA_ARGS__) { return __VA_ARGS__; }"],
+            "auto f(int x) RETURNS(g(x,\n 1))\nauto h() RETURNS(2)",
+            ["f", "h"],
+        ),
+        (
+            ["MY_FRIEND [[nodiscard]] friend"],
+            "struct S { MY_FRIEND bool same(S, S) { return 1; } MY_FRIEND void other(S); };",
+            ["S::same"],
+        ),
+        (["PUSH"], "PUSH\nDEFINE_TYPE(long, 4)\nDEFINE_TYPE(int, 2)\nvoid f();", ["f"]),
+        ([], "template <class T>\nFRAGMENT(a_, requires(T t)(t + t));\nvoid f();", ["f"]),
+        (
+            [],
+            "template <class T> TRAIT(T);\nstruct ABC { template <class T> ABC(T); };",
+            ["ABC::ABC"],
+        ),
+        ([], "ENTRY(int n)\n{\n  int local(n);\n  if (n) go();\n}\nvoid f();", ["f"]),
     ],
 )
 def test_macros_are_learned_from_their_definitions(defines, text, names):
     header = read(text, **learn(defines, KNOWN))
     assert header.diagnostics == []
     assert [symbol.qualified for symbol in header.walk() if symbol.kind == "function"] == names
+
+
+@pytest.mark.parametrize("before", ["", "QUIET\n"])
+def test_a_macro_may_write_the_parameters_of_a_template(before):
+    macros = learn(["MY_TEMPLATE(...) template <__VA_ARGS__>", "QUIET"], KNOWN)
+    header = read(f"/// Adds.\n{before}MY_TEMPLATE(class T,\n int N = 2)\nT add(T x);", **macros)
+    [add] = header.symbols
+    assert [each.name for each in add.parameters] == ["T", "N", "x"]
+    assert header.text[slice(*add.template)] == f"{before}MY_TEMPLATE(class T,\n int N = 2)"
+    assert (add.line, bool(add.comment), header.diagnostics) == (4 + bool(before), True, [])
 
 
 def test_users_macros():

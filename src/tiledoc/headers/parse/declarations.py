@@ -74,7 +74,7 @@ class Declaration:
             raise Malformed
         if _SKIPPED.match(flat) and not has_body:
             return []
-        is_friend = not has_body and re.search(r"\bfriend\b", flat)
+        is_friend = not has_body and ("friend" in self.words or re.search(r"\bfriend\b", flat))
         if is_friend and not (commented and "(" in flat):
             return []
         if alias := _ALIAS.fullmatch(flat):

@@ -6,25 +6,32 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from tiledoc.headers.parse.lexing import NAME
-from tiledoc.headers.parse.macros import Macros
+from tiledoc.headers.parse.macros import TEMPLATE, Macros
 
 _SPECIFIERS = frozenset(
-    ["inline", "static", "const", "constexpr", "extern", "explicit", "noexcept"]
+    ["inline", "static", "const", "constexpr", "extern", "explicit", "noexcept", "friend"]
 )
 _DEFINE = re.compile(rf"({NAME})(\([^)]*\))?(.*)")
 _PRAGMA = re.compile(r"#\s*pragma\b.*")
-_OPENING = re.compile(r"\s*(inline\s+)?namespace\s+([\w:]+)\s*\{")
+_OPENING = re.compile(r'\s*(?:(inline\s+)?namespace\s+([\w:.]+)|extern\s*"[^"]*")\s*\{')
+_TEMPLATE = re.compile(r"template\s*<\s*\.\.\.\s*>")
+_FUNCTION_BODY = re.compile(r"(?:noexcept\b|->|\{\s*return\b).*\}")
 _BEGIN = re.compile("BEGIN|START|OPEN")
 
 
 def learn(defines: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
-    """Add to ``known`` the macros that stand for specifiers, for nothing, or for a namespace."""
+    """Add to ``known`` the macros that stand for something that the parser can use."""
     bodies: dict[str, list[str]] = {}
     for define in defines:
         if (match := _DEFINE.match(define)) and not match[1].islower():
-            body = _PRAGMA.sub("", match[3]).strip()
+            body = _without_parameters(_PRAGMA.sub("", match[3]).strip(), match[2] or "")
             bodies.setdefault(f"{match[1]}()" if match[2] else match[1], []).append(body)
     table = dict(known)
+    for name in bodies.keys() - known.keys():
+        if any(map(_TEMPLATE.fullmatch, bodies[name])):
+            table[name] = TEMPLATE
+        elif all(map(_FUNCTION_BODY.fullmatch, bodies[name])):
+            table[name] = ";"
     # One such macro is often written in terms of another, so go on until nothing is new.
     size = 0
     while size < len(table):
@@ -39,21 +46,36 @@ def learn(defines: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
                 table[name] = " ".join(sorted(words))
     for begin, end, namespace in _namespaces(bodies):
         if not {begin, end} & known.keys():
-            table |= {begin: f"namespace {namespace} {{", end: "}"}
+            table |= {begin: f"namespace {namespace} {{" if namespace else "{", end: "}"}
     return table
+
+
+def _without_parameters(body: str, parameters: str) -> str:
+    """Write ``...`` for a macro's only parameter, and ``?`` for each of several."""
+    names = re.findall(NAME, parameters.replace("...", " __VA_ARGS__"))
+    mark = "..." if len(names) == 1 else "?"
+    return re.sub(NAME, lambda word: mark if word[0] in names else word[0], body) if names else body
 
 
 def _namespaces(bodies: Mapping[str, list[str]]) -> Iterator[tuple[str, str, str]]:
     """List the pairs such as ``MY_BEGIN`` and ``MY_END``, each with the namespace that it encloses.
 
-    One without its partner is left out, because it would leave the braces unbalanced.
+    One without its partner is left out, because it would leave the braces unbalanced. An inline
+    namespace and ``extern "C"`` add no name.
     """
-    for begin in (name for name in bodies if _BEGIN.search(name) and not name.endswith("()")):
-        ends = (_BEGIN.sub(word, begin) for word in ("END", "CLOSE"))
+
+    def inner(word: re.Match[str]) -> str:
+        """One such macro may be written in terms of another."""
+        return next(filter(_OPENING.match, bodies.get(word[0], ())), word[0])
+
+    for begin in filter(_BEGIN.search, bodies):
+        stems = (_BEGIN.sub(word, begin.removesuffix("()")) for word in ("END", "CLOSE"))
+        ends = (stem + call for stem in stems for call in ("", "()"))
         end = next((e for e in ends if any(b.startswith("}") for b in bodies.get(e, ()))), None)
-        openings = (_OPENING.findall(b) for b in bodies[begin] if b and not _OPENING.sub("", b))
-        names = [name for inline, name in next(openings, []) if not inline]
-        if end and names:
+        spelled = (re.sub(NAME, inner, body) for body in bodies[begin])
+        opening = next((body for body in spelled if body and not _OPENING.sub("", body)), None)
+        if end and opening:
+            names = [name for inline, name in _OPENING.findall(opening) if name and not inline]
             yield begin, end, "::".join(_spelled_out(name, bodies) for name in names)
 
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from tiledoc.headers.parse.lexing import NAME, blank, closing
+from tiledoc.headers.parse.lexing import NAME, blank, closing, spaces
 
 SPACES = ("__host__", "__device__", "__global__")
 
-#: Each macro with what it says about a declaration. ``NAME()`` takes arguments.
+#: Each macro with what it says about a declaration. ``NAME()`` takes arguments, and ``...``
+#: stands for them.
 KNOWN: dict[str, str] = {
     **{space: space for space in SPACES},
     **dict.fromkeys(
@@ -106,34 +108,59 @@ KNOWN: dict[str, str] = {
     "_LIBCUDACXX_END_NAMESPACE_STD": "}",
 }
 
+#: What a macro that writes a template's parameter list stands for.
+TEMPLATE = "template <...>"
+
 _WORD = re.compile(rf"\s*({NAME})")
 _ATTRIBUTE = re.compile(r"\[\[.*?\]\]", re.DOTALL)
+_CALL = re.compile(r"\s*\(")
+
+
+class Use(NamedTuple):
+    """One use of a macro. Its arguments lie between ``inside`` and the last character."""
+
+    start: int
+    inside: int
+    end: int
+    meaning: str
+
+
+def _any_of(names: Iterable[str]) -> re.Pattern[str]:
+    words = sorted({re.escape(name.removesuffix("()")) for name in names})
+    return re.compile(rf"\b(?:{'|'.join(words)})\b" if words else "(?!)")
 
 
 class Macros:
     def __init__(self, table: Mapping[str, str]) -> None:
         self.table = dict(table)
-        names = sorted({name.removesuffix("()") for name in table})
-        self._pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
-        self._structural = {name for name, text in table.items() if re.search("[{}]", text)}
+        self._pattern = _any_of(table)
+        self._structural = {name for name, text in table.items() if re.search("[{};]", text)}
 
     def __contains__(self, name: str) -> bool:
         return name in self.table or f"{name}()" in self.table
 
+    def _uses(self, pattern: re.Pattern[str], code: str) -> Iterator[Use]:
+        for match in pattern.finditer(code):
+            name, (start, end) = match[0], match.span()
+            if name in self.table:
+                yield Use(start, end, end, self.table[name])
+            elif call := _CALL.match(code, end):
+                yield Use(start, call.end(), closing(code, end) or end, self.table[f"{name}()"])
+
     def mask(self, code: str) -> tuple[str, list[str]]:
-        """Blank these macros and attributes, and return the code with the words they stood for."""
+        """Blank these macros and attributes, and return the code with the words they stood for.
+
+        A template's parameter list is spelled out in place, if the macro's name leaves room.
+        """
         spans = [match.span() for match in _ATTRIBUTE.finditer(code)]
         words: list[str] = []
-        for match in self._pattern.finditer(code):
-            name, end = match[0], match.end()
-            if name in self.table:
-                words += self.table[name].split()
-            elif code[end:].lstrip().startswith("("):
-                words += self.table[f"{name}()"].split()
-                end = closing(code, end) or end
+        for start, inside, end, meaning in self._uses(self._pattern, code):
+            if meaning == TEMPLATE and start + len("template<") <= inside < end:
+                opening = "template<".rjust(inside - start)
+                code = f"{code[:start]}{opening}{code[inside : end - 1]}>{code[end:]}"
             else:
-                continue
-            spans.append((match.start(), end))
+                words += meaning.split()
+                spans.append((start, end))
         return blank(code, spans), words
 
     def skip_spaces(self, code: str, at: int) -> int:
@@ -145,15 +172,28 @@ class Macros:
             at = word.end()
         return at
 
-    def expand_namespaces(self, code: str) -> tuple[str, dict[int, str]]:
-        """Turn macros such as ``CUB_NAMESPACE_BEGIN`` into braces; say what each brace opens."""
-        opened = {}
+    def skip_empty(self, code: str, at: int) -> int:
+        """Skip spaces and the macros that say nothing, such as ``_CCCL_DIAG_PUSH``."""
+        while (word := _WORD.match(code, at)) and self.table.get(word[1]) == "":
+            at = word.end()
+        return at
 
-        def brace(match: re.Match[str]) -> str:
-            text = self.table[match[0]]
-            if "{" in text:
-                opened[match.start()] = "::".join(re.findall(r"namespace\s+([\w:]+)", text))
-            return ("{" if "{" in text else "}").ljust(len(match[0]))
+    def expand_structure(self, code: str) -> tuple[str, dict[int, str]]:
+        """Turn macros such as ``CUB_NAMESPACE_BEGIN`` into the brace or semicolon they stand for.
 
-        present = [name for name in self._structural if name in code]
-        return (re.sub(rf"\b(?:{'|'.join(present)})\b", brace, code) if present else code), opened
+        Also return the namespace that each brace opens.
+        """
+        present = _any_of(name for name in self._structural if name.removesuffix("()") in code)
+        parts: list[str] = []
+        opened, done = {}, 0
+        for start, inside, end, meaning in self._uses(present, code):
+            if start < done:  # It is among the arguments of the one before.
+                continue
+            # Without the semicolon, the brace would seem to continue the declaration before it.
+            mark = (";{" if "{" in meaning else "}" if "}" in meaning else ";")[start - end :]
+            if "{" in mark:
+                text = meaning.replace("...", code[inside : end - 1].strip())
+                opened[start + len(mark) - 1] = "::".join(re.findall(r"namespace\s+([\w:]+)", text))
+            parts += (code[done:start], mark, spaces(code[start + len(mark) : end]))
+            done = end
+        return "".join(parts) + code[done:], opened

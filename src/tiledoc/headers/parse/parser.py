@@ -78,7 +78,7 @@ class _Parser:
         ] + self.comments.problems()
 
     def _read_variant(self, index: int) -> None:
-        code, self.opened = self.macros.expand_namespaces(self.source.variant(index))
+        code, self.opened = self.macros.expand_structure(self.source.variant(index))
         self.splitter = Splitter(code, self.macros)
         self.code = self.splitter.code
         self.problems += self.splitter.problems

@@ -18,8 +18,8 @@ _START = re.compile(r"[^\s;]")
 _STOP = re.compile(r"[;{]")
 _LABEL = re.compile(r"(public|protected|private)\s*:(?!:)")
 _BLOCK = re.compile(r'(?:inline\s+)?namespace\b[^=(]*|extern\s*"\s*"\s*|')
-_MACRO_CALL = re.compile(r"(_*[A-Z][A-Z0-9_]{2,})\s*\(")
-_LINE_END = re.compile(r"[ \t]*[;\n]|\s*\{")
+_MACRO_CALL = re.compile(r"\s*(_*[A-Z][A-Z0-9_]{2,})\s*\(")
+_LINE_END = re.compile(r"\s*\{|[ \t]*[;\n]")
 _GOES_ON = re.compile(r"\s*(?:[-,<>().=+*/|&?{%^]|:(?!:))")
 _DECLARATORS = re.compile(r"\s*;|[ \t]*[\w*&][^;{}\n]*(?:\{[^;]*\})?\s*;|\s*\w+\s*;")
 _TYPE_HEAD = re.compile(
@@ -93,11 +93,23 @@ class Splitter:
             elif not (at := self._skip_macro_call(start, class_name)):
                 statement = self._statement(start, scope.end)
                 at = statement.end
-                yield statement
+                if not self._is_templated_macro_call(statement, class_name):
+                    yield statement
+
+    def _is_templated_macro_call(self, statement: Statement, class_name: str) -> bool:
+        """Whether it is like ``template <class T> DEFINE_TRAIT(T);``."""
+        head = self.code[slice(*statement.head)]
+        if statement.shape != "plain" or not head.endswith(")"):
+            return False
+        _, flat, templates, _ = outline(self.macros.mask(head)[0])
+        call = _MACRO_CALL.match(flat)
+        return bool(
+            templates and call and call[1] != class_name and flat[call.end() :].strip() == ")"
+        )
 
     def _skip_macro_call(self, start: int, class_name: str) -> int:
         """Return the end of a line such as ``DEFINE_OP(+)``, whose expansion is unknown, or 0."""
-        call = _MACRO_CALL.match(self.code, start)
+        call = _MACRO_CALL.match(self.code, self.macros.skip_empty(self.code, start))
         if not call or call[1] == class_name or call[1] in self.macros:
             return 0
         end = closing(self.code, call.end() - 1)
