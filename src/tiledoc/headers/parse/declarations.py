@@ -36,6 +36,12 @@ _QUALIFIERS = re.compile(r"(?:\s|const\b|volatile\b|&)*")
 _NOT_A_TYPE = re.compile(r"\s*(?:(?:const|volatile|struct|enum)\b\s*)*")
 
 
+def _is_badge(meaning: str) -> bool:
+    """Whether a macro, such as ``CUTLASS_DEVICE``, says only what an entry shows as badges."""
+    words = meaning.split()
+    return bool(words) and set(SPACES).issuperset(words)
+
+
 class Malformed(Exception):
     """The statement is not a declaration that the grammar knows."""
 
@@ -98,7 +104,7 @@ class Declaration:
         return Span(self.offset + start, self.offset + end)
 
     def _symbol(self, kind: Kind, name: tuple[int, int], end: int | None = None) -> Symbol:
-        start = self.macros.skip_spaces(self.source, self.start)
+        start = self.macros.skip(self.source, self.start, _is_badge)
         head = trim(self.source, start, len(self.source) if end is None else end)
         symbol = Symbol(
             kind,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tiledoc.headers.parse.lexing import NAME, blank, closing, spaces
@@ -163,18 +163,11 @@ class Macros:
                 spans.append((start, end))
         return blank(code, spans), words
 
-    def skip_spaces(self, code: str, at: int) -> int:
-        """Skip spaces and macros such as ``CUTLASS_DEVICE``, which an entry shows as badges."""
-        while word := _WORD.match(code, at):
-            meaning = self.table.get(word[1], "").split()
-            if not meaning or not set(SPACES).issuperset(meaning):
+    def skip(self, code: str, at: int, wanted: Callable[[str], bool]) -> int:
+        """Return the offset after the macros at ``at`` whose meaning is ``wanted``."""
+        while (word := _WORD.match(code, at)) and word[1] in self.table:
+            if not wanted(self.table[word[1]]):
                 break
-            at = word.end()
-        return at
-
-    def skip_empty(self, code: str, at: int) -> int:
-        """Skip spaces and the macros that say nothing, such as ``_CCCL_DIAG_PUSH``."""
-        while (word := _WORD.match(code, at)) and self.table.get(word[1]) == "":
             at = word.end()
         return at
 
@@ -190,6 +183,7 @@ class Macros:
             if start < done:  # It is among the arguments of the one before.
                 continue
             # Without the semicolon, the brace would seem to continue the declaration before it.
+            # A macro of one letter has room for the brace alone.
             mark = (";{" if "{" in meaning else "}" if "}" in meaning else ";")[start - end :]
             if "{" in mark:
                 text = meaning.replace("...", code[inside : end - 1].strip())

@@ -109,7 +109,8 @@ class Splitter:
 
     def _skip_macro_call(self, start: int, class_name: str) -> int:
         """Return the end of a line such as ``DEFINE_OP(+)``, whose expansion is unknown, or 0."""
-        call = _MACRO_CALL.match(self.code, self.macros.skip_empty(self.code, start))
+        start = self.macros.skip(self.code, start, lambda meaning: not meaning)
+        call = _MACRO_CALL.match(self.code, start)
         if not call or call[1] == class_name or call[1] in self.macros:
             return 0
         end = closing(self.code, call.end() - 1)
