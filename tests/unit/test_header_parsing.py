@@ -264,3 +264,27 @@ def test_each_branch_in_an_asm_string_is_an_instruction():
     header = read(f'void f() {{ asm("cp.async."\n{branches}".shared.global [%0], [%1], 16;"); }}')
     expected = ("cp.async.cg.shared.global", "cp.async.ca.shared.global")
     assert named(header, "f")[0].instructions == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("typedef struct __CUDA_ALIGN__(16) { int x; } it;", "class"),
+        ("struct __builtin_align__(16) it { int x; };", "class"),
+        ("struct __device_builtin_texture_type__ it { int x; };", "class"),
+        ("struct __device_builtin_surface_type__ it { int x; };", "class"),
+        ("__global__ void __block_size__((128, 1, 1)) it(float* y) {}", "function"),
+        ("__local_maxnreg__(32) __device__ void it();", "function"),
+        ("__inline_hint__ __nv_pure__ __device__ int it(int x);", "function"),
+        ("__no_return__ void __cdecl it();", "function"),
+        ("__tile_global__ void it(float* y);", "function"),
+        ("__tile__ __tile_builtin__ int it();", "function"),
+        ("extern __thread__ int it;", "variable"),
+        ("typedef void (CUDA_CB *it)(void* data);", "alias"),
+        ("__host__ CUDART_DEVICE size_t it(int);", "function"),
+    ],
+)
+def test_the_specifiers_of_cuda_need_no_definition(text, kind):
+    header = read(text)
+    assert not header.diagnostics
+    assert [symbol.kind for symbol in named(header, "it")] == [kind]
