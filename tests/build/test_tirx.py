@@ -118,6 +118,12 @@ def test_an_accident_is_a_warning_within_its_kernel(built, name):
     assert first <= int(warning.split(":")[1]) <= first + 5
 
 
+def test_a_crash_is_reported_without_the_backtrace_of_tvm(built):
+    _, result = built
+    (warning,) = [line for line in result.warnings if "killed by signal" in line]
+    assert warning.endswith("killed by signal 11 (Segmentation fault) [tiledoc.compile]")
+
+
 def test_the_other_kernels_still_compile(built):
     project, result = built
     pages = [warning.split(":")[:2] for warning in result.warnings]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 from pathlib import Path
 
 from tiledoc.languages.cuda.nvrtc import compile_generated, warm_up
@@ -29,4 +30,7 @@ def compile_unit(unit: Unit) -> Compiled:
     return Compiled(binary._replace(toolchain=toolchain, host=Host(lowered.plans, Module.of(unit))))
 
 
+# Importing TVM installs a handler that prints a backtrace at a segmentation fault. That handler can
+# itself abort, and the warning would then name the wrong cause.
+signal.signal(signal.SIGSEGV, signal.SIG_DFL)
 warm_up()
