@@ -111,6 +111,8 @@ class Bench:
     baseline: str | None = None
     #: How long the GPU had worked without a rest when a typical sample ended. Format 1 lacks it.
     load_seconds: float | None = None
+    #: Whether the L2 cache was emptied before each call. A record that does not say is warm.
+    cache: Literal["cold", "warm"] = "warm"
 
     @property
     def pace(self) -> Literal["burst", "sustained", ""]:
@@ -121,6 +123,11 @@ class Bench:
         if max(self.seconds, self.load_seconds or 0) >= SUSTAINED_SECONDS:
             return "sustained"
         return "" if self.load_seconds is None else "burst"
+
+    @property
+    def method(self) -> str:
+        """How it was timed, in the words that a page shows, such as ``burst, cold L2``."""
+        return ", ".join(filter(None, (self.pace, f"{self.cache} L2")))
 
 
 @dataclass
