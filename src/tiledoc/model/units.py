@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from tiledoc.model.phrases import gettext
 from tiledoc.model.record import SUSTAINED_SECONDS, Bench, Check
 
 #: The meaning of each label that a timing can have.
@@ -57,14 +58,14 @@ def tolerance_used(checks: Sequence[Check]) -> str:
     if not inexact or not all(check.passed for check in checks):
         return ""
     if any(check.share is None for check in inexact):
-        return "within the tolerance"
+        return gettext("within the tolerance")
     percent = math.ceil(round(100 * max(check.share or 0 for check in inexact), 6))
-    return f"at most {max(percent, 1)}% of the tolerance"
+    return gettext("at most %(percent)s%% of the tolerance") % {"percent": max(percent, 1)}
 
 
 def largest_error(checks: Sequence[Check]) -> str:
     """Describe the largest error. Return "" if no check compared arrays, as with only asserts."""
     if not (errors := [check.max_error for check in checks if check.measured]):
         return ""
-    worst = f"largest error {error(max(errors))}"
+    worst = gettext("largest error %(error)s") % {"error": error(max(errors))}
     return ", ".join(filter(None, [worst, tolerance_used(checks)]))

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from docutils import nodes
 from sphinx.util.osutil import relative_uri
 
+from tiledoc.model.phrases import gettext, ngettext
 from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
 
@@ -60,7 +61,8 @@ def templates() -> Environment:
         select_autoescape,
     )
 
-    return Environment(
+    environment = Environment(
+        extensions=["jinja2.ext.i18n"],
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         bytecode_cache=FileSystemBytecodeCache(),
         autoescape=select_autoescape(),
@@ -68,6 +70,8 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.install_gettext_callables(gettext, ngettext, newstyle=True)  # type: ignore[attr-defined]
+    return environment
 
 
 def render(template: str, **values: object) -> nodes.raw:

@@ -9,7 +9,7 @@ from docutils import nodes
 
 from tiledoc.model import units
 from tiledoc.model.arch import capability
-from tiledoc.model.phrases import counted
+from tiledoc.model.phrases import gettext, ngettext
 from tiledoc.model.record import TENSOR_OPS, Bench, Check, Record
 from tiledoc.model.run import Run
 from tiledoc.model.text import printable
@@ -21,20 +21,22 @@ from tiledoc.sphinx.store import collected, results
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
-_LABELS = {
-    "passed": "Passed",
-    "unchecked": "Ran, unchecked",
-    "expected": "Fails on purpose",
-    "failed": "Failed",
-    "stale": "Out of date",
-    "missing": "Not run yet",
-    "compiled": "Compiled, not run",
-    "not-run": "Not run",
-}
-
 
 class run_panel(nodes.General, nodes.Element):
     """Stands for a panel until results exist."""
+
+
+def _state_label(state: str) -> str:
+    return {
+        "passed": gettext("Passed"),
+        "unchecked": gettext("Ran, unchecked"),
+        "expected": gettext("Fails on purpose"),
+        "failed": gettext("Failed"),
+        "stale": gettext("Out of date"),
+        "missing": gettext("Not run yet"),
+        "compiled": gettext("Compiled, not run"),
+        "not-run": gettext("Not run"),
+    }[state]
 
 
 def _label(bench: Bench, record: Record) -> str:
@@ -65,11 +67,15 @@ def _summary(record: Record) -> str:
         return ""
     count = len(record.checks)
     kinds = list(dict.fromkeys(check.kind for check in record.checks))
-    how = "" if kinds == ["check"] else f" by {' and '.join(kinds)}"
+    if kinds == ["check"]:
+        checks = ngettext("%(count)s check", "%(count)s checks", count)
+    else:
+        checks = ngettext("%(count)s check by %(kinds)s", "%(count)s checks by %(kinds)s", count)
+    checks %= {"count": count, "kinds": gettext(" and ").join(kinds)}
     # An assert measures no error, so a largest error is shown only if there is no assert.
     whole = all(check.measured for check in record.checks)
     error = units.largest_error(record.checks) if whole else ""
-    return ", ".join(filter(None, [f"{counted(count, 'check')}{how}", error]))
+    return ", ".join(filter(None, [checks, error]))
 
 
 def _tuned(record: Record) -> list[str]:
@@ -77,16 +83,18 @@ def _tuned(record: Record) -> list[str]:
     sentences: dict[tuple[str, str], str] = {}
     for launch in (launch for launch in record.launches if launch.tuned):
         chosen = ", ".join(f"{name}={value}" for name, value in launch.tuned.items())
-        arrays = (f"{a.name} is {' × '.join(map(str, a.shape))}" for a in launch.args if a.shape)
-        where = f" where {first}" if (first := next(arrays, "")) else ""
-        sentence = f"Autotuning {launch.entry}{where} chose {chosen}"
-        sentences.setdefault((launch.entry, chosen), sentence)
+        values = {"entry": launch.entry, "chosen": chosen}
+        sentence = gettext("Autotuning %(entry)s chose %(chosen)s")
+        if array := next((argument for argument in launch.args if argument.shape), None):
+            values |= {"array": array.name, "shape": " × ".join(map(str, array.shape or ()))}
+            sentence = gettext("Autotuning %(entry)s where %(array)s is %(shape)s chose %(chosen)s")
+        sentences.setdefault((launch.entry, chosen), sentence % values)
     return list(sentences.values())
 
 
 def _error(check: Check) -> str:
-    used = units.tolerance_used([check])
-    return ", ".join(filter(None, [f"error {units.error(check.max_error)}", used]))
+    error = gettext("error %(error)s") % {"error": units.error(check.max_error)}
+    return ", ".join(filter(None, [error, units.tolerance_used([check])]))
 
 
 def _sanitizer(known: Results, record: Record) -> dict[str, object]:
@@ -104,11 +112,11 @@ def _sanitizer(known: Results, record: Record) -> dict[str, object]:
 
 def _tolerance(check: Check) -> str:
     stated = [f"{name} {v:.2g}" for name, v in (("rtol", check.rtol), ("atol", check.atol)) if v]
-    return ", ".join(stated) or "exact"
+    return ", ".join(stated) or gettext("exact")
 
 
 _HELPERS = {
-    "labels": _LABELS,
+    "state_label": _state_label,
     "bench_row": _bench_row,
     "paces": {pace: meaning[0].upper() + meaning[1:] for pace, meaning in units.PACES.items()},
     "summary": _summary,
@@ -130,7 +138,8 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         known = results(app.env)
         run, status = known.runs[node["run"]], known.statuses[node["run"]]
         if run.location != node["location"]:
-            status = Status("failed", f'Another run is already named "{run.name}".')
+            reason = gettext('Another run is already named "%(name)s".') % {"name": run.name}
+            status = Status("failed", reason)
         profile = partial(_profile, app, docname, run.name)
         template = templates().get_template("panel.html" if as_html else "panel.txt")
         values = {"run": run, "status": status, "sanitizer": partial(_sanitizer, known)}
