@@ -34,6 +34,8 @@ class Job(NamedTuple):
     under: str = ""
     #: When an instrument is watching, these are the launches that the plain execution made.
     launches: tuple[Launch, ...] = ()
+    #: How long the plain execution took, apart from starting and from waiting to be alone.
+    seconds: float = 0
     #: Whether other runs may come before and after it in its process.
     shared: bool = False
 

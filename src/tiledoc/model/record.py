@@ -7,9 +7,10 @@ import math
 import struct
 import zlib
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from tiledoc.model.binary import Binary
+from tiledoc.model.control import Control
 from tiledoc.model.profile import Profile
 from tiledoc.model.run import FailureKind
 from tiledoc.model.trace import Trace
@@ -199,17 +200,33 @@ class Record:
     sanitized: list[str] = field(default_factory=list)
     profile: Profile | None = None
     trace: Trace | None = None
+    #: Older records lack it, as do those of runs that failed or have no kernel to silence.
+    control: Control | None = None
+    #: Whether a run with no kernels was seen to launch those of a library, such as CuPy.
+    library_launched: bool = False
 
     #: Records of format 1 keep no code.
     code: list[Kept] = field(default_factory=list)
     #: A new record's binaries, which saving turns into ``code``. This field is never stored.
     binaries: list[Binary] = field(default_factory=list, repr=False, compare=False)
+    #: What each of the run's timers returned, which its control repeats. This is never stored.
+    timings: list[Any] = field(default_factory=list, repr=False, compare=False)
 
     @classmethod
     def blank(cls, failure: Failure | None = None) -> Record:
         """The record of a run that has done nothing yet."""
         nothing = Inputs("", {}, {})
         return cls(FORMAT, "unchecked", nothing, Device("", ""), {}, [], [], "", {}, [], failure)
+
+    @property
+    def used_gpu(self) -> bool:
+        """Whether the record shows that the run launched anything on the GPU."""
+        return bool(self.launches or self.benches or self.library_launched)
+
+    @property
+    def checked(self) -> bool:
+        """Whether it has checks, and its control did not find that they ignore a kernel."""
+        return bool(self.checks) and not (self.control and self.control.idle)
 
     @property
     def outcome(self) -> tuple[object, ...]:
@@ -254,4 +271,4 @@ class Record:
         if self.state in ("failed", "expected"):
             return self.failure is not None
         held = all(check.passed for check in self.checks)
-        return held and not self.failure and bool(self.checks) == (self.state == "passed")
+        return held and not self.failure and self.checked == (self.state == "passed")

@@ -22,8 +22,8 @@ class NewerFormatError(InputError):
 
 
 def encode(record: Record) -> bytes:
-    fields = asdict(replace(record, binaries=[]))
-    del fields["binaries"]
+    fields = asdict(replace(record, binaries=[], timings=[]))
+    del fields["binaries"], fields["timings"]
     text = json.dumps(fields, indent=2, sort_keys=True, allow_nan=False)
     return f"{text}\n".encode()
 
