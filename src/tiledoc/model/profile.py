@@ -40,6 +40,8 @@ class Profiled:
     stalls: dict[str, int]
     #: A packed list of `Counts`, for the page's own kernels.
     instructions: str = ""
+    #: The metrics that were asked for, but that Nsight Compute does not have for this GPU.
+    lacking: list[str] = field(default_factory=list)
 
     def counts(self) -> list[Counts]:
         return unpack(self.instructions, list[Counts]) if self.instructions else []

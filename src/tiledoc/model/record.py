@@ -200,6 +200,8 @@ class Record:
     sanitized: list[str] = field(default_factory=list)
     profile: Profile | None = None
     trace: Trace | None = None
+    #: If ``launches`` may lack some that the run made, this says why.
+    unseen: str = ""
     #: Older records lack it, as do those of runs that failed or have no kernel to silence.
     control: Control | None = None
     #: Whether a run with no kernels was seen to launch those of a library, such as CuPy.
