@@ -13,7 +13,8 @@ from support.project import Project
 
 from tiledoc import cli
 from tiledoc.compile import nvdisasm
-from tiledoc.project.kept import reducing, saving
+from tiledoc.project.kept import saving
+from tiledoc.ptx import pruning
 
 NO_GPU = {"tiledoc_execute": "never"}
 
@@ -167,7 +168,7 @@ for size in (64, 128, 64):
 def test_large_code_keeps_what_was_launched_and_a_worker_can_add_its_own(
     project, host, monkeypatch
 ):
-    monkeypatch.setattr(reducing, "WHOLE_BYTES", 0)
+    monkeypatch.setattr(pruning, "WHOLE_BYTES", 0)
     text = page(
         kernel("several", SEVERAL, arch="sm_90", show="ptx"),
         *(run(entry, noting("several", entry), "several") for entry in ("one", "two")),

@@ -8,11 +8,11 @@ import pytest
 from support.project import REPOSITORY
 
 from tiledoc.compile.compiler import Compiler
-from tiledoc.instructions.ptx_text import instructions
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source
 from tiledoc.project.inputs import Scanner
+from tiledoc.ptx.reader import read
 
 tirx_descriptors = pytest.importorskip("tvm_tirx.backend.cuda.cpp.descriptors")
 tirx_layouts = pytest.importorskip("tvm_tirx.backend.cuda.layout")
@@ -73,8 +73,8 @@ def multiplies(ptx, a=1024, b=17408):
     tiles = re.findall(r"\.shared \.align 1024 \.b8 (\w+)\[(\d+)\]", ptx)
     known = {symbol: {128 * 128: a, 64 * 128: b}[int(size)] for symbol, size in tiles}
     found = []
-    for instruction in instructions(ptx):
-        target, *sources = instruction.operands.split(", ")
+    for instruction in read(ptx).instructions:
+        target, *sources = instruction.operands or [""]
         values = [int(x) if re.fullmatch(r"-?\d+", x) else known.get(x) for x in sources]
         name = next((n for n in OPERATIONS if instruction.mnemonic.startswith(f"{n}.")), None)
         if instruction.mnemonic.startswith("tcgen05.mma"):
@@ -87,12 +87,12 @@ def multiplies(ptx, a=1024, b=17408):
 def load_addresses(ptx, thread, allocated=256):
     """The address that one thread passes to each tcgen05.ld, found by folding constants."""
     known, found = {"%tid.x": thread}, []
-    for instruction in instructions(ptx):
-        target, *sources = instruction.operands.split(", ")
+    for instruction in read(ptx).instructions:
+        target, *sources = instruction.operands or [""]
         values = [int(x) if re.fullmatch(r"-?\d+", x) else known.get(x) for x in sources]
         name = next((n for n in OPERATIONS if instruction.mnemonic.startswith(f"{n}.")), None)
         if instruction.mnemonic.startswith("tcgen05.ld"):
-            found.append(known[re.search(r"\[(%\w+)\]", instruction.operands)[1]])
+            found.append(known[re.search(r"\[(%\w+)\]", instruction.operand_text)[1]])
         elif instruction.mnemonic.startswith("ld.shared"):  # Only the allocation's slot is read.
             known[target] = allocated
         elif instruction.mnemonic.startswith("shfl"):  # This makes a warp's index uniform.

@@ -4,8 +4,8 @@ import pytest
 from pygments.token import Error, Name
 from support.project import REPOSITORY
 
-from tiledoc.instructions.ptx_text import instructions
 from tiledoc.listings.lexers import MNEMONIC, PtxLexer, SassLexer
+from tiledoc.ptx.reader import read
 
 
 def tokens(lexer, text, kind):
@@ -30,7 +30,7 @@ def test_ptx_mnemonics_keep_their_qualifiers():
 
 def test_the_ptx_lexer_and_the_ptx_reader_agree_on_a_real_kernel():
     text = (REPOSITORY / "kernels/tiled_matmul.ptx").read_text("utf-8")
-    assert tokens(PtxLexer, text, MNEMONIC) == [found.mnemonic for found in instructions(text)]
+    assert tokens(PtxLexer, text, MNEMONIC) == [found.mnemonic for found in read(text).instructions]
 
 
 def test_sass_mnemonics_and_registers():

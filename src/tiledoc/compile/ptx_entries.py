@@ -6,13 +6,12 @@ import ctypes
 import re
 from collections import Counter
 
-from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.languages.interface import last_name
 from tiledoc.model.binary import Entry, Param
 from tiledoc.model.kernel import split_outside_brackets
+from tiledoc.model.source import mask_comments
+from tiledoc.ptx.reader import read
 
-_ENTRY = re.compile(r"\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?")
-_PARAM = re.compile(r"\.([busf](\d+))\b.*?([\w$%]+)\s*(?:\[\s*(\d+)\s*\])?\s*$", re.DOTALL)
 _MAX_NAME = 160
 _RESOURCES = {
     "registers": r"Used (\d+) registers",
@@ -26,17 +25,18 @@ _RESOURCES = {
 def read_entries(ptx: str, log: str) -> tuple[Entry, ...]:
     pieces = re.split(r"Compiling entry function '([^']+)'", log)
     reports = dict(zip(pieces[1::2], pieces[2::2], strict=True))
-    entries = {}
-    for symbol, declared in _ENTRY.findall(mask_comments(ptx)):
-        matches = filter(None, map(_PARAM.search, declared.split(",")))
-        params = tuple(Param(m[3], m[1], int(m[2]) // 8 * int(m[4] or 1)) for m in matches)
+    entries = []
+    for symbol, function in read(ptx).functions.items():
+        if not function.is_entry:
+            continue
+        params = tuple(Param(each.name, each.type, each.size) for each in function.params)
         found = {
             name: re.search(form, reports.get(symbol, "")) for name, form in _RESOURCES.items()
         }
         used = {name: int(match[1]) for name, match in found.items() if match}
         name, types = split_signature(demangle(symbol))
-        entries[symbol] = with_types(Entry(name, symbol, params, **used), types)
-    return _with_short_names(list(entries.values()))
+        entries.append(with_types(Entry(name, symbol, params, **used), types))
+    return _with_short_names(entries)
 
 
 def _with_short_names(entries: list[Entry]) -> tuple[Entry, ...]:

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from tiledoc.compile.nvdisasm import Row
 from tiledoc.compile.sass import disassemble_all
-from tiledoc.instructions.ptx_text import Instruction, instructions, kernel_lines
 from tiledoc.model.binary import Binary, Routine, Sass
+from tiledoc.ptx.reader import Instruction, read
 
 
 class _Family(NamedTuple):
@@ -62,7 +62,7 @@ def machine_code(binaries: Sequence[Binary]) -> list[tuple[Routine, ...]]:
 def routines(binary: Binary, functions: Mapping[str, Sequence[Row]]) -> tuple[Routine, ...]:
     # A line that was written by hand may hold several instructions.
     ptx: dict[int, list[Instruction]] = {}
-    for found in instructions(binary.ptx) if functions else ():
+    for found in read(binary.ptx).instructions if functions else ():
         ptx.setdefault(found.line, []).append(found)
     made = []
     for symbol, rows in functions.items():
@@ -107,7 +107,7 @@ def _through_ptx(
                 lines = possible if family.exact else []
             elif family.exact and not row.ptx_line and in_turn not in (0, current):
                 lines.append(in_turn)
-        chains = [kernel_lines(ptx[line][0], binary) for line in lines] or [()]
+        chains = [ptx[line][0].kernel_lines(binary) for line in lines] or [()]
         shared = tuple(line for line in chains[0] if all(line in chain for chain in chains))
         only = lines[0] if len(set(lines)) == 1 else 0
         yield Sass(row.address, row.text, row.labels, only, shared)

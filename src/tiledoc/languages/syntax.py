@@ -11,9 +11,8 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
-from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.model.diagnostics import InputError
-from tiledoc.model.source import Source
+from tiledoc.model.source import Source, mask_comments
 from tiledoc.project.imports import parse_python
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"' + r"|'(?:[^'\\\n]|\\.)*'"

@@ -12,13 +12,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tiledoc import languages
-from tiledoc.instructions.ptx_text import instructions, kernel_lines, mask_comments
 from tiledoc.languages.syntax import Syntax
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
-
-_PTX_VARIABLE = re.compile(r"^\.global [^\n;]*? (_Z\w*4cuda\w+)[^\n;]*;", re.M)
-_PTX_DEBUG = re.compile(r"^[ \t]*\.(?:loc|file)\b.*|\.section\s+\.debug\w*\s*\{[^}]*\}", re.M)
+from tiledoc.ptx.reader import blanked, read, spliced
 
 
 class Line(NamedTuple):
@@ -42,11 +39,14 @@ def stage_lines(binary: Binary, name: str) -> list[Line]:
 
 
 def ptx_lines(binary: Binary) -> list[Line]:
-    found = {instruction.line: instruction for instruction in instructions(binary.ptx)}
-    code = _PTX_DEBUG.sub(lambda match: "\n" * match[0].count("\n"), mask_comments(binary.ptx))
+    module = read(binary.ptx)
+    found = {instruction.line: instruction for instruction in module.instructions}
+    hidden = [each for block in module.blocks for each in block.directives if each.is_for_debuggers]
     # Under NVRTC, libcu++ declares hundreds of variables that nothing uses.
-    uses = Counter(re.findall(r"\b_Z\w+", code))
-    code = _PTX_VARIABLE.sub(lambda match: "" if uses[match[1]] == 1 else match[0], code)
+    uses = Counter(re.findall(r"\b_Z\w*4cuda\w+", module.text))
+    variables = (each for each in module.top.declarations if each.space == "global")
+    hidden += [each.statement for each in variables if uses[each.name] == 1]
+    code = spliced(module.text, blanked(module.text, hidden))
     lines: list[Line] = []
     unfinished: tuple[int, ...] = ()
     for number, text in enumerate(code.split("\n"), 1):
@@ -55,7 +55,7 @@ def ptx_lines(binary: Binary) -> list[Line]:
                 lines.append(Line(""))
             line = Line(f"  {words}" if text[0].isspace() else words, unfinished)
             if own := found.get(number):
-                line = Line(line.text, kernel_lines(own, binary), own.function, number)
+                line = Line(line.text, own.kernel_lines(binary), own.function, number)
             lines.append(line)
             unfinished = () if ";" in words else lines[-1].origins
     return _tidy(lines)

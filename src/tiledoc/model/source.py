@@ -100,3 +100,14 @@ def check_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", name):
         raise InputError(f'"{name}" cannot be a name: use 1 to 100 ASCII letters, digits, - and _')
     return name.lower()
+
+
+def mask_comments(text: str) -> str:
+    """Replace the comments of C++ or PTX with spaces, so that the rest keeps its positions."""
+
+    def masked(match: re.Match[str]) -> str:
+        if match[0].startswith("/*"):
+            return re.sub(r"[^\n]", " ", match[0])
+        return match[0] if match[0][0] == '"' else " " * len(match[0])
+
+    return re.sub(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/', masked, text, flags=re.DOTALL)

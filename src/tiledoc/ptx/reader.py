@@ -13,16 +13,18 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tiledoc.model.binary import Binary
+from tiledoc.model.source import mask_comments
 
 #: The offsets of the braces that are open around a statement in its function, outermost first.
 Scope = tuple[int, ...]
 #: Source files and lines, innermost first: the statement, then each call that inlined it.
 Origins = tuple[tuple[str, int], ...]
+#: The start and the end of some text, and what replaces it.
+Edit = tuple[int, int, str]
 
 NAME = re.compile(r"(?<![\w$.])[a-zA-Z_$%][\w$]*")
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _ATTRIBUTE = r"\.attribute\s*\((?:[^()]|\([^()]*\))*\)"
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _BRACE = re.compile(rf"\{{|\}}|{_STRING}")
 _STATEMENT = re.compile(
     rf"""\s*+(?:
@@ -97,6 +99,10 @@ class Statement(NamedTuple):
     start: int
     end: int
     scope: Scope
+
+    @property
+    def is_for_debuggers(self) -> bool:
+        return bool(re.match(r"\.(loc|file|section\s+\.debug\w*)\b", self.text))
 
 
 class Declaration(NamedTuple):
@@ -208,7 +214,7 @@ class Function:
 
 
 class Module:
-    """A whole PTX text. Get one from `read`, and do not change it, because it is shared."""
+    """A whole PTX text. Those that `read` gives are shared, so nothing may change one."""
 
     def __init__(self, ptx: str) -> None:
         #: The text with spaces for its comments. An offset here is one in the original too.
@@ -224,7 +230,7 @@ class Module:
                 number, path, *_ = directive.text.removeprefix(".file").split('"')
                 self.files[number.strip()] = path
             elif directive.text.startswith(".target") and not self.target:
-                self.target = "".join(re.findall(r"\bsm_\w+", directive.text)[:1])
+                self.target = "".join(re.findall(r"\bsm_\d+[af]?", directive.text)[:1])
 
     @property
     def blocks(self) -> list[Block]:
@@ -250,24 +256,18 @@ def mnemonics(ptx: str) -> set[str]:
     return {"".join(mnemonic.split()) for mnemonic in found if mnemonic}
 
 
-def mask_comments(text: str) -> str:
-    """Replace the comments of PTX or C++ with spaces, so that the rest keeps its positions."""
-
-    def masked(match: re.Match[str]) -> str:
-        if match[0].startswith("/*"):
-            return re.sub(r"[^\n]", " ", match[0])
-        return match[0] if match[0][0] == '"' else " " * len(match[0])
-
-    return _COMMENT.sub(masked, text)
-
-
-def spliced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+def spliced(text: str, edits: Iterable[Edit]) -> str:
     """Replace the text from each start to each end. Insertions at one offset keep their order."""
     pieces, done = [], 0
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [text[done:start], new]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def blanked(text: str, parts: Iterable[Statement | Function]) -> list[Edit]:
+    """Return the edits that remove these parts, but let every other line keep its number."""
+    return [(part.start, part.end, "\n" * text.count("\n", part.start, part.end)) for part in parts]
 
 
 def integer(literal: str) -> int:

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tiledoc.instructions.ptx_text import Instruction, instructions, kernel_lines, mask_comments
 from tiledoc.model.binary import Binary
-from tiledoc.model.kernel import split_outside_brackets
+from tiledoc.model.source import mask_comments
 from tiledoc.model.trace import LANES, MAX_REPEATS, Operation, Site
+from tiledoc.ptx.reader import Instruction, read
 
 SLOT_WORDS = LANES + 1
 #: This bit is set in a logged word that holds a shared address.
@@ -87,9 +87,9 @@ def plan(binary: Binary, symbols: Collection[str]) -> Layout:
     entries = {entry.symbol for entry in binary.entries}
     found = [
         probe
-        for instruction in instructions(binary.ptx)
+        for instruction in read(binary.ptx).instructions
         if instruction.function in symbols or instruction.function not in entries
-        for probe in _probes(instruction, kernel_lines(instruction, binary))
+        for probe in _probes(instruction, instruction.kernel_lines(binary))
     ]
     common = [probe for probe in found if probe.instruction.function not in entries]
     probes = {s: common + [p for p in found if p.instruction.function == s] for s in symbols}
@@ -107,7 +107,7 @@ def _probes(instruction: Instruction, lines: tuple[int, ...]) -> Iterator[Probe]
         return
     if not (copies or words[0] in _OPERATIONS) or {"param", "const", "local"} & set(words):
         return
-    operands = split_outside_brackets(instruction.operands, ",")
+    operands = instruction.operands
     addresses = [(found[1], found[2] or "") for found in map(_ADDRESS.match, operands) if found]
     if len(addresses) != 1 + copies:
         yield refused

@@ -8,7 +8,7 @@ from itertools import islice, product
 
 from tiledoc.headers.parse.lexing import COMMENT, STRING
 from tiledoc.headers.symbols import Span
-from tiledoc.instructions import ptx_text as ptx
+from tiledoc.ptx.reader import Module
 
 ASM = re.compile(r"\b(?:asm|__asm|__asm__)\b\s*(?:volatile|__volatile__)?\s*\(")
 _PIECE = re.compile(
@@ -67,6 +67,6 @@ def instructions(text: str, code: str, body: Span) -> tuple[str, ...]:
         instruction.mnemonic.rstrip(".:")
         for statement in ASM.finditer(code, *body)
         for template in _templates(text, statement.end(), body.end)
-        for instruction in ptx.instructions(template)
+        for instruction in Module(template).instructions
     )
     return tuple(dict.fromkeys(filter(_OPCODE.fullmatch, found)))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.languages.cuda.includes import include_options
 from tiledoc.model.binary import Problem
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.packages import installed
+from tiledoc.model.source import mask_comments
 from tiledoc.model.translation_unit import Unit
 
 _NO_HEADER = re.compile(r'(?:cannot|could not) open source file "([^"]+)"|^(\S+): No such file')

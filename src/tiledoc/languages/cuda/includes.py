@@ -13,10 +13,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel, Library
-from tiledoc.model.source import Source
+from tiledoc.model.source import Source, mask_comments
 
 if TYPE_CHECKING:
     from tiledoc.project.inputs import Scanner

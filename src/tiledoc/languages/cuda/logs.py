@@ -8,11 +8,12 @@ import unicodedata
 from pathlib import Path
 
 from tiledoc.compile.ptxas import MAX_PROBLEMS
-from tiledoc.instructions.ptx_text import instructions, mask_comments
 from tiledoc.languages.cuda.cures import explain
 from tiledoc.languages.cuda.sandbox import PRELUDE, file_name
 from tiledoc.model.binary import Problem
+from tiledoc.model.source import mask_comments
 from tiledoc.model.translation_unit import Unit
+from tiledoc.ptx.reader import read
 
 #: NVIDIA's front end writes ``file(line): error:``, and g++ writes ``file:line:column: error:``.
 _ERROR = re.compile(
@@ -34,7 +35,7 @@ def lead_back(problems: list[Problem], ptx: str, unit: Unit, generated: bool) ->
 
     In ``generated`` source, an error within a helper function is blamed on the call.
     """
-    parsed = instructions(ptx)
+    parsed = read(ptx).instructions
     moved = []
     for message, line, _ in problems:
         before = [instruction for instruction in parsed if instruction.line <= line]

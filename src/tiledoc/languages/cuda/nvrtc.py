@@ -14,14 +14,13 @@ from cuda.pathfinder import find_nvidia_header_directory
 from tiledoc import languages
 from tiledoc.compile import ptx_entries
 from tiledoc.compile.ptxas import assembler_errors
-from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.languages.cuda import cures, logs, sandbox
 from tiledoc.languages.cuda.relocation import link
 from tiledoc.languages.cuda.shims import HEADERS
 from tiledoc.model.binary import Binary, Compiled, Entry, Problem, Stage
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
-from tiledoc.model.source import Source
+from tiledoc.model.source import Source, mask_comments
 from tiledoc.model.translation_unit import Unit
 
 _PROBE = "tiledoc_signature"

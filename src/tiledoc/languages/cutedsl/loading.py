@@ -18,6 +18,7 @@ from tiledoc.languages.python import launches, running
 from tiledoc.languages.python.module import brief, causes
 from tiledoc.model.binary import Binary
 from tiledoc.model.record import Argument, Failure
+from tiledoc.ptx.reader import read
 
 #: The functions marked ``@cute.kernel`` that the current compilation has called, by symbol.
 _traced: dict[str, Any] = {}
@@ -81,10 +82,9 @@ def _compiling(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
         entry._replace(name=traced[entry.symbol].__name__) if entry.symbol in traced else entry
         for entry in entries_of(cubin)
     )
-    target = re.findall(r"^\.target (sm_\w+)", ptx, re.MULTILINE)[0]
     written = inspect.signature(kwargs["funcBody"]).parameters
     given = list(zip(written, kwargs["full_args"], strict=False))
-    binary = Binary("", target, cubin, ptx.rstrip("\0"), entries, "", "")
+    binary = Binary("", read(ptx).target, cubin, ptx.rstrip("\0"), entries, "", "")
     binary = binary._replace(
         toolchain=f"CuTe DSL {cutlass.__version__}",
         variant=", ".join([*dict.fromkeys(entry.name for entry in entries), *_constants(given)]),

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiledoc.languages.interface import SASS, Language
 from tiledoc.languages.syntax import Braces
+from tiledoc.ptx.reader import read
 
 if TYPE_CHECKING:
     from tiledoc.model.kernel import Kernel
@@ -40,7 +40,8 @@ class Ptx(Language):
         return "tiledoc.languages.ptx.assembler:compile_unit"
 
     def stated_targets(self, source: Source) -> tuple[str, ...]:
-        return tuple(re.findall(r"^\s*\.target\s+(sm_\d+[af]?)", source.text, re.MULTILINE)[:1])
+        target = read(source.text).target
+        return (target,) if target else ()
 
 
 LANGUAGE = Ptx()

@@ -15,6 +15,7 @@ from tiledoc.compile.cubin_entries import entries_of
 from tiledoc.compile.ptx_entries import read_entries
 from tiledoc.languages.python.module import brief, causes
 from tiledoc.model.binary import Binary, Stage
+from tiledoc.ptx.reader import read
 
 _ALIAS = re.compile(r"^(#loc\d*) = (.*)\n", re.MULTILINE)
 _PLACE = re.compile(r'"([^"]*)":(\d+):\d+|(#loc\d*)')
@@ -29,7 +30,7 @@ def binary_of(compiled: Any) -> Binary:
     (declared,), (entry,) = read_entries(ptx, ""), entries_of(cubin)
     return Binary(
         kernel="",
-        target=re.findall(r"^\.target (sm_\w+)", ptx, re.MULTILINE)[0],
+        target=read(ptx).target,
         cubin=cubin,
         ptx=_led_to_callers(ptx, file),
         entries=(entry._replace(name=compiled.src.fn.__name__, params=declared.params),),
@@ -59,11 +60,9 @@ def _led_to_callers(ptx: str, file: str) -> str:
 
     Triton's PTX names an inlined function's callers only in a comment after its ``.loc``.
     """
-    own = re.escape(file)
-    if not (number := re.search(rf'\.file\s+(\d+) "(?:.*/)?{own}"', ptx)):
-        return ptx
-    inlined = rf"\.loc\s+(?!{number[1]} )[\d ]+//.*?@\[ (?:\S*/)?{own}:(\d+):(\d+).*"
-    return re.sub(inlined, rf".loc\t{number[1]} \1 \2", ptx)
+    number = next((n for n, path in read(ptx).files.items() if PurePath(path).name == file), "")
+    inlined = rf"\.loc\s+(?!{number} )[\d ]+//.*?@\[ (?:\S*/)?{re.escape(file)}:(\d+):(\d+).*"
+    return re.sub(inlined, rf".loc\t{number} \1 \2", ptx) if number else ptx
 
 
 def _stage(ttgir: str, file: str) -> Stage:

@@ -54,7 +54,7 @@ class KeptCode:
     def binaries(self) -> list[Binary]:
         """One binary for each target and variant. Those that ran come first."""
         if self._binaries is None:
-            from tiledoc.project.kept.reducing import joined
+            from tiledoc.ptx.pruning import joined
 
             chosen: dict[tuple[str, str], Binary] = {}
             for kept in sorted(self.files.values(), key=lambda kept: not kept.ran):

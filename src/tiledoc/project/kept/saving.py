@@ -12,9 +12,10 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.job import Job
 from tiledoc.model.record import Kept, Record
 from tiledoc.project.contents import Project
-from tiledoc.project.kept import encoding, reducing
+from tiledoc.project.kept import encoding
 from tiledoc.project.kept.folder import MAX_BYTES, mentioned
 from tiledoc.project.record_folder import NewerFormatError, encode
+from tiledoc.ptx import pruning
 
 
 def save(project: Project, run: str, record: Record, *, update: bool = False) -> bool:
@@ -87,10 +88,10 @@ def _kept(project: Project, record: Record) -> Iterator[Kept]:
     room = MAX_BYTES
     disassemble(project, [record])
     for binary in record.binaries:
-        reduced = reducing.portable(binary)
+        reduced = pruning.portable(binary)
         launched = _launched(record, binary)
-        if launched and len(binary.ptx or binary.cubin) > reducing.WHOLE_BYTES:
-            reduced = reducing.only(reduced, launched)
+        if launched and len(binary.ptx or binary.cubin) > pruning.WHOLE_BYTES:
+            reduced = pruning.only(reduced, launched)
         encoded = encoding.encode(reduced)
         if len(encoded) > room:
             yield Kept(binary.kernel, binary.target, binary.variant, binary.ran, digest="")

@@ -19,7 +19,7 @@ class InstructionDirective(Directive):
     options_known = {"summary": lambda text: " ".join(text.split())}  # noqa: RUF012
 
     def build(self) -> list[nodes.Node]:
-        from tiledoc.instructions.forms import parse_forms
+        from tiledoc.ptx.forms import parse_forms
 
         names = self._names()
         summary = self.options.get("summary", "")

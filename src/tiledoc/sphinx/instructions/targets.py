@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.instructions.forms import Form
     from tiledoc.instructions.support import Support
     from tiledoc.project.results import Results
+    from tiledoc.ptx.forms import Form
 
 NO_COMPILER = "The table of targets is left out: this site was built without a CUDA compiler."
 #: The assembler's answers or, as a sentence, why there are none.

@@ -65,7 +65,7 @@ def best_use(env: BuildEnvironment, entry: Entry) -> Use | None:
 
 def _mnemonics(binaries: list[Binary]) -> list[str] | None:
     """Return the mnemonics in a kernel's binaries, or None if its PTX is not available."""
-    from tiledoc.instructions.ptx_text import mnemonics
+    from tiledoc.ptx.reader import mnemonics
 
     # Every kernel reads its arguments with ld.param, so that does not count as a use of ld.
     found = {m for binary in binaries for m in mnemonics(binary.ptx) if ".param" not in m}

@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 
 from tiledoc.diagram.kinds.dataflow.mnemonics import matches, named_in
 from tiledoc.diagram.kinds.dataflow.spec import Action, Dataflow
-from tiledoc.instructions.ptx_text import Instruction, instructions, kernel_lines
 from tiledoc.listings.finder import Finder
 from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
 from tiledoc.model.kernel import Kernel
+from tiledoc.ptx.reader import read
 
 
 @dataclass
@@ -37,9 +37,7 @@ class Program:
 
     def __init__(self, kernel: Kernel, binary: Binary, symbols: Iterable[str]) -> None:
         self.kernel, self.binary = kernel, binary
-        self.bodies: dict[str, list[Instruction]] = {}
-        for instruction in instructions(binary.ptx):
-            self.bodies.setdefault(instruction.function, []).append(instruction)
+        self.functions = read(binary.ptx).functions
         #: Each mnemonic's lines. 0 stands for an instruction whose line the compiler lost.
         self.lines: dict[str, set[int]] = {}
         self._visited: set[tuple[str, frozenset[int]]] = set()
@@ -48,14 +46,14 @@ class Program:
 
     def _visit(self, function: str, callers: frozenset[int]) -> None:
         """Indexes a function and its callees, whose instructions count for the calling lines."""
-        if (function, callers) in self._visited:
+        if (function, callers) in self._visited or function not in self.functions:
             return
         self._visited.add((function, callers))
-        for instruction in self.bodies.get(function, ()):
-            lines = callers | set(kernel_lines(instruction, self.binary))
+        for instruction in self.functions[function].body.instructions:
+            lines = callers | set(instruction.kernel_lines(self.binary))
             self.lines.setdefault(instruction.mnemonic, set()).update(lines or {0})
-            if instruction.mnemonic.partition(".")[0] == "call":
-                for name in self.bodies.keys() & re.findall(r"[\w$]+", instruction.operands):
+            if instruction.opcode == "call":
+                for name in instruction.operands:
                     self._visit(name, lines)
 
     def where(self, claim: str) -> set[int]:

@@ -8,18 +8,15 @@ of the same name, and is a mistake only if no array could hold such an operand.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tiledoc.diagram.kinds.dataflow.claims import Verdict, is_chosen
 from tiledoc.diagram.kinds.dataflow.shapes import size_in_bytes
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Operand
 from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.ptx.reader import read
 
-_ARRAY = re.compile(
-    r"(?m)^[ \t]*(?:\.\w+\s+)*\.shared\s+(?:\.align\s+\d+\s+)?(?:\.v([24])\s+)?"
-    r"\.[a-z]+(\d+)\s+([\w$]+)\s*(?:\[(\d*)\])?\s*;"
-)
 #: With its padding and its other stages, an array is at most this many times one operand.
 _MOST_SPARE = 16
 
@@ -52,7 +49,8 @@ def check(
     if not binary or not entries:
         return Sizes()
     others = [entry.symbol for entry in binary.entries if entry not in entries]
-    arrays = [a for a in _arrays(binary.ptx) if not any(_is_local(a, name) for name in others)]
+    declared = [Array(d.name, d.size) for d in read(binary.ptx).declarations if d.space == "shared"]
+    arrays = [a for a in declared if not any(_is_local(a, name) for name in others)]
     static = all(array.size for array in arrays)
     extra = 0 if static and dynamic is None else dynamic
     room = None if extra is None else max(entry.shared_bytes for entry in entries) + extra
@@ -86,13 +84,6 @@ def check(
     # An entry whose code a record left out may declare arrays that are not seen here.
     partial = any(entry.symbol in binary.omitted for entry in entries)
     return Sizes(confirmed, [] if partial else problems)
-
-
-def _arrays(ptx: str) -> Iterator[Array]:
-    for found in _ARRAY.finditer(ptx):
-        vector, bits, symbol, length = found.groups()
-        count = 1 if length is None else int(length or 0)
-        yield Array(symbol, count * int(vector or 1) * int(bits) // 8)
 
 
 def _is_local(array: Array, function: str) -> bool:

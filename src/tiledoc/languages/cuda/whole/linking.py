@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 
 from tiledoc.compile.ptxas import MAX_PROBLEMS
-from tiledoc.instructions.ptx_text import mask_comments
 from tiledoc.languages.cuda.whole import toolkit
 from tiledoc.model.binary import Problem
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.source import mask_comments
 
 #: Every file gets these: the runtime is linked in, and the driver is loaded before the file is.
 _ALWAYS = ("cuda", "cudart", "cudart_static", "cudadevrt")

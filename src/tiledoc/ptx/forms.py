@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tiledoc.instructions.ptx_text import instructions, mask_comments
 from tiledoc.model.diagnostics import InputError, Location
-from tiledoc.model.source import Source
+from tiledoc.model.source import Source, mask_comments
+from tiledoc.ptx.reader import read
 
 MAX_FORMS = 64
 _RUN_OF_REGISTERS = re.compile(r"([%a-zA-Z_]+)(\d{1,3})\s*,\s*\.\.\.\s*,\s*\1(\d{1,3})\b")
@@ -38,7 +38,7 @@ def parse_forms(source: Source) -> list[Form]:
             raise InputError(f'expected ";" at the end of "{statement}"', location)
         if statement.startswith("."):
             declarations.append(statement)
-        elif found := instructions(statement):
+        elif found := read(statement).instructions:
             statements.append((found[0].mnemonic, statement, location))
         else:
             raise InputError(f'expected a PTX instruction, not "{statement}"', location)
