@@ -13,6 +13,7 @@ from tiledoc.model.job import Job
 from tiledoc.model.record import Inputs
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
+from tiledoc.processes.supervisor import Task
 from tiledoc.project.cache import Cache
 
 pytestmark = pytest.mark.usefixtures("host")
@@ -52,6 +53,34 @@ def test_plain_runs_share_processes_and_others_do_not(monkeypatch):
     assert all(list(process.values()).count(process[name]) == 1 for name in ("imports", "patches"))
     assert process["names"] == process["sees"]
     assert "NameError" in records["sees"].failure.message
+
+
+def test_a_run_that_lacked_memory_is_tried_once_more_with_no_other_beside_it(tmp_path):
+    start = f"import time, pathlib\nfolder = pathlib.Path({str(tmp_path)!r})\n"
+    holds = "(folder / 'held').touch()\ntime.sleep(0.5)\n(folder / 'held').unlink()"
+    needs = """
+if not (folder / 'tried').exists():
+    while not (folder / 'held').exists():
+        time.sleep(0.01)
+    (folder / 'tried').touch()
+if (folder / 'held').exists():
+    raise MemoryError('out of memory')"""
+    always = "raise MemoryError('out of memory')"
+    records = execute({"holds": start + holds, "needs": start + needs, "always": always}, "0")
+    assert (tmp_path / "tried").exists() and records["needs"].failure is None
+    assert "out of memory" in records["always"].failure.message
+
+
+def test_large_tasks_and_outcomes_can_cross_without_blocking():
+    def steps(gpu):
+        sizes = []
+        for _ in range(3):
+            (outcome,) = yield [Task(bytes(2_000_000), 60, function="builtins:bytearray")]
+            sizes.append(len(outcome.value))
+        return sizes
+
+    with pool.Pool("builtins:len", [Gpu("GPU", "sm_90", "0")]) as workers:
+        assert list(workers.drive([steps] * 4)) == [[2_000_000] * 3] * 4
 
 
 def test_gpus_are_found_again_when_their_order_changes(monkeypatch, tmp_path):

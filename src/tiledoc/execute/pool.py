@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Self
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, Generic, Self, TypeVar
 
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, gather
+from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, ready
 
 #: The function that executes a job.
 WORKER = "tiledoc.execute.worker.main:execute"
@@ -24,6 +27,20 @@ _ENVIRONMENT = {
 }
 
 
+T = TypeVar("T")
+#: Work whose next tasks depend on how its last ones ended. It yields some tasks, is sent their
+#: outcomes in the same order, and at last returns its result.
+Steps = Generator[Sequence[Task], list[Outcome], T]
+
+
+@dataclass
+class _Work(Generic[T]):
+    steps: Steps[T]
+    supervisor: Supervisor
+    #: The outcomes of its current tasks by their keys, with None for each that has not ended.
+    outcomes: dict[int, Outcome | None] = field(default_factory=dict)
+
+
 class Pool:
     """A supervisor for each GPU. They start importing ``function`` at once."""
 
@@ -36,15 +53,45 @@ class Pool:
             )
             self._gpus[self._stack.enter_context(supervisor)] = gpu
 
-    def map(self, tasks: Sequence[Task], alone: bool = False) -> Iterator[tuple[int, Gpu, Outcome]]:
-        """Yield each task's position and outcome as it ends. The GPUs take the tasks in turn."""
-        count, numbered = len(self._gpus), list(enumerate(tasks))
-        slots = 1 if alone else min(max(cpu_count() // count, 2), MAX_SLOTS)
-        work = {each: dict(numbered[turn::count]) for turn, each in enumerate(self._gpus)}
-        for index, supervisor, outcome in gather(work, slots):
-            if isinstance(outcome, ServerError):
-                raise NoGPUError(f"the worker cannot start: {outcome}", present=True)
-            yield index, self._gpus[supervisor], outcome
+    def drive(self, starts: Sequence[Callable[[Gpu], Steps[T]]]) -> Iterator[T]:
+        """Give each piece of work a GPU in turn, and yield its result as it ends.
+
+        This can be called only once, because the supervisors end with the last task.
+        """
+        slots = min(max(cpu_count() // len(self._gpus), 2), MAX_SLOTS)
+        keys, results = count(), deque[T]()
+        owners: dict[int, _Work[T]] = {}
+
+        def advance(work: _Work[T], outcomes: Any) -> dict[int, Task]:
+            try:
+                tasks = {next(keys): task for task in work.steps.send(outcomes)}
+            except StopIteration as end:
+                results.append(end.value)
+                return {}
+            work.outcomes = dict.fromkeys(tasks)
+            owners.update(dict.fromkeys(tasks, work))
+            return tasks
+
+        for turn, (supervisor, gpu) in enumerate(self._gpus.items()):
+            own = (_Work(start(gpu), supervisor) for start in starts[turn :: len(self._gpus)])
+            supervisor.submit({k: t for work in own for k, t in advance(work, None).items()}, slots)
+        while owners:
+            # Keeping the GPUs busy comes first, because the caller takes a while over each result.
+            busy = {work.supervisor for work in owners.values()}
+            if not (answering := ready(busy, 0 if results else None)):
+                yield results.popleft()
+                continue
+            try:
+                key, outcome = answering[0].receive()
+            except ServerError as error:
+                raise NoGPUError(f"the worker cannot start: {error}", present=True) from None
+            work = owners.pop(key)
+            work.outcomes[key] = outcome
+            if all(work.outcomes.values()):
+                work.supervisor.submit(advance(work, list(work.outcomes.values())), slots)
+        for supervisor in self._gpus:
+            supervisor.dismiss()
+        yield from results
 
     def __enter__(self) -> Self:
         return self

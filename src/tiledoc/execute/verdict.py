@@ -14,6 +14,8 @@ from tiledoc.model.record import Device, Failure, Record
 from tiledoc.model.text import printable
 from tiledoc.processes.supervisor import Outcome
 
+_OUT_OF_MEMORY = re.compile("out.?of.?memory|MemoryAllocation|ALLOC_FAILED", re.IGNORECASE)
+
 
 def answer_of(outcome: Outcome) -> Record | NoGPUError | None:
     """Return the worker's answer. If its process died first, say where in Python that happened."""
@@ -28,6 +30,13 @@ def answer_of(outcome: Outcome) -> Record | NoGPUError | None:
         int(frame[1]) if frame else 0,
     )
     return Record.blank(failure)
+
+
+def lacked_memory(answer: Record | NoGPUError) -> bool:
+    if isinstance(answer, NoGPUError):
+        return True
+    failure = answer.failure
+    return bool(failure and failure.kind == "error" and _OUT_OF_MEMORY.search(failure.message))
 
 
 def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import faulthandler
 import os
+import pkgutil
 import resource
 import signal
 import sys
@@ -99,7 +100,8 @@ def serve(
         _channel, process = channel, os.getpid()
         while True:
             _reusable = False
-            value = function(task.payload)
+            called = pkgutil.resolve_name(task.function) if task.function else function
+            value = called(task.payload)
             _flush()
             if os.getpid() != process:
                 break

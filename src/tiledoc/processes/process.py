@@ -93,7 +93,8 @@ class Process:
         while exited and self.channel in self.streams and self.channel.poll():
             self.read_message()
         if self.answer:
-            return Outcome(self.answer[0], self._all_output())
+            used = self.task.timeout - (self.deadline - time.monotonic())
+            return Outcome(self.answer[0], self._all_output(), seconds=max(used, 0))
         if exited and exited.si_code == os.CLD_EXITED:
             died = f"ended the process early, with status {exited.si_status}"
         elif exited:

@@ -26,6 +26,8 @@ class Server:
         self.slots = 1
         #: The processes that have a task, and those that were killed but have not yet ended.
         self.processes: list[Process] = []
+        #: A clean process with no task. A shareable task that is submitted later saves its start.
+        self.spare: Process | None = None
 
     def serve(self) -> None:
         try:
@@ -33,6 +35,7 @@ class Server:
                 self._start_tasks()
                 self._watch()
         finally:
+            self._drop_spare()
             for process in self.processes:
                 process.kill()
             for process in self.processes:
@@ -40,16 +43,25 @@ class Server:
 
     @property
     def _claimed(self) -> bool:
-        return any(process.alone or process.waiting_since for process in self.processes)
+        return any(p.alone or p.waiting_since or p.task.exclusive for p in self.processes)
 
     def _start_tasks(self) -> None:
+        if self._claimed or (self.queue and self.queue[0][1].exclusive):
+            self._drop_spare()
         while self.queue and len(self.processes) < self.slots and not self._claimed:
+            following = self.queue[0][1]
+            if following.exclusive and self.processes:
+                break
+            if following.shareable and self.spare:
+                self.spare.take(*self.queue.popleft())
+                self.processes.append(self.spare)
+                self.spare = None
+                continue
             # Starting more processes would not help. CUDA contexts start one at a time anyway, and
             # a process that is ready may finish every shareable task before another has started.
-            if self.queue[0][1].shareable and any(p.starting for p in self.processes):
+            if following.shareable and any(p.starting for p in self.processes):
                 break
-            index, task = self.queue.popleft()
-            self.processes.append(Process(index, task, self.function, self.build))
+            self.processes.append(Process(*self.queue.popleft(), self.function, self.build))
         if self.processes and all(process.waiting_since for process in self.processes):
             self.processes[0].leave_alone()
 
@@ -59,7 +71,7 @@ class Server:
         ready = wait([self.build, *streams], timeout=0.002 if ending else 0.1)
         if self.build in ready:
             tasks, self.slots = self.build.recv()
-            self.queue.extend(enumerate(tasks))
+            self.queue.extendleft(reversed(tasks))
         for process in list(self.processes):
             if process.output in ready:
                 process.read_output()
@@ -74,11 +86,21 @@ class Server:
 
     def _follow(self, process: Process) -> None:
         following = next((entry for entry in self.queue if entry[1].shareable), None)
-        if following and process.reusable and not self._claimed:
+        reusable = process.reusable and not self._claimed
+        if reusable and following:
             self.queue.remove(following)
             process.take(*following)
+        elif reusable and not self.spare:
+            self.processes.remove(process)
+            self.spare = process
         else:
             process.kill()
+
+    def _drop_spare(self) -> None:
+        if self.spare:
+            self.spare.kill()
+            self.processes.append(self.spare)
+            self.spare = None
 
 
 def main(target: str, descriptor: str) -> None:

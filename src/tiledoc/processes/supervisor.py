@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import contextlib
 import os
+import pickle
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
@@ -29,6 +31,10 @@ class Task(NamedTuple):
     grace: float = 0
     #: A shareable task has no files, and may reuse a process whose last task called `offer_reuse`.
     shareable: bool = False
+    #: An exclusive task starts when no other process is left, and none starts beside it.
+    exclusive: bool = False
+    #: The function to call instead of the server's own, as ``module:function``.
+    function: str = ""
 
 
 class Outcome(NamedTuple):
@@ -40,6 +46,8 @@ class Outcome(NamedTuple):
     timed_out: bool = False
     #: Python's stack at a crash or a time-out, as `faulthandler` writes it.
     stack: str = ""
+    #: How much of its time limit the task used.
+    seconds: float = 0
 
 
 class ServerError(Exception):
@@ -70,19 +78,24 @@ class Supervisor:
             },
         )
         theirs.close()
-        self._connection = Connection(ours.detach())
+        self._socket, self._connection = ours, Connection(os.dup(ours.fileno()))
+        # The server does not read while it sends an outcome, so sending must not block receiving.
+        self._sender = ThreadPoolExecutor(1)
 
     def fileno(self) -> int:
         """Return a descriptor that is readable whenever `receive` would not block."""
         return self._connection.fileno()
 
-    def submit(self, tasks: Sequence[Task], slots: int) -> None:
-        """Start tasks, at most ``slots`` at a time. Receive them all before submitting more."""
+    def submit(self, tasks: Mapping[int, Task], slots: int) -> None:
+        """Queue tasks ahead of those that are waiting. At most ``slots`` run at a time."""
+        self._sender.submit(self._send, pickle.dumps((list(tasks.items()), slots)))
+
+    def _send(self, message: bytes) -> None:
         with contextlib.suppress(OSError):  # The server is gone, which `receive` reports.
-            self._connection.send((list(tasks), slots))
+            self._connection.send_bytes(message)
 
     def receive(self) -> tuple[int, Outcome]:
-        """Wait for the next task to end, and return its position with its outcome."""
+        """Wait for the next task to end, and return its key with its outcome."""
         try:
             answer: tuple[int, Outcome] | str = self._connection.recv()
         except (EOFError, OSError):
@@ -92,11 +105,19 @@ class Supervisor:
         return answer
 
     def map(self, tasks: Sequence[Task], slots: int) -> Iterator[tuple[int, Outcome]]:
-        self.submit(tasks, slots)
+        self.submit(dict(enumerate(tasks)), slots)
         return (self.receive() for _ in tasks)
 
+    def dismiss(self) -> None:
+        """Tell the server to end, without waiting for it."""
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
     def close(self) -> None:
+        self.dismiss()
+        self._sender.shutdown()
         self._connection.close()
+        self._socket.close()
         self._process.wait()
 
     def __enter__(self) -> Self:
@@ -113,17 +134,23 @@ def gather(
 
     If a server is gone, each task that it still had ends with that error.
     """
-    left = {supervisor: dict(enumerate(tasks)) for supervisor, tasks in work.items() if tasks}
+    left = {supervisor: set(tasks) for supervisor, tasks in work.items() if tasks}
     for supervisor in left:
-        supervisor.submit(list(work[supervisor].values()), slots)
+        supervisor.submit(work[supervisor], slots)
     while busy := [supervisor for supervisor, keys in left.items() if keys]:
-        supervisor = cast(Supervisor, wait(busy)[0])  # type: ignore[arg-type]
+        supervisor = ready(busy)[0]
         try:
-            position, outcome = supervisor.receive()
+            key, outcome = supervisor.receive()
         except ServerError as error:
-            yield from ((key, supervisor, error) for key in left.pop(supervisor).values())
+            yield from ((key, supervisor, error) for key in left.pop(supervisor))
         else:
-            yield left[supervisor].pop(position), supervisor, outcome
+            left[supervisor].remove(key)
+            yield key, supervisor, outcome
+
+
+def ready(supervisors: Iterable[Supervisor], timeout: float | None = None) -> list[Supervisor]:
+    """Wait until some of these have an outcome to receive, and return those."""
+    return cast(list[Supervisor], wait(supervisors, timeout))  # type: ignore[arg-type]
 
 
 def cpu_count() -> int:
