@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import cupy as cp
@@ -25,14 +25,14 @@ _GUARD_FILL = 0xC3
 _generator = np.random.default_rng(0)
 
 
-class _Output(NamedTuple):
+class Output(NamedTuple):
     array: Any
     before: Any
     after: Any
     line: int
 
 
-_outputs: list[_Output] = []
+_outputs: list[Output] = []
 
 
 def _shape(shape: int | Sequence[int]) -> tuple[int, ...]:
@@ -72,12 +72,25 @@ def output(shape: int | Sequence[int], dtype: Any = "float32") -> Any:
     guard = GUARD_BYTES * (1 + -(-min(row, 1 << 20) // GUARD_BYTES))
     block = cp.empty(size + 2 * guard, "uint8")
     start, stream = block.data.ptr, cp.cuda.get_current_stream().ptr
-    call("cuMemsetD16Async", start + guard, fill_bits(element, state.fill), -(-size // 2), stream)
     for side in (start, start + guard + size):
         call("cuMemsetD8Async", side, _GUARD_FILL, guard, stream)
     array = cp.ndarray(sizes, element, block.data + guard)
-    _outputs.append(_Output(array, block[:guard], block[guard + size :], current_line()))
+    fill(array)
+    _outputs.append(Output(array, block[:guard], block[guard + size :], current_line()))
     return array
+
+
+def fill(array: Any) -> None:
+    """Give every element of an output the bits that show that it has not been written."""
+    bits, stream = fill_bits(array.dtype, state.fill), cp.cuda.get_current_stream().ptr
+    if array.itemsize == 1:
+        call("cuMemsetD8Async", array.data.ptr, bits & 0xFF, array.nbytes, stream)
+    else:
+        call("cuMemsetD16Async", array.data.ptr, bits, array.nbytes // 2, stream)
+
+
+def outputs_at(addresses: Collection[int]) -> list[Output]:
+    return [made for made in _outputs if made.array.data.ptr in addresses]
 
 
 def check_guards() -> None:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Literal
 
 import cupy as cp
 
-from tiledoc.execute.worker import activity
-from tiledoc.execute.worker.pacing import summarise
+from tiledoc.execute.worker import activity, recheck
+from tiledoc.execute.worker.pacing import Sample, summarise
 from tiledoc.execute.worker.state import state
 from tiledoc.execute.worker.stopwatch import Stopwatch
-from tiledoc.model.record import Bench
+from tiledoc.model.record import SUSTAINED_SECONDS, Bench
 from tiledoc.model.text import printable
 from tiledoc.processes import child
 
@@ -38,16 +39,19 @@ def bench(
     samples: int | None = None,
     calls: int | None = None,
     seconds: float | None = None,
-    rest: float = 0,
+    rest: float | None = None,
+    cache: Literal["cold", "warm"] = "cold",
 ) -> Bench:
     """Time ``fn`` with CUDA events, and ``baseline`` (a label and a function) in alternation.
 
     Each of the ``samples`` times ``calls`` calls in a row, or as many as last ``seconds``, after
-    ``rest`` idle seconds.
+    ``rest`` idle seconds. L2 is flushed before each call, unless ``cache`` is ``"warm"``.
     """
     sides = dict([(label, fn), *([baseline] if baseline else [])])
     pace = {"samples": samples, "calls": calls, "seconds": seconds}
     _validate(sides, 1 + bool(baseline), flops=flops, bytes=bytes, **pace)
+    if cache not in ("cold", "warm"):
+        raise ValueError(f'cache= of bench is "cold" or "warm", not {cache!r}')
     watches = [Stopwatch(printable(name), function) for name, function in sides.items()]
     if state.under:  # An instrument makes times meaningless, so each side is sampled once.
         with _timing():
@@ -60,8 +64,13 @@ def bench(
         for watch in watches:
             _prepare(watch)
         with _timing():
+            for watch in watches if cache == "cold" else ():
+                watch.make_cold()
             made = _measure(watches, samples, calls, seconds, rest)
+        for watch in watches:
+            recheck.verify(watch.label, watch.fn)
     for side in made:
+        side.cache = cache
         side.flops, side.bytes = (amount and float(amount) for amount in (flops, bytes))
     made[0].baseline = made[1].label if baseline else None
     state.record.benches += made
@@ -116,13 +125,21 @@ def _measure(
     samples: int | None,
     calls: int | None,
     seconds: float | None,
-    rest: float,
+    rest: float | None,
 ) -> list[Bench]:
+    if not calls and not seconds and max(watch.once for watch in watches) >= SUSTAINED_SECONDS:
+        seconds = 2 * SUSTAINED_SECONDS  # One side is sustained anyway, so both must be.
+    # By default the GPU rests for as long as it has worked, so that every short sample is a burst.
+    resting = rest is None and not seconds
     usual = min(watch.usual_calls for watch in watches)
     counts = {w: calls or (math.ceil(seconds / w.once) if seconds else usual) for w in watches}
     longest = max(watch.once * counts[watch] for watch in watches)
-    samples = samples or min(max(int(_BENCH_SECONDS / longest), _FEWEST), _MOST)
+    affordable = int(_BENCH_SECONDS / (2 * longest if resting else longest))
+    samples = samples or min(max(affordable, _FEWEST), _MOST)
     # The first round only warms up. The two sides take turns at going first.
     order = (watch for turn in range(samples + 1) for watch in watches[:: -1 if turn % 2 else 1])
-    taken = [watch.sample(counts[watch], rest) for watch in order]
+    taken: list[Sample] = []
+    for watch in order:
+        pause = taken[-1].span if resting and taken else rest or 0
+        taken.append(watch.sample(counts[watch], pause))
     return [summarise(watch.label, taken, warm_up=len(watches)) for watch in watches]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ctypes
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
 
 import cupy as cp
 
 from tiledoc.execute.errors import FaultError, LaunchError
+from tiledoc.execute.worker import recheck
 from tiledoc.execute.worker.arguments import describe, pack
 from tiledoc.execute.worker.driver import DriverError, call, cuda, limit
 from tiledoc.execute.worker.geometry import PORTABLE_CLUSTER, Geometry
@@ -88,7 +89,14 @@ class Launcher:
         names = (param.name for param in self._entry.params)
         named = list(shown.items() if shown else zip(names, args, strict=True))
         about = self._binary, self._entry, self._function, geometry.grid, geometry.block, named
-        with state.watcher.launching(Launching(*about)) if state.watcher else nullcontext():
+        around: AbstractContextManager[None] = nullcontext()
+        if state.watcher:
+            around = state.watcher.launching(Launching(*about))
+        elif recheck.watching() and not cp.cuda.get_current_stream().ptr:
+            # A tensor map starts with the address of its array.
+            addresses = [int.from_bytes(value[:8], "little") for value in values]
+            around = recheck.launching(name, (self, geometry, *values), addresses)
+        with around:
             self._start(geometry, config, values)
             self._note(geometry, named)
             self._wait()

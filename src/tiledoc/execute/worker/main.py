@@ -9,7 +9,7 @@ import numpy as np
 
 from tiledoc import gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.execute.worker import arrays, launcher, names  # noqa: F401 (loaded once, for every fork)
+from tiledoc.execute.worker import arrays, launcher, names, recheck  # noqa: F401 (loaded once, for every fork)
 from tiledoc.execute.worker.memory import WipedPool
 from tiledoc.execute.worker.script import run_script
 from tiledoc.model.job import FILLS, Job
@@ -32,6 +32,7 @@ def execute(job: Job) -> Record | NoGPUError | None:
         # Inside the pool's large blocks, memcheck would not see where an array ends.
         cp.cuda.set_allocator(None)
     pool = WipedPool() if job.shared else None
+    recheck.start(job)
     helpers = {"cp": cp, "np": np} | {name: getattr(gpu, name) for name in gpu.__all__}
     record = run_script(job, helpers, names.load(job, helpers))
     major, minor = divmod(cp.cuda.runtime.driverGetVersion(), 1000)

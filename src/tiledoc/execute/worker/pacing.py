@@ -24,6 +24,13 @@ class Sample(NamedTuple):
     queued: bool = True
     #: Whether other streams were still at work when the current one had finished.
     strayed: bool = False
+    #: How long the GPU spent flushing L2 between the calls. This is no part of ``busy``.
+    flushing: float = 0
+
+    @property
+    def span(self) -> float:
+        """How long the GPU worked."""
+        return self.busy + self.flushing
 
     @property
     def seconds(self) -> float:
@@ -50,6 +57,6 @@ def _loads(samples: Sequence[Sample]) -> Iterator[float]:
     """
     load = before = 0.0
     for sample in samples:
-        load = sample.busy + (load if sample.idle < before else 0)
-        before = sample.busy
+        load = sample.span + (load if sample.idle < before else 0)
+        before = sample.span
         yield load

@@ -12,7 +12,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from tiledoc.execute.worker.driver import call
+from tiledoc.execute.worker.driver import call, limit
 from tiledoc.execute.worker.pacing import Sample
 from tiledoc.execute.worker.state import state
 
@@ -24,6 +24,8 @@ _MAX_DELAY_SECONDS = 0.05
 _EMPTY_SECONDS = 15e-6
 #: Events that cover a whole context came with the driver for CUDA 12.5.
 _CONTEXT_EVENTS = 12050
+#: A flush overwrites this many times the size of L2, which does not evict strictly the oldest line.
+_FLUSHED_SIZES = 2
 
 
 class Stopwatch:
@@ -31,7 +33,7 @@ class Stopwatch:
 
     def __init__(self, label: str, fn: Callable[[], object]) -> None:
         self.label, self.fn = label, fn
-        #: The time of one call.
+        #: The time of one call, with the flush before it if there is one.
         self.once = 0.0
         #: Whether the GPU was seen to take time that cannot have been spent waiting for the host.
         self.saw_work = False
@@ -39,6 +41,7 @@ class Stopwatch:
         self._lead = 0.0
         #: Whether each call waits for every stream, because its work outlasts the current one.
         self._fenced = False
+        self._cold = False
 
     @property
     def usual_calls(self) -> int:
@@ -50,6 +53,13 @@ class Stopwatch:
         if not self._fenced and self.usual_calls > 1:
             # A short kernel on another stream shows only when many of them add up.
             self._probe(self.usual_calls)
+
+    def make_cold(self) -> None:
+        """Flush L2 before every call from now on. Call this after `calibrate`."""
+        self._cold = True
+        _flush()  # The first one allocates memory.
+        sample = self.sample()
+        self._lead, self.once = max(self._lead, 2 * sample.host), sample.span
 
     def _probe(self, calls: int) -> None:
         sample = self.sample(calls)
@@ -65,36 +75,59 @@ class Stopwatch:
             self.once = sample.seconds
 
     def sample(self, calls: int = 1, rest: float = 0) -> Sample:
-        """Time some calls in a row, after ``rest`` idle seconds.
+        """Time some calls, after at least ``rest`` idle seconds.
 
-        The calls queue up behind a kernel that only waits, and that holds back every stream.
+        The calls queue up behind a kernel that only waits, and that holds back every stream. Warm
+        calls follow one another between one pair of events. Each cold call has a pair of its own,
+        which leaves out the flush before it.
         """
-        time.sleep(rest)
-        start, own, end = (cp.cuda.Event() for _ in range(3))
+        pairs = [(cp.cuda.Event(), cp.cuda.Event()) for _ in range(calls if self._cold else 1)]
+        opening, own, end = cp.cuda.Event(), pairs[-1][1], cp.cuda.Event()
         delay = min(self._lead * calls + 1e-4, _MAX_DELAY_SECONDS)
-        _delay()((1,), (1,), (np.uint64(1e9 * delay),))
-        _fence()
-        start.record()
+        time.sleep(max(rest - delay, 0))
+        own_kernel("delay")((1,), (1,), (np.uint64(1e9 * delay),))
+        opening.record()
         began = time.perf_counter()
-        for _ in range(calls):
-            self.fn()
-            if self._fenced:
-                _fence()
+        for start, stop in pairs:
+            if self._cold:
+                _flush()
+            _fence()
+            start.record()
+            for _ in range(calls // len(pairs)):
+                self.fn()
+                if self._fenced:
+                    _fence()
+            stop.record()
         host = time.perf_counter() - began
-        own.record()
         _fence()
         end.record()
-        queued = not start.done
+        queued = not opening.done
         cp.cuda.Device().synchronize()
-        busy, tail = (cp.cuda.get_elapsed_time(*pair) / 1e3 for pair in ((start, own), (own, end)))
+        busy, tail = sum(_seconds(*pair) for pair in pairs), _seconds(own, end)
         strayed = tail > _EMPTY_SECONDS
+        flushing = _seconds(opening, own) - busy if self._cold else 0
         busy = max(busy + tail if strayed else busy, 1e-9)
-        return Sample(self.label, calls, rest + delay, busy, host, queued, strayed)
+        return Sample(self.label, calls, max(rest, delay), busy, host, queued, strayed, flushing)
+
+
+def _seconds(start: Any, stop: Any) -> float:
+    return float(cp.cuda.get_elapsed_time(start, stop)) / 1e3
 
 
 @cache
-def _delay() -> Any:
-    return cp.RawKernel(Path(__file__).with_name("delay.cu").read_text("utf-8"), "delay")
+def own_kernel(name: str) -> Any:
+    return cp.RawKernel(Path(__file__).with_name("bench.cu").read_text("utf-8"), name)
+
+
+@cache
+def _scratch() -> Any:
+    return cp.cuda.Memory(_FLUSHED_SIZES * limit("L2_CACHE_SIZE"))
+
+
+def _flush() -> None:
+    """Push everything out of L2, by writing to a larger buffer."""
+    scratch = _scratch()
+    call("cuMemsetD32Async", scratch.ptr, 0, scratch.size // 4, cp.cuda.get_current_stream().ptr)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,8 +12,9 @@ from typing import Any
 import triton
 import triton.testing
 from triton.compiler.compiler import CompiledKernel
-from triton.runtime import Autotuner
+from triton.runtime import Autotuner, KernelInterface
 
+from tiledoc.execute.worker import pytorch, recheck
 from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import record_version, state
@@ -46,6 +48,7 @@ def _listen() -> None:
     products.use_own_cache()
     record_version("Triton", triton.__version__)
     running.wrap(CompiledKernel, "launch_metadata", _launching)
+    running.wrap(KernelInterface, "__getitem__", _rechecked)
     running.wrap(Autotuner, "run", _tuning)
     running.wrap(Autotuner, "prune_configs", _compiling_candidates)
     running.wrap(Autotuner, "_bench", _timing_candidate)
@@ -54,6 +57,29 @@ def _listen() -> None:
     state.explainers.append(_explain)
     if state.watcher:
         watched.connect(state.watcher, binary_of)
+
+
+def _rechecked(original: Callable[..., Any], kernel: Any, grid: Any) -> Any:
+    """Show ``kernel[grid](...)`` to the recheck of timings as one launch, autotuning included."""
+    plain = original(kernel, grid)
+
+    def launch(*args: Any, **kwargs: Any) -> Any:
+        torch = sys.modules.get("torch")
+        if not recheck.watching() or not torch or torch.cuda.current_stream().cuda_stream:
+            return plain(*args, **kwargs)
+        values = [_described(value) for value in (*args, *kwargs.values())]
+        given = [(v.data_ptr(), v.shape) if pytorch.is_tensor(v) else v for v in values]
+        key = id(kernel), repr([None if callable(grid) else grid, given, list(kwargs)])
+        addresses = [value.data_ptr() for value in values if pytorch.is_tensor(value)]
+        with recheck.launching(_name(kernel), key, addresses):
+            return plain(*args, **kwargs)
+
+    return launch
+
+
+def _name(kernel: Any) -> str:
+    """Return a kernel's name, from under its autotuner and its heuristics."""
+    return _name(kernel.fn) if hasattr(kernel, "fn") else str(kernel.__name__)
 
 
 def _launching(original: Callable[..., Any], compiled: Any, grid: Any, *rest: Any) -> Any:
@@ -90,9 +116,12 @@ def _note(compiled: Any, grid: list[int], args: Iterable[Any]) -> None:
 
 
 def _arrays(args: Iterable[tuple[str, Any]]) -> list[Argument]:
-    """Pick out the array arguments. A tensor descriptor is replaced by its tensor."""
-    inner = ((name, value.base if hasattr(value, "block_shape") else value) for name, value in args)
-    return [describe(name, value) for name, value in inner]
+    return [describe(name, _described(value)) for name, value in args]
+
+
+def _described(value: Any) -> Any:
+    """Return the tensor of a tensor descriptor, and any other value unchanged."""
+    return value.base if hasattr(value, "block_shape") else value
 
 
 def _settings(config: Any) -> dict[str, str]:
