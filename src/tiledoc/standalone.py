@@ -127,7 +127,7 @@ class Example:
             figures = [verdict, units.largest_error([check])]
             lines.append(f"{check.label}: {', '.join(filter(None, figures))}")
         for bench in record.benches:
-            figures = [units.duration(bench.seconds), *units.rates(bench), bench.pace]
+            figures = [units.duration(bench.seconds), *units.rates(bench), bench.method]
             lines.append(f"{bench.label}: {', '.join(filter(None, figures))}")
         if failure := record.failure:
             source = next((k.source for k in self._kernels if k.name == failure.kernel), run.source)

@@ -22,6 +22,8 @@ def work(stream=cp.cuda.Stream.null, nanoseconds=200_000):
 #: Each of these keeps the GPU busy for 200 µs.
 TIMED = {
     "current": "bench('b', work)",
+    "warm": "bench('b', work, cache='warm')",
+    "warm-side": "bench('b', lambda: work(side), cache='warm')",
     "side": "bench('b', lambda: work(side))",
     "fresh": "bench('b', lambda: work(cp.cuda.Stream(non_blocking=True)))",
     "per-thread": "bench('b', lambda: work(cp.cuda.Stream.ptds))",
@@ -41,6 +43,9 @@ IDLE = {
 OTHERS = {
     "tiny": "x = cp.ones(8)\ndef f():\n  with side: cp.multiply(x, x, out=x)\nbench('b', f)",
     "sustained": "bench('b', work, seconds=0.06, samples=1)",
+    "slow": "bench('b', lambda: work(nanoseconds=10_000_000))",
+    "slow-rival": "bench('b', work, baseline=('c', lambda: work(nanoseconds=6*10**7)), samples=2)",
+    "misspelt": "bench('b', work, cache='hot')",
     "idle-often": "import contextlib\nfor n in range(20):\n"
     "  with contextlib.suppress(ValueError): bench(str(n), lambda: time.sleep(0.002))",
 }
@@ -75,3 +80,13 @@ def test_the_jitter_of_events_never_passes_for_work(records):
 def test_the_record_tells_a_burst_from_a_sustained_load(records):
     paces = [records[name].benches[0].pace for name in ("current", "sustained")]
     assert paces == ["burst", "sustained"]
+
+
+def test_the_default_is_one_method_whatever_the_kernel(records):
+    assert [bench.method for bench in records["slow"].benches] == ["burst, cold L2"]
+    assert [bench.method for bench in records["slow-rival"].benches] == ["sustained, cold L2"] * 2
+
+
+def test_the_record_says_whether_l2_was_flushed(records):
+    assert [records[name].benches[0].cache for name in ("current", "warm")] == ["cold", "warm"]
+    assert_failed(records["misspelt"], "error", 'is "cold" or "warm", not \'hot\'')

@@ -6,6 +6,7 @@ import pytest
 from support.figures import bench, draw, problems, record
 
 from tiledoc.diagram.kinds.chart.plot import Scale
+from tiledoc.model.diagnostics import InputError
 from tiledoc.project import measurements
 from tiledoc.project.results import Status
 from tiledoc.sphinx.panel import _bench_row
@@ -91,6 +92,59 @@ def test_bursts_and_sustained_timings_are_labelled():
     mixed = draw(HEAD + "points: [short, old]\nbaseline: long", r=run)
     assert names(mixed) == ["short (burst)", "old", "long (sustained)"]
     assert not re.search("burst|sustained", draw(HEAD + "points: old", r=run).html)
+
+
+METHODS = record(
+    benches=[
+        bench("cold", 1e-4, flops=1e9, load_seconds=0.001, cache="cold"),
+        bench("long", 1e-4, flops=1e9, load_seconds=0.1, cache="cold"),
+        bench("warm", 5e-5, flops=1e9, load_seconds=0.001),
+        bench("old", 1e-4, flops=1e9),
+        bench("paired", 1e-4, flops=1e9, load_seconds=0.001, cache="cold", baseline="long"),
+    ]
+)
+
+
+def test_a_chart_says_whether_l2_was_cold():
+    cold = draw(HEAD + "points: cold", r=METHODS)
+    assert "of burst timings with a cold L2" in cold.html and "was flushed" in cold.text[2]
+    old = draw(HEAD + "points: [warm, old]", r=METHODS)
+    assert "with a warm L2" in old.html and not problems(old)
+
+
+@pytest.mark.parametrize(
+    ("keys", "labels"),
+    [
+        ("points: [cold, warm]", ["cold (cold L2)", "warm (warm L2)"]),
+        ("points: cold\nbaseline: long", ["cold (burst)", "long (sustained)"]),
+        (
+            "points: long\nceilings: [{bench: warm}]",
+            ["long (sustained, cold L2)", "warm (burst, warm L2)"],
+        ),
+        ("points: paired", ["paired"]),
+    ],
+)
+def test_a_chart_mixes_methods_only_on_purpose(keys, labels):
+    (found,) = problems(draw(HEAD + keys, r=METHODS))
+    assert "mixes methods of timing" in found
+    meant = draw(HEAD + keys + "\nmixed: true", r=METHODS)
+    assert (problems(meant), names(meant)) == ([], labels)
+
+
+@pytest.mark.parametrize(
+    ("reference", "text", "method"),
+    [
+        ("r.flops[warm] / r.flops[cold]", "2.00×", "burst, warm L2 over burst, cold L2"),
+        ("r.time[long] / r.time[cold]", "1.00×", "sustained, cold L2 over burst, cold L2"),
+        ("r.ratio[paired]", "1.00×", "burst, cold L2 over sustained, cold L2"),
+    ],
+)
+def test_a_ratio_mixes_methods_only_on_purpose(reference, text, method):
+    statuses = {"r": Status("passed", current=[METHODS])}
+    with pytest.raises(InputError, match="time both in one way"):
+        measurements.read(measurements.parse(reference), statuses)
+    meant = measurements.read(measurements.parse(reference + ",\n Mixed"), statuses)
+    assert (meant.text, meant.method) == (text, method)
 
 
 @pytest.mark.parametrize("seconds", [0.00999, 0.0735, 0.5, 1.0005, 18.3, 94.6])

@@ -27,6 +27,11 @@ def test_pace_follows_from_the_load_that_was_measured(busy, idle, count, pace):
     assert (bench.pace, bench.samples, bench.seconds) == (pace, count - 1, busy / 10)
 
 
+def test_a_flush_is_load_but_no_part_of_the_time():
+    bench = summarise("a", [Sample("a", 1000, 0.1, 0.01, 0, flushing=0.09)])
+    assert (bench.seconds, bench.pace) == (1e-5, "sustained")
+
+
 def test_pace_of_format_1_is_known_only_from_one_long_call():
     assert Bench("a", 0.001, [0.001, 0.001], 31).pace == ""
     assert Bench("a", 0.2, [0.2, 0.2], 7).pace == "sustained"

@@ -13,10 +13,17 @@ from tiledoc.model.phrases import gettext
 from tiledoc.model.record import SUSTAINED_SECONDS, Bench, Check
 
 #: The meaning of each label that a timing can have.
-PACES = {
+METHODS = {
     "burst": f"the GPU had worked for less than {1000 * SUSTAINED_SECONDS:.0f} ms without a rest",
     "sustained": f"the GPU had worked for {1000 * SUSTAINED_SECONDS:.0f} ms or more without a rest",
+    "cold": "the L2 cache was flushed before each call",
+    "warm": "each call found the L2 cache as the call before it had left it",
 }
+
+
+def timed_alike(one: Bench, other: Bench) -> bool:
+    """Whether two timings can be compared. A pace that is not recorded matches either."""
+    return one.cache == other.cache and len({one.pace, other.pace} - {""}) < 2
 
 
 def three_digits(value: float) -> str:

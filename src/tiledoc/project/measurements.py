@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 from tiledoc.model import counters, units
 from tiledoc.model.diagnostics import InputError, suggest
-from tiledoc.model.record import Record
+from tiledoc.model.record import Bench, Record
 from tiledoc.model.source import check_name
 from tiledoc.project.results import WARNING_STATES, Status, choose_records
 
@@ -18,6 +19,7 @@ _KNOWN = (*QUANTITIES, *counters.QUOTABLE)
 _TERM = re.compile(r"([^.@\s]+) ?(?:@ ?(\w+) ?)?\. ?(\w+) ?(?:\[(.*)\])?")
 #: This matches a slash between two terms, but not one inside a label.
 _SLASH = re.compile(rf" ?/ ?(?=[\w-]+(?:@\w+)?\.(?:{'|'.join(_KNOWN)})\b)", re.IGNORECASE)
+_MIXED = re.compile(r" ?, ?mixed$", re.IGNORECASE)
 
 
 class Term(NamedTuple):
@@ -27,19 +29,22 @@ class Term(NamedTuple):
     quantity: str
     #: This may be empty if the run has only one label to choose from.
     label: str
+    #: Whether the author means to compare timings that were made by different methods.
+    mixed: bool = False
 
 
 class Reading(NamedTuple):
     text: str
     #: The GPU that it was measured on.
     device: str
-    #: For a timing, this is ``burst`` or ``sustained``, if the record says which.
-    pace: str = ""
+    #: For a timing, this says how it was made, as in ``burst, cold L2``.
+    method: str = ""
 
 
 def parse(text: str) -> tuple[Term, ...]:
     """Parse a reference into one term, or into the two terms of a quotient."""
-    terms = tuple(map(_term, _SLASH.split(" ".join(text.split()))))
+    text, mixed = _MIXED.subn("", " ".join(text.split()))
+    terms = tuple(_term(part)._replace(mixed=bool(mixed)) for part in _SLASH.split(text))
     if len(terms) > 2:
         raise InputError(f"a quotient has two terms, not {len(terms)}")
     if terms[0].quantity != terms[-1].quantity:
@@ -78,13 +83,12 @@ def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | N
             "give each its architecture, as in RUN@sm_90"
         )
     values = [_value(term, record) for term, record in zip(terms, records, strict=True)]
-    paces = list(dict.fromkeys(map(_pace, terms, records)))
-    pace = " over ".join(paces) if all(paces) else ""
+    method = _method(terms, records)
     if len(terms) == 1:
-        return Reading(values[0][1], devices[0], pace)
+        return Reading(values[0][1], devices[0], method)
     if not values[1][0]:
         raise InputError("cannot divide by a recorded value of 0")
-    return Reading(units.times(values[0][0] / values[1][0]), " and ".join(devices), pace)
+    return Reading(units.times(values[0][0] / values[1][0]), " and ".join(devices), method)
 
 
 def _awaits_profile(term: Term, record: Record) -> bool:
@@ -146,10 +150,24 @@ def _value(term: Term, record: Record) -> tuple[float, str]:
     return _timing(term, record)
 
 
-def _pace(term: Term, record: Record) -> str:
-    if term.quantity not in ("flops", "bytes", "time", "ratio"):
+def _method(terms: tuple[Term, ...], records: list[Record]) -> str:
+    """Say how the timings behind a value were made. Raise if they cannot be compared."""
+    if terms[0].quantity not in ("flops", "bytes", "time", "ratio"):
         return ""
-    return _pick(term, "bench", {bench.label: bench for bench in record.benches}).pace
+    used: list[Bench] = []
+    for term, record in zip(terms, records, strict=True):
+        benches = {bench.label: bench for bench in record.benches}
+        used.append(bench := _pick(term, "bench", benches))
+        if term.quantity == "ratio" and bench.baseline:
+            used.append(benches[bench.baseline])
+    for one, other in combinations(used, 2):
+        if not units.timed_alike(one, other) and not terms[0].mixed:
+            raise InputError(
+                f'cannot compare "{one.label}" ({one.method}) with "{other.label}" '
+                f'({other.method}); time both in one way, or end with ", mixed" if that '
+                "difference is what you mean to show"
+            )
+    return " over ".join(dict.fromkeys(bench.method for bench in used))
 
 
 def _timing(term: Term, record: Record) -> tuple[float, str]:

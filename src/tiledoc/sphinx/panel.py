@@ -57,9 +57,14 @@ def _bench_row(bench: Bench, record: Record) -> dict[str, str]:
         "time": units.duration(bench.seconds),
         "spread": f"±{50 * (bench.spread[1] - bench.spread[0]) / bench.seconds:.1f}%",
         "rate": ", ".join(units.rates(bench)),
-        "pace": bench.pace,
+        "method": bench.method,
         "ratio": ratio,
     }
+
+
+def _method_meaning(bench: Bench) -> str:
+    text = ", and ".join(units.METHODS[word] for word in (bench.pace, bench.cache) if word)
+    return text[0].upper() + text[1:]
 
 
 def _summary(record: Record) -> str:
@@ -118,7 +123,7 @@ def _tolerance(check: Check) -> str:
 _HELPERS = {
     "state_label": _state_label,
     "bench_row": _bench_row,
-    "paces": {pace: meaning[0].upper() + meaning[1:] for pace, meaning in units.PACES.items()},
+    "method_meaning": _method_meaning,
     "summary": _summary,
     "tuned": _tuned,
     "error": _error,

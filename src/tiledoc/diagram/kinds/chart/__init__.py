@@ -13,7 +13,7 @@ from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import COLOURS
 from tiledoc.model.counters import QUOTABLE
 from tiledoc.model.phrases import joined
-from tiledoc.model.units import PACES, three_digits, times
+from tiledoc.model.units import METHODS, three_digits, times
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results
@@ -46,16 +46,22 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
     unit = Unit.of(spec.measure, max(point.value for point in shown))
     mixed = len(set(provenance.devices.values())) > 1
     paces = {reading.pace for reading in (*shown, *marks) if reading.samples}
+    caches = {reading.cache for reading in (*shown, *marks) if reading.samples}
 
     def row(reading: Reading) -> Row:
-        return _row(spec, reading, unit, devices_differ=mixed, paces_differ=len(paces) > 1)
+        pace = reading.pace if len(paces) > 1 else ""
+        cache = f"{reading.cache} L2" if len(caches) > 1 and reading.cache else ""
+        method = ", ".join(filter(None, (pace, cache)))
+        return _row(spec, reading, unit, method, devices_differ=mixed)
 
     points, rules = list(map(row, found.points)), list(map(row, marks))
     series = list(dict.fromkeys(point.series for point in found.points))
     against = list(dict.fromkeys(point.against for point in shown if point.against))
     versus = against[0] if len(against) == 1 else "its baseline" if against else ""
     line = found.baseline.value if found.baseline else 0
-    meanings = [f"In a {pace} timing, {PACES[pace]}." for pace in PACES if pace in paces]
+    meanings = [
+        f"In a {word} timing, {METHODS[word]}." for word in METHODS if word in paces | caches
+    ]
     title = QUOTABLE[spec.counted].title if spec.counted else _QUANTITIES[spec.metric]
     if spec.counter:
         what = "Each value" if spec.counted else "Each point’s number of bytes"
@@ -69,6 +75,7 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
         "unit": unit,
         "quantity": ", ".join(filter(None, [title, unit.name])),
         "pace": next(iter(paces)) if len(paces) == 1 else "",
+        "cache": next(iter(caches)) if len(caches) == 1 else "",
         "rival": versus,
         # A ratio to anything but the baseline's line needs its own divisor on the chart.
         "paired": any(point.rival not in (0, line) for point in shown),
@@ -129,8 +136,9 @@ def _dashes(found: Readings) -> list[str]:
 
 
 def _row(
-    spec: ChartSpec, reading: Reading, unit: Unit, *, devices_differ: bool, paces_differ: bool
+    spec: ChartSpec, reading: Reading, unit: Unit, method: str, *, devices_differ: bool
 ) -> Row:
+    """``method`` is what sets this reading's timing apart from the others, if anything does."""
     name = reading.label
     if reading.series and reading.series.lower() not in name.lower():
         name = f"{reading.series}, {name}"
@@ -138,8 +146,8 @@ def _row(
         return Row(reading, name, "no current record", "", "", "", "no current record")
     if devices_differ and reading.device:
         name += f" on {reading.device}"
-    if paces_differ and reading.pace:
-        name += f" ({reading.pace})"
+    if method:
+        name += f" ({method})"
     unit = unit if reading.metric == spec.measure else Unit.of(reading.metric, reading.value)
     median, spread, ratio, quotient = unit.text(reading.value), "stated", "", ""
     details = [median]

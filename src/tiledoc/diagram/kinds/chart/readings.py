@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds.chart.spec import Ceiling, ChartSpec, Entry, Point
@@ -9,7 +10,7 @@ from tiledoc.diagram.kinds.chart.sweeps import expand
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.phrases import joined
-from tiledoc.model.units import three_digits
+from tiledoc.model.units import three_digits, timed_alike
 
 if TYPE_CHECKING:
     from tiledoc.model.record import Bench
@@ -55,6 +56,8 @@ class Reading(NamedTuple):
     device: str = ""
     #: Burst or sustained, if the record says which.
     pace: str = ""
+    #: Cold or warm, for a timing.
+    cache: str = ""
     series: str = ""
     x: float = 0
     #: How many times as fast as ``against`` it is.
@@ -84,6 +87,8 @@ def read(spec: ChartSpec, provenance: Provenance) -> Readings:
     points = [reader.point(p, at, baseline) for p, at in (*listed, *expand(spec, provenance))]
     ceilings = [reader.entry(ceiling, ceiling.at()) for ceiling in spec.ceilings]
     _check_devices(spec, provenance)
+    if not spec.mixed:
+        _check_methods(reader.timings, provenance)
     return Readings(points, baseline, [ceiling for ceiling in ceilings if ceiling.value])
 
 
@@ -98,9 +103,23 @@ def _check_devices(spec: ChartSpec, provenance: Provenance) -> None:
         provenance.warn(at, f"this chart mixes devices: {devices}; record its runs on one GPU")
 
 
+def _check_methods(timings: list[tuple[Bench, Location]], provenance: Provenance) -> None:
+    for (one, _), (other, at) in combinations(timings, 2):
+        if not timed_alike(one, other):
+            provenance.warn(
+                at,
+                f'this chart mixes methods of timing: "{one.label}" ({one.method}) and '
+                f'"{other.label}" ({other.method}); time them in one way, or add "mixed: true" if '
+                "that difference is what you mean to show",
+            )
+            return
+
+
 class _Reader:
     def __init__(self, spec: ChartSpec, provenance: Provenance) -> None:
         self.spec, self.provenance = spec, provenance
+        #: Every bench that the chart draws or divides by, with the place that asks for it.
+        self.timings: list[tuple[Bench, Location]] = []
 
     def run(self, entry: Entry) -> str:
         return entry.run or self.spec.run or ""
@@ -118,7 +137,9 @@ class _Reader:
             _rate(bench, metric, s, at) for s in (bench.seconds, *bench.spread)
         )
         device = self.provenance.devices[self.run(entry)]
-        return Reading(reading.label, metric, value, low, high, bench.samples, device, bench.pace)
+        self.timings.append((bench, at))
+        method = bench.pace, bench.cache
+        return Reading(reading.label, metric, value, low, high, bench.samples, device, *method)
 
     def _counted(self, reading: Reading, entry: Entry, at: Location) -> Reading:
         value = self.provenance.counter(self.run(entry), entry.bench, self.spec.counted, at)
@@ -154,6 +175,7 @@ class _Reader:
             reading = reading._replace(x=bench.flops / size)
         rival = bench.baseline and self.provenance.bench(self.run(point), bench.baseline, at)
         if rival:
+            self.timings.append((rival, at))
             stated = self.spec.baseline
             name = stated.label if stated and stated.bench == rival.label else ""
             # The baseline did the same work, so its rate follows from its time alone.

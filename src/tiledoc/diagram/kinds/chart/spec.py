@@ -119,6 +119,7 @@ class ChartSpec(MeasuredSpec):
         Annotated[Entry, BeforeValidator(_bench, json_schema_input_type=Entry | str)] | None
     ) = None
     ceilings: Annotated[Some[Ceiling], Field(max_length=6)] = Field(default=[])
+    mixed: bool = Field(False, description="Whether it compares methods of timing on purpose.")
     x_label: str = ""
     log: Some[Annotated[Literal["x", "y", "none"], AnyCase]] = Field(default=[])
 
