@@ -16,7 +16,7 @@ from tiledoc.compile import ptx_entries
 from tiledoc.compile.ptxas import assembler_errors
 from tiledoc.languages.cuda import cures, logs, sandbox
 from tiledoc.languages.cuda.relocation import link
-from tiledoc.languages.cuda.shims import HEADERS
+from tiledoc.languages.cuda.shims import headers_for, unambiguous
 from tiledoc.model.binary import Binary, Compiled, Entry, Problem, Stage
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
@@ -111,6 +111,7 @@ def _remedies(unit: Unit, log: str) -> Iterator[str]:
         yield "--pre-include=tiledoc_habits.h"
     if re.search(r'namespace "std" has no member|\bstd::.*\n *\^', log):
         yield from (f"--pre-include={name}" for name in ("algorithm", "cmath", "limits"))
+    yield from (f"--pre-include={name}" for name in unambiguous(log))
     if re.search(r'identifier "cuda[A-Z]\w+" is undefined', log):
         yield "--pre-include=cuda_device_runtime_api.h"
     # Libraries such as CuTe declare host functions beside their device code.
@@ -181,7 +182,7 @@ def _system_folders() -> list[str]:
 def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     # A project's own header takes precedence over a stand-in of the same name.
     own = {name for name, _ in unit.files}
-    shims = {name: header for name, header in HEADERS.items() if name not in own}
+    shims = {n: header for n, header in headers_for(unit.kernel.options).items() if n not in own}
     _, program = nvrtc.nvrtcCreateProgram(
         text.encode() + b"\n",
         sandbox.file_name(unit).encode(),
@@ -191,7 +192,9 @@ def _nvrtc(unit: Unit, text: str, arch: str, names: Sequence[str]) -> _Output:
     )
     for name in names:
         nvrtc.nvrtcAddNameExpression(program, name.encode())
-    options = [f"--gpu-architecture={arch}", "-lineinfo", "--ptxas-options=-v", "--no-cache"]
+    options = [f"--gpu-architecture={arch}", "-lineinfo", "--ptxas-options=-v"]
+    # NVRTC has had a cache of its own, and this option, since 12.9.
+    options += ["--no-cache"] if nvrtc.nvrtcVersion()[1:] >= (12, 9) else []
     with sandbox.options_for(unit) as stated:
         options += [*stated, *(f"-I{folder}" for folder in _system_folders())]
         encoded = [option.encode() for option in options]

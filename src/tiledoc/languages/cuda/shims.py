@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Iterator
+
 _OWN = {
     "tiledoc_integers.h": "cstdint stdint.h cinttypes inttypes.h cstddef stddef.h sys/types.h",
     "tiledoc_limits.h": "cfloat float.h climits limits.h",
@@ -22,3 +25,29 @@ _AS_STD = "#include <tiledoc_std.h>\n"
 
 HEADERS = {name: f"#include <{own}>\n" for own, names in _OWN.items() for name in names.split()}
 HEADERS |= {name: f"#include <cuda/std/{name}>\n{_AS_STD}" for name in _FROM_LIBCUDACXX.split()}
+
+#: NVRTC and libcu++ each define functions such as ``abs``, and ``using namespace std`` makes both
+#: visible. C++ has no way to hide either, so the code that follows this header calls a third one.
+_UNAMBIGUOUS = """#include <cuda/std/cmath>
+#include <cuda/std/cstdlib>
+template <class... Types>
+__device__ constexpr auto tiledoc_{0}(Types... values) -> decltype(::cuda::std::{0}(values...)) {{
+  return ::cuda::std::{0}(values...);
+}}
+namespace cuda::std {{
+inline namespace _LIBCUDACXX_ABI_NAMESPACE {{ using ::tiledoc_{0}; }}
+}}
+#define {0} tiledoc_{0}
+"""
+
+
+def unambiguous(log: str) -> Iterator[str]:
+    """Return a stand-in's name for each function that a log finds in both NVRTC and libcu++."""
+    both = r'overloaded function "(\w+)" matches.*(?:\n +function.*)*?\n +function.*cuda::std::'
+    return (f"tiledoc_one_{name}.h" for name in dict.fromkeys(re.findall(both, log)))
+
+
+def headers_for(options: Iterable[str]) -> dict[str, str]:
+    """Return every stand-in, with those of `unambiguous` that the options include."""
+    asked = re.findall(r"tiledoc_one_(\w+)\.h", " ".join(options))
+    return HEADERS | {f"tiledoc_one_{name}.h": _UNAMBIGUOUS.format(name) for name in asked}

@@ -10,7 +10,8 @@ from tiledoc.languages.cuda.logs import INSTANCES
 from tiledoc.languages.cuda.whole.definitions import Definition
 from tiledoc.languages.interface import last_name
 
-#: What the compiler calls the code for functions that are not templates.
+#: The file that holds the code. In messages, it is only the part for functions that are not
+#: templates.
 EXPORTS = "tiledoc_exports.h"
 MAX_EXPORTS = 256
 
@@ -37,7 +38,8 @@ def write_exports(
 ) -> tuple[list[Export], str]:
     """Return the exports and their code. Templates' instances come before plain functions."""
     exports: list[Export] = []
-    lines = ['#include "tiledoc_calls.h"', f'#line 1 "{INSTANCES}"']
+    # Compilers do not warn about a system header, so the author's -Werror cannot fail on ours.
+    lines = ["#pragma GCC system_header", '#include "tiledoc_calls.h"', f'#line 1 "{INSTANCES}"']
     for instance in instances:
         name = last_name(instance)
         templates = [each for each in found if each.name == name]

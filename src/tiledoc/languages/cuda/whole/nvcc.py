@@ -14,7 +14,7 @@ from tiledoc.compile.ptxas import assembler_errors
 from tiledoc.languages.cuda import logs, sandbox
 from tiledoc.languages.cuda.whole import linking, toolkit
 from tiledoc.languages.cuda.whole.definitions import definitions
-from tiledoc.languages.cuda.whole.exports import Program, blamed, write_exports
+from tiledoc.languages.cuda.whole.exports import EXPORTS, Program, blamed, write_exports
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.translation_unit import Unit
 
@@ -44,7 +44,8 @@ def compile_unit(unit: Unit) -> Compiled:
         _nvcc("-c", "-Xcompiler=-fPIC", "-o", _SUPPORT, _HERE / "tiledoc_host.cpp")
         while True:
             exports, code = write_exports(found, kernel.instantiate, first.stdout)
-            source.write_text(f"{kernel.source.text}\n\n{code if exports else ''}", "utf-8")
+            Path(EXPORTS).write_text(code if exports else "", "utf-8")
+            source.write_text(f'{kernel.source.text}\n\n#include "{EXPORTS}"\n', "utf-8")
             files = [source.name, _SUPPORT, *linking.options(links)]
             done = _nvcc("-shared", "-keep", "-Xptxas=-v", "-o", _LIBRARY, *options, *files)
             log = done.stdout + done.stderr

@@ -1,6 +1,7 @@
 // Describes a function to Python, and calls it with arguments that Python has laid out in memory.
 // This is included after the author's code, so it avoids the short names that macros often take.
 #pragma once
+#pragma GCC system_header
 #include <cstring>
 #include <type_traits>
 #include <typeinfo>
