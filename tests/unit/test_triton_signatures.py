@@ -51,12 +51,28 @@ def test_brackets_hold_their_own_commas():
 
 
 @pytest.mark.parametrize(
+    "value", ["1 << 7", "256 >> 1", "8 if 3 > 2 else 4", "1 <= 2", "'a, b; (c'", "'it\\'s \"<'"]
+)
+def test_a_value_is_any_expression(value):
+    text = f"f(A={value}, B=1); g(C={value})"
+    assert canonical(text) == text
+
+
+def test_a_tuple_holds_types_literals_and_tuples():
+    written = "f(p: (int32:16,(*float16, 0x1),), q: Point (i32, None), r: (i64,))"
+    assert canonical(written) == "f(p: (i32:16, (*fp16, 1)), q: Point(i32, None), r: (i64,))"
+
+
+@pytest.mark.parametrize(
     ("written", "message"),
     [
         ("", "expected a function"),
         ("*fp32, i32", "expected a function"),
         ("f(x)", "needs a type or a value"),
         ("f(x: float)", "not a type"),
+        ("f(x: (i32, fp33))", 'did you mean "fp32"'),
+        ("f(x: tensordesc<bf17[8]>)", "not a type"),
+        ("f(x: tensordesc<bf16[8] 1>)", "must be a Python expression"),
         ("f(x: i32, x=1)", "given twice"),
         ("f(N=1 +)", "must be a Python expression"),
     ],

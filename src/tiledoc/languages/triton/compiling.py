@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import ast
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
 
-import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia.compiler import CUDAOptions
-from triton.compiler import ASTSource
-from triton.experimental.gluon._runtime import GluonASTSource
 from triton.runtime import Autotuner, JITFunction, driver
 
 from tiledoc.languages.python.compiling import checked
 from tiledoc.languages.python.module import Module
-from tiledoc.languages.triton import products, signatures
+from tiledoc.languages.triton import products, signatures, stand_ins
 from tiledoc.languages.triton.needed import needed_for
 from tiledoc.languages.triton.signatures import Signature
 from tiledoc.model.arch import capability
@@ -24,18 +23,7 @@ from tiledoc.model.packages import how_to_get
 from tiledoc.model.translation_unit import Unit
 
 _MAX_CHARACTERS = 1000
-
-
-class _Offline(NamedTuple):
-    """Stands for Triton's driver, so that code which asks for the target learns the stated one."""
-
-    target: Any
-
-    def get_current_target(self) -> Any:
-        return self.target
-
-    def __getattr__(self, name: str) -> Any:
-        raise RuntimeError(f"the function depends on driver.{name}, which needs a GPU")
+_OPTIONS = CUDAOptions.__dataclass_fields__
 
 
 def compile_unit(unit: Unit) -> Compiled:
@@ -45,53 +33,63 @@ def compile_unit(unit: Unit) -> Compiled:
         return Compiled(carrier, problems)
     module: Module = carrier.host
     products.use_own_cache()
-    target = GPUTarget("cuda", capability(unit.target), 32)
-    driver.set_active(_Offline(target))
+    driver.set_active(stand_ins.Driver(GPUTarget("cuda", capability(unit.target), 32)))
     try:
         asked = signatures.parse(unit.kernel.setting("signature"))
-        binary, *_ = [_compile(module, signature, target) for signature in asked]
+        compiled = [_compile(module, signature) for signature in asked]
+        binary = products.binary_of(compiled[0])
     except InputError as error:
         return Compiled(None, (Problem(f":signature: {error}"),))
     except (Exception, SystemExit) as error:
         return Compiled(None, (_problem(error, module),))
     binary = binary._replace(kernel=module.name, target=unit.target, file=module.file, host=module)
-    return Compiled(binary, problems)
+    mistyped = (
+        problem for pair in zip(asked, compiled, strict=True) for problem in _mistyped(*pair)
+    )
+    return Compiled(binary, (*problems, *mistyped))
 
 
-def _compile(module: Module, signature: Signature, target: Any) -> Binary:
+def _compile(module: Module, signature: Signature) -> Any:
+    """Have Triton prepare a launch with these arguments, and return the kernel that it compiles."""
     function, names = _function(module, signature, tuners=False)
-    values = {name: eval(text, names) for name, text in signature.values.items()}
     params = {param.name: param for param in function.params}
-    known = [*params, *CUDAOptions.__dataclass_fields__]
-    for name in (*signature.types, *values):
+    known = [*params, *_OPTIONS]
+    for name in signature.arguments():
         if name not in (params if name in signature.types else known):
             raise InputError(f"{signature.function} has no parameter {name}{suggest(name, known)}")
+        if name in signature.types and params[name].is_constexpr:
+            raise InputError(f"{name} is a constexpr, so it takes a value, as in {name}=128")
+    values = {name: eval(text, names) for name, text in signature.arguments().items()}
     defaults = {name: param.default for name, param in params.items() if param.has_default}
-    if params.keys() - signature.types.keys() - values.keys() - defaults.keys():
-        values = _first_configuration(module, signature) | values
-    values = {n: value for n, value in defaults.items() if n not in signature.types} | values
-    if absent := [name for name in params if name not in signature.types and name not in values]:
+    try:
+        values = _configuration(module, signature, values) | values
+    except (Exception, SystemExit):
+        # An autotuner may need a GPU to list its configurations. A full signature can do without.
+        if params.keys() - values.keys() - defaults.keys():
+            raise
+    values = defaults | values
+    if absent := [name for name in params if name not in values]:
         ways = (f"{name}=..." if params[name].is_constexpr else f"{name}: ..." for name in absent)
         raise InputError(f"{signature.function} also needs {', '.join(ways)}")
+    # A parameter called `grid` must be passed by position, and one called `num_warps` by name.
+    leading = [values.pop(name) for name in takewhile(lambda name: name not in _OPTIONS, params)]
+    return function.run(*leading, grid=None, warmup=True, **values)
 
-    types, divisible = dict.fromkeys(params, "constexpr"), {}
-    for name, kind in signature.types.items():
-        if params[name].is_constexpr:
-            raise InputError(f"{name} is a constexpr, so it takes a value, as in {name}=128")
-        types[name] = kind.removesuffix(":16").removesuffix(":1")
-        # Allocations are aligned, so a launch finds that 16 divides nearly every pointer.
-        if kind.endswith(":16") or (kind.startswith("*") and not kind.endswith(":1")):
-            divisible[(params[name].num,)] = [["tt.divisibility", 16]]
-    constants = {name: value for name, value in values.items() if name in params}
-    options = {n: v for n, v in values.items() if n in CUDAOptions.__dataclass_fields__}
-    source = GluonASTSource if function.is_gluon() else ASTSource
-    compiled = triton.compile(source(function, types, constants, divisible), target, options)
-    return products.binary_of(compiled)
+
+def _mistyped(signature: Signature, compiled: Any) -> Iterator[Problem]:
+    """Report each scalar whose type only an annotation could give, where there is none."""
+    for param in compiled.src.fn.params:
+        stated, passed = signature.types.get(param.name, ""), compiled.src.signature[param.name]
+        if not param.annotation_type and (kind := signatures.never_inferred(stated)):
+            yield Problem(
+                f":signature: a launch passes {param.name} as {passed}, and never infers {kind}; "
+                "to get that type, annotate the parameter in the function"
+            )
 
 
 def _function(module: Module, signature: Signature, *, tuners: bool) -> tuple[Any, dict[str, Any]]:
     """Return the function, and the names that its signature's values can use."""
-    nodes = (node for text in signature.values.values() for node in ast.walk(ast.parse(text)))
+    nodes = (node for text in signature.arguments().values() for node in ast.walk(ast.parse(text)))
     wanted = [signature.function, *(node.id for node in nodes if isinstance(node, ast.Name))]
     names = vars(module.create())
     tree = needed_for(wanted, module.text, tuners=tuners)
@@ -104,15 +102,20 @@ def _function(module: Module, signature: Signature, *, tuners: bool) -> tuple[An
     while not tuners and not isinstance(function, JITFunction):
         if (function := getattr(function, "fn", None)) is None:
             raise InputError(f"{signature.function} is not a @triton.jit or @gluon.jit function")
-    return function, {"tl": triton.language, **names}
+    return function, stand_ins.NAMES | names
 
 
-def _first_configuration(module: Module, signature: Signature) -> dict[str, Any]:
-    """Take an autotuner's first configuration, because nothing can be timed without a GPU."""
+def _configuration(module: Module, signature: Signature, given: dict[str, Any]) -> dict[str, Any]:
+    """Take an autotuner's first configuration that agrees with the signature, or else its first.
+
+    Nothing can be timed without a GPU.
+    """
     function = _function(module, signature, tuners=True)[0]
     while not isinstance(function, Autotuner | JITFunction):
         function = function.fn
-    return dict(function.configs[0].all_kwargs()) if isinstance(function, Autotuner) else {}
+    every: list[dict[str, Any]] = [c.all_kwargs() for c in getattr(function, "configs", ())] or [{}]
+    agreeing = (each for each in every if all(given.get(n, v) == v for n, v in each.items()))
+    return next(agreeing, every[0])
 
 
 def _problem(error: BaseException, module: Module) -> Problem:
