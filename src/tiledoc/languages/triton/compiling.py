@@ -17,7 +17,7 @@ from tiledoc.languages.triton import products, signatures, stand_ins
 from tiledoc.languages.triton.needed import needed_for
 from tiledoc.languages.triton.signatures import Signature
 from tiledoc.model.arch import capability
-from tiledoc.model.binary import Binary, Compiled, Problem
+from tiledoc.model.binary import Compiled, Problem
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.packages import how_to_get
 from tiledoc.model.translation_unit import Unit
