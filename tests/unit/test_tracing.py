@@ -4,59 +4,54 @@ import random
 
 import numpy as np
 import pytest
+from support import memory_forms
 
 from tiledoc.diagram.kinds.access.picture import element, shape_of
-from tiledoc.execute.instruments import rewriting, trace_log
+from tiledoc.execute.instruments import trace_log
 from tiledoc.languages.ptx.assembler import assemble
 from tiledoc.model import traffic
 from tiledoc.model.choice import parse_block, parse_choices, resolve
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.trace import Request, Site, Traced
-
-#: Each form, with the operation and the width of its sites.
-FORMS = {
-    "ld.global.nc.L2::128B.v4.f32 {a, b, c, d}, [g+-16]": [("load", 16)],
-    "@!p st.shared::cta.u8 [ s + 2*4 ], a": [("store", 1)],
-    "ld.shared.v2.b32 {a, b}, [g]": [("load", 8)],
-    "ld.volatile.shared.u32 a, [tile+4]": [("load", 4)],
-    "ld.u32 a, [tile]": [("load", 4)],
-    "ld.u64 g, [table+8]": [("load", 8)],
-    "atom.global.add.noftz.f16x2 a, [g], b": [("atomic", 4)],
-    "red.relaxed.gpu.add.u64 [g], g": [("atomic", 8)],
-    "ldmatrix.sync.aligned.m8n8.x2.trans.b16 {a, b}, [g]": [("matrix load", 16)],
-    "stmatrix.sync.aligned.m8n8.x1.shared.b16 [s], {a}": [("matrix store", 16)],
-    "cp.async.ca.shared.global [s], [g], 8, p": [("copy out", 8), ("copy in", 8)],
-    "cp.async.cg.shared.global.L2::cache_hint [s], [g], 0x10, a, g": [
-        ("copy out", 16),
-        ("copy in", 16),
-    ],
-    "cp.async.bulk.global.shared::cta.bulk_group [g], [s], 16": [(None, 0)],
-    "ld.shared::cluster.u32 a, [s]": [(None, 0)],
-    "cp.async.bulk.commit_group": [],
-    "cp.async.wait_all": [],
-    "ld.const.u32 a, [fixed]": [],
-}
-HEAD = """.version 8.0
-.target sm_90
-.address_size 64
-.global .align 8 .u64 table[4], other[2];
-.const .u32 fixed;
-.visible .entry forms(.param .u64 x) { // ld.global.u32 a, [g];
-.shared .align 16 .b8 tile[2048];
-.reg .b32 a, b, c, d, s; .reg .b64 g; .reg .pred p;
-ld.param.u64 g, [x]; mov.u32 s, tile; mov.u32 a, %tid.x; setp.eq.u32 p, a, 0;
-"""
+from tiledoc.ptx import probes
 
 
-def test_every_form_is_found_on_its_line_and_its_copy_assembles():
-    body = "".join(f"at{number}: {form};\n" for number, form in enumerate(FORMS))
-    binary = assemble("forms", f"{HEAD}{body}ret; }}", "sm_90").binary
-    layout = rewriting.plan(binary, ["forms"])
-    sites = [probe.site for probe in layout.probes["forms"]]
-    for line, (form, expected) in enumerate(FORMS.items(), HEAD.count("\n") + 1):
-        assert [(s.operation, s.width) for s in sites if s.lines == (line,)] == expected, form
-    copy = assemble("forms", rewriting.rewrite(binary, layout, 1 << 46, (1, 2, 3)), "sm_90")
+def traced_sites(forms, target, version="8.3"):
+    """The sites of each form, once both the kernel and its rewritten copy have assembled."""
+    original = assemble("forms", memory_forms.kernel_of(forms, target, version), target)
+    assert original.binary, original.log
+    layout = probes.plan(original.binary, ["forms"])
+    copy = assemble("forms", probes.rewrite(original.binary, layout, 1 << 46, (1, 2, 3)), target)
     assert copy.binary, copy.log
+    return {
+        form: [probe.site for probe in layout.probes["forms"] if probe.site.lines == (line,)]
+        for line, form in enumerate(forms, memory_forms.FIRST_LINE)
+    }
+
+
+@pytest.mark.parametrize(
+    ("forms", "target"),
+    [(memory_forms.TRACED, ("sm_90",)), (memory_forms.TRACED_ELSEWHERE, ("sm_100a", "8.8"))],
+)
+def test_a_traced_form_has_its_operation_and_its_width(forms, target):
+    for form, sites in traced_sites(forms, *target).items():
+        assert [site[2:4] for site in sites] == [access[:2] for access in forms[form]], form
+
+
+def test_every_other_form_that_reaches_memory_is_named():
+    forms = [*memory_forms.NAMED, *memory_forms.UNRELATED]
+    found = traced_sites([form for form in forms if "wgmma" in form], "sm_90a")
+    found |= traced_sites([form for form in forms if "wgmma" not in form], "sm_100a", "8.8")
+    for form, sites in found.items():
+        named = [(form.split()[0], None)] if form in memory_forms.NAMED else []
+        assert [(site.mnemonic, site.operation) for site in sites] == named, form
+
+
+def test_a_generic_access_is_named_if_it_reached_another_block():
+    (site,) = traced_sites(["mapa.u64 any, any, 1", "ld.u32 a, [any]"], "sm_90")["ld.u32 a, [any]"]
+    assert site.operation == "load"
+    (site,), requests = read([[4096] * 32, [probes.ELSEWHERE, *[0] * 31]], count=70).contents()
+    assert (site, requests) == (Site("ld.u32", (1,)), [])
 
 
 def read(addresses, arrays=(), count=None):
@@ -71,7 +66,7 @@ def test_addresses_become_elements_of_the_smallest_array_that_holds_them():
     base = 7 << 44
     whole = trace_log.Array("whole", base, 4, (64, 64), (256, 4))
     turned = trace_log.Array("turned", base + 260, 4, (3, 2), (4, 256))
-    lanes = [base + 8, base + 520, 0, base - 4096, rewriting.SHARED_BIT + 1024 + 12, *[0] * 27]
+    lanes = [base + 8, base + 520, 0, base - 4096, probes.SHARED_BIT + 1024 + 12, *[0] * 27]
     traced = read([lanes], [whole, turned])
     in_global, in_shared = traced.contents()[1]
     names = [element(a, traced.regions) for a in in_global.addresses if a is not None]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiledoc.execute.instruments.rewriting import SHARED_BIT, SLOT_WORDS
 from tiledoc.model.trace import LANES, OFFSET_BITS, Region, Request, Site, Space, pack_requests
+from tiledoc.ptx.probes import ELSEWHERE, SHARED_BIT, SLOT_WORDS
 
 #: A launch keeps fewer repeats of each site until its requests pack into this many bytes.
 MAX_BYTES = 48 << 10
@@ -44,7 +44,10 @@ def read_log(
 
     The GPU keeps the first ``reserved`` bytes of a block's shared memory for itself.
     """
-    counts = rows[:, :, 0].astype("int64")
+    # A site that reached another block is named as not traced, since a part of it would mislead.
+    away = (rows == ELSEWHERE).any(axis=(0, 2))
+    sites = [Site(s.mnemonic, s.lines) if far else s for s, far in zip(sites, away, strict=True)]
+    counts = np.where(away, 0, rows[:, :, 0].astype("int64"))
     repeats = (rows.shape[2] - 1) // SLOT_WORDS
     slots = rows[:, :, 1:].reshape(*counts.shape, repeats, SLOT_WORDS)
     warps, places, turns = np.nonzero(np.arange(repeats) < counts[:, :, None])

@@ -11,7 +11,6 @@ import cupy as cp
 
 from tiledoc.compile.ptx_entries import demangle
 from tiledoc.execute.errors import LaunchError
-from tiledoc.execute.instruments import rewriting
 from tiledoc.execute.instruments.trace_log import Array, read_log
 from tiledoc.execute.worker import main
 from tiledoc.execute.worker.driver import call, cuda, limit
@@ -22,13 +21,15 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.choice import MAX_CHOICES, Choices
 from tiledoc.model.job import Job
 from tiledoc.model.trace import LANES, Traced
+from tiledoc.ptx.probes import Layout, plan, rewrite
+from tiledoc.ptx.reader import read
 
 _MAX_WARPS = 32
 
 
 class _Copy(NamedTuple):
     cubin: bytes
-    layout: rewriting.Layout
+    layout: Layout
     log: Any
 
 
@@ -55,9 +56,9 @@ class _Recorder(Watcher):
         return self._copies[binary.cubin].cubin if symbols else binary.cubin
 
     def _copy(self, binary: Binary, symbols: list[str]) -> _Copy:
-        layout = rewriting.plan(binary, symbols)
+        layout = plan(binary, symbols)
         log = cp.zeros((_MAX_WARPS, layout.rows, layout.row_words), "uint64")
-        ptx = rewriting.rewrite(binary, layout, log.data.ptr, self._block)
+        ptx = rewrite(binary, layout, log.data.ptr, self._block)
         compiled = assemble(binary.kernel, ptx, binary.target)
         if not compiled.binary:
             self._refuse(f"the rewritten PTX of {binary.kernel} does not assemble: {compiled.log}")
@@ -111,7 +112,7 @@ def _arguments(launch: Launching) -> Iterator[Array]:
 def _variables(launch: Launching) -> Iterator[Array]:
     """Find the ``__device__`` arrays. PTX declares them as bytes, so they are indexed in bytes."""
     module = call("cuFuncGetModule", launch.function)
-    for name, space in rewriting.variables(launch.binary.ptx).items():
+    for name, space, *_ in read(launch.binary.ptx).top.declarations:
         if space == "global":
             status, address, size = cuda.cuModuleGetGlobal(module, name.encode())
             if status == cuda.CUresult.CUDA_SUCCESS:  # The assembler drops unused ones.

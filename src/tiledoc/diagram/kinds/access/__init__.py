@@ -130,7 +130,7 @@ def _caveats(
             f"each warp, which leaves out {dropped:,}."
         )
     if refused:
-        yield f"Left out, as it has no address for each lane: {joined(f'`{m}`' for m in refused)}."
+        yield f"Left out, because it cannot be traced by lane: {joined(f'`{m}`' for m in refused)}."
 
 
 def _panel(

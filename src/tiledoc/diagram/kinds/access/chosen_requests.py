@@ -85,8 +85,7 @@ def _select(view: View, launch: Traced, results: Results) -> Selection:
     place = f"{finder.describe(min(chosen))} in {launch.entry}"
     if refused:
         raise InputError(
-            f"lines: {place} reaches memory with {joined(refused)}, which gives no address for "
-            "each lane of this block, and so cannot be traced"
+            f"lines: {place} reaches memory with {joined(refused)}, which cannot be traced by lane"
         )
     if made:
         kinds = joined(f"{each.space} {_plain(sites[each.site])}s" for each in made)
