@@ -1,5 +1,7 @@
 """The tile-operation guides. Pages are in docs/; paths here are relative to this file."""
 
+from sphinx.highlighting import lexer_classes
+
 project = "tiledoc"
 author = "The tiledoc authors"
 copyright = author
@@ -22,7 +24,14 @@ copybutton_exclude = ".linenos, .gp, .go"
 
 tiledoc_gpus = ["sm_90"]
 tiledoc_keep_targets = True
+tiledoc_search = True
 tiledoc_first_language = "cuda"
 tiledoc_headers = ["kernels"]
 tiledoc_include_roots = ["kernels"]
 tiledoc_headers_root = "reference/headers"
+
+
+def setup(app):
+    # The manual's samples of pages hold kernels.
+    for name, ours in {"rst": "rst", "md": "md", "markdown": "md"}.items():
+        app.add_lexer(name, lexer_classes[f"tiledoc:{ours}"])

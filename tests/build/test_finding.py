@@ -39,7 +39,7 @@ FILES = {
     "entries.rst": "Entries\n=======\n\n.. instruction:: bar.sync\n\n.. instruction:: ld\n",
     "sub/all.rst": "All\n===\n\n.. diagram-gallery::\n",
 }
-CONF = 'extensions += ["sphinx_design"]\ntiledoc_first_language = "CUDA"'
+CONF = 'extensions += ["sphinx_design"]\ntiledoc_first_language = "CUDA"\ntiledoc_search = True'
 
 
 def soup(built, page):

@@ -106,8 +106,10 @@
     const code = embedCode(frame);
     try {
       await navigator.clipboard.writeText(code);
-      button.textContent = "Copied";
-      setTimeout(() => (button.textContent = "Copy embed code"), 2000);
+      const label = button.getAttribute("data-label") ?? button.textContent ?? "";
+      button.setAttribute("data-label", label);
+      button.textContent = button.getAttribute("data-copied") ?? "Copied";
+      setTimeout(() => (button.textContent = label), 2000);
     } catch {
       // Pages served over plain HTTP have no clipboard.
       const area = document.createElement("textarea");

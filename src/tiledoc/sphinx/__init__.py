@@ -12,19 +12,23 @@ if TYPE_CHECKING:
     from sphinx.util.typing import ExtensionMetadata
 
 _PARTS = (
-    "store", "domain", "build", "assets", "code", "kernel_directive", "run_directive", "panel",
-    "diagram_directive", "gallery", "listings", "instructions", "downloads", "values",
-    "excerpts", "headers", "outline", "search", "tabs", "highlighting", "watching", "unread",
+    "store", "domain", "build", "exclusion", "ref_labels", "translation", "assets", "code",
+    "kernel_directive", "run_directive", "panel", "diagram_directive", "gallery", "listings",
+    "instructions", "downloads", "values", "excerpts", "headers", "outline", "search", "tabs",
+    "highlighting", "watching", "unread",
 )  # fmt: skip
+#: Raise this when what directives collect has changed, to have every page read again.
+_ENV_VERSION = 7
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.require_sphinx((8, 2))
+    # Sphinx's own `env_version` would change the searchindex.js of every site.
+    app.add_config_value("_tiledoc_env_version", f"{__version__} {_ENV_VERSION}", "env", str)
     for part in _PARTS:
         import_module(f"{__name__}.{part}").setup(app)
     return {
         "version": __version__,
-        "env_version": 6,
         "parallel_read_safe": True,
         "parallel_write_safe": True,
     }

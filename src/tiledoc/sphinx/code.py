@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Self
 
 from docutils import nodes
 
 from tiledoc import languages
 from tiledoc.model.kernel import Kernel
+from tiledoc.sphinx.domain import register_node
+from tiledoc.sphinx.highlighting import own_lexer
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.util.docutils import SphinxDirective
     from sphinx.writers.html5 import HTML5Translator
+
+#: In LaTeX, a block has at most this many rows, and a line is taken to wrap at this width.
+_TEX_ROWS, _TEX_COLUMNS = 600, 60
 
 
 class kernel_code(nodes.literal_block):
@@ -42,7 +48,7 @@ def code_block(
     gap = f"{language.syntax.comment} ..."
     text = "\n".join(text if n else gap for n, text in zip(numbers, texts, strict=True))
     highlighted = [numbers.index(lines[position - 1]) + 1 for position in emphasize]
-    node = kernel_code(text, text, language=language.lexer, force=True, linenos=linenos)
+    node = kernel_code(text, text, language=own_lexer(language.lexer), force=True, linenos=linenos)
     node.attributes.update(
         kernel=kernel.name, lines=numbers, highlight_args={"hl_lines": highlighted}
     )
@@ -82,11 +88,49 @@ def _visit_html(self: HTML5Translator, node: kernel_code) -> None:
     html = re.sub(r'<span id="line-(\d+)">', open_line, html)
     page, events = self.builder.current_docname, self.builder.events
     html = events.emit_firstresult("tiledoc-code-html", page, node.kernel, html) or html
-    classes = f"highlight-{node['language']} notranslate"
+    classes = f"highlight-{node['language'].removeprefix('tiledoc:')} notranslate"
     self.body.append(self.starttag(node, "div", suffix="", CLASS=classes) + html + "</div>\n")
     raise nodes.SkipNode
 
 
+def _is_ours(node: nodes.Element | None) -> bool:
+    while node is not None:
+        if any(name.startswith("tiledoc") for name in (node.tagname, *node["classes"])):
+            return True
+        node = node.parent
+    return False
+
+
+def _pieces(block: nodes.literal_block) -> Iterator[nodes.literal_block]:
+    lines = block.rawsource.split("\n")
+    arguments: dict[str, list[int]] = block.get("highlight_args", {})
+    rows = accumulate(1 + len(line) // _TEX_COLUMNS for line in lines)
+    start = 0
+    for _, group in groupby(rows, key=lambda row: row // _TEX_ROWS):
+        end = start + len(list(group))
+        text = "\n".join(lines[start:end])
+        piece = nodes.literal_block(text, text, **block.attributes)
+        piece["ids"] = [] if start else block["ids"]
+        emphasized = [n - start for n in arguments.get("hl_lines", ()) if start < n <= end]
+        piece["highlight_args"] = {"hl_lines": emphasized, "linenostart": start + 1}
+        yield piece
+        start = end
+
+
+def _split_for_tex(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """Split our long blocks. TeX sets each in one box, and stops if that is over 5.7 m high."""
+    if app.builder.format != "latex":
+        return
+    for block in list(doctree.findall(nodes.literal_block)):
+        if _is_ours(block) and len(pieces := list(_pieces(block))) > 1:
+            holder = block.parent
+            holder.replace(block, pieces[0])
+            # A captioned block's container holds just one block.
+            last = holder if holder.next_node(nodes.caption) is holder[0] else pieces[0]
+            last.parent.insert(last.parent.index(last) + 1, pieces[1:])
+
+
 def setup(app: Sphinx) -> None:
     app.add_event("tiledoc-code-html")
-    app.add_node(kernel_code, html=(_visit_html, None))
+    app.connect("doctree-resolved", _split_for_tex, priority=900)
+    register_node(app, kernel_code, html=(_visit_html, None))

@@ -10,12 +10,15 @@ from docutils import nodes
 
 from tiledoc.diagram.figure import Diagram, Figure, read_spec
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location
+from tiledoc.model.phrases import gettext
 from tiledoc.model.source import Source, check_name
 from tiledoc.sphinx import frames, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.directive import Directive, flag, text
-from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.domain import register, register_node
+from tiledoc.sphinx.exclusion import is_published
 from tiledoc.sphinx.readable import inline, readable_form, unfloated
+from tiledoc.sphinx.ref_labels import add_label
 from tiledoc.sphinx.watching import find_and_watch
 
 if TYPE_CHECKING:
@@ -123,14 +126,17 @@ def _title(source: Source) -> str:
 
 def _draw(app: Sphinx, results: Results) -> None:
     found = _drawn[app.env] = {}
-    embeds = list(store.collected(app.env, Embed))
+    shown: dict[str, str] = {}
+    # An excluded diagram is checked like any other, but it never takes a published one's name.
+    embeds = sorted(store.collected(app.env, Embed), key=lambda e: not is_published(app.env, e[1]))
     if embeds:
         from tiledoc.diagram.reuse import Figures
 
         folders = dict.fromkeys([*app.config.templates_path, "_templates"])
         overrides = [Path(app.confdir, folder, "tiledoc") for folder in folders]
         cache = Figures(Path(app.doctreedir, "tiledoc", "figures"), results, overrides)
-    for page, (diagram, location, caption, anchor) in embeds:
+    for page, embed in embeds:
+        diagram, location, caption, anchor = embed
         name = diagram.name
         if name not in found:
             found[name] = Drawn(diagram, cache.get(diagram), [])
@@ -141,12 +147,14 @@ def _draw(app: Sphinx, results: Results) -> None:
         if taken:
             problem = f'the diagram name "{name}" is taken by {first.source.at(1)}; give a :name:'
             store.warn([Diagnostic(location, "name", problem)])
-        elif anchor:
-            if not places:
-                app.env.domains.standard_domain.note_hyperlink_target(anchor, page, anchor, caption)
-            places.append((page, anchor))
+            continue
+        if anchor:
+            add_label(app.env, embed, page, anchor, caption)
+        if is_published(app.env, embed):
+            shown[name] = figure.html
+            places += [(page, anchor)] if anchor else []
     if frames.has_frames(app.builder):
-        frames.publish(app, {name: one.figure.html for name, one in found.items()})
+        frames.publish(app, shown)
 
 
 def _fill_frames(app: Sphinx, doctree: nodes.document, docname: str) -> None:
@@ -154,7 +162,8 @@ def _fill_frames(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         name = node["name"]
         diagram, figure, _ = drawn(app.env)[name]
         if not figure.html or node.get("spec", diagram.source.at(1)) != diagram.source.at(1):
-            message = f"The diagram {name} could not be drawn; the build's warnings say why."
+            why = gettext("The diagram %(name)s could not be drawn; the build's warnings say why.")
+            message = why % {"name": name}
             node.replace_self(nodes.paragraph(message, message, classes=["tiledoc-undrawn"]))
         elif frames.has_frames(app.builder):
             html = frames.frame_html(app, docname, name, figure, lazy=node.get("lazy", False))
@@ -171,8 +180,8 @@ def _fill_frames(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 def setup(app: Sphinx) -> None:
     register(app, "diagram", DiagramDirective)
-    app.add_node(diagram_frame)
-    app.add_node(unfloated, latex=(unfloated.visit, unfloated.depart))
+    register_node(app, diagram_frame)
+    register_node(app, unfloated, latex=(unfloated.visit, unfloated.depart))
     app.connect("tiledoc-results", _draw)
     app.connect("doctree-resolved", _fill_frames)
     app.connect("html-page-context", frames.add_host_script)

@@ -13,7 +13,8 @@ from sphinx.util.docutils import SphinxDirective
 
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.source import Source
-from tiledoc.sphinx.store import collect, root_of
+from tiledoc.sphinx.exclusion import note_block
+from tiledoc.sphinx.store import collect, on_page, root_of
 from tiledoc.sphinx.watching import find_and_watch
 
 #: Text that is not written in its page, such as a header's comment, states its folders under this
@@ -68,13 +69,16 @@ class Directive(SphinxDirective):
 
     def run(self) -> list[Node]:
         self._parse_options()
+        before = len(on_page(self.env, object))
         try:
-            return self.build()
+            made = self.build()
         except InputError as error:
             self.problem(str(error), error.location)
             # The cause may be a file that does not exist yet, which Sphinx cannot watch.
             self.env.note_reread()
-            return self.fallback()
+            made = self.fallback()
+        note_block(self.env, made, on_page(self.env, object)[before:])
+        return made
 
     def fallback(self) -> list[Node]:
         """Return what the page shows in place of a directive that cannot be built."""

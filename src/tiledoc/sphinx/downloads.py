@@ -8,12 +8,13 @@ from weakref import WeakSet
 
 from docutils import nodes
 
+from tiledoc.model.phrases import gettext
 from tiledoc.model.run import Run
 from tiledoc.model.units import three_digits
-from tiledoc.project.files import write_atomically
 from tiledoc.project.results import Results
 from tiledoc.sphinx import pages, store
 from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.exclusion import has_excluded_code
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -30,16 +31,15 @@ def _offer(app: Sphinx, docname: str, run: Run, known: Results) -> nodes.Element
     megabytes, limit = data_bytes(run, scanner) / 1e6, app.config.tiledoc_download_limit
     if megabytes > limit:
         (folder / name).unlink(missing_ok=True)
-        why = (
-            f"its data takes {three_digits(megabytes)} MB, and tiledoc_download_limit is {limit:g}"
-        )
+        why = gettext("its data takes %(size)s MB, and tiledoc_download_limit is %(limit)s")
+        why %= {"size": three_digits(megabytes), "limit": f"{limit:g}"}
         store.logger.info(
             f"tiledoc: run {run.name} has no download: {why} (tiledoc_download_limit)"
         )
-        return pages.note(f"This example has no download, because {why}.")
+        return pages.note(gettext("This example has no download, because %(why)s.") % {"why": why})
     kernels = [known.kernels[name] for name in run.kernels]
     script = write_script(run, kernels, scanner, known.statuses[run.name])
-    write_atomically(folder / name, script.encode())
+    pages.write(app, f"{_FOLDER}/{name}", script.encode())
     if app not in _has_wheel:
         wheel.publish(folder)
         _has_wheel.add(app)
@@ -54,8 +54,10 @@ def _add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         if name := container.get("tiledoc_run"):
             known = store.results(app.env)
             # Any other run has a duplicate name, or an error that would also break its script.
-            if name in known.inputs and known.runs[name].location == container["tiledoc_location"]:
-                container += _offer(app, docname, known.runs[name], known)
+            run = known.runs[name]
+            sound = name in known.inputs and run.location == container["tiledoc_location"]
+            if sound and not has_excluded_code(app.env, run):
+                container += _offer(app, docname, run, known)
 
 
 def _note_shown(app: Sphinx, known: Results) -> None:
@@ -65,8 +67,20 @@ def _note_shown(app: Sphinx, known: Results) -> None:
             depends(app, page, f"{inputs} {app.config.tiledoc_download_limit}")
 
 
+def _remove_earlier(app: Sphinx, known: Results) -> None:
+    """Remove the scripts of runs that are gone, or that this build excludes."""
+    if earlier := list(Path(app.outdir, _FOLDER).glob("*.py")):
+        from tiledoc.project.download_script import script_name
+
+        runs = (run for run in known.runs.values() if not has_excluded_code(app.env, run))
+        offered = set(map(script_name, runs))
+        for path in (path for path in earlier if path.name not in offered):
+            path.unlink()
+
+
 def setup(app: Sphinx) -> None:
     app.add_config_value("tiledoc_download_limit", 10, "", (int, float))
     app.connect("tiledoc-results", _note_shown)
+    app.connect("tiledoc-results", _remove_earlier)
     app.connect("doctree-resolved", _add_links)
     pages.add_files_where_used(app, "tiledoc-download", "download.css")

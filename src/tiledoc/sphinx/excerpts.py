@@ -18,7 +18,8 @@ from tiledoc.sphinx import store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.code import captioned, code_block
 from tiledoc.sphinx.directive import Directive, flag, text
-from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.domain import register, register_node
+from tiledoc.sphinx.highlighting import own_lexer
 from tiledoc.sphinx.watching import find_and_watch
 
 if TYPE_CHECKING:
@@ -154,7 +155,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
     def coloured(kernel: Kernel) -> list[str]:
         """Highlight the whole source, because a line alone may be in the middle of a comment."""
-        lexer = languages.get(kernel.language).lexer
+        lexer = own_lexer(languages.get(kernel.language).lexer)
         html = self.highlighter.highlight_block(kernel.source.text, lexer, force=True, nowrap=True)
         return html.split("\n")
 
@@ -188,7 +189,7 @@ def _add_style(
 def setup(app: Sphinx) -> None:
     register(app, "kernel-excerpt", ExcerptDirective)
     register(app, "kernel-diff", DiffDirective)
-    app.add_node(kernel_diff, html=(_visit_html, None))
+    register_node(app, kernel_diff, html=(_visit_html, None))
     app.connect("tiledoc-results", _verify)
     # This must run before the transforms that work on code blocks.
     app.connect("doctree-resolved", _fill, priority=400)

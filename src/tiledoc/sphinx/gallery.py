@@ -9,12 +9,14 @@ from markupsafe import Markup
 
 from tiledoc.diagram.still import still
 from tiledoc.model.diagnostics import InputError
+from tiledoc.model.phrases import gettext
 from tiledoc.model.source import digest
 from tiledoc.sphinx import frames, pages, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.diagram_directive import Drawn, Embed, diagram_frame, drawn
 from tiledoc.sphinx.directive import Directive
-from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.domain import register, register_node
+from tiledoc.sphinx.exclusion import published
 from tiledoc.sphinx.outline import reading_order
 from tiledoc.sphinx.readable import inline
 
@@ -46,7 +48,7 @@ class GalleryDirective(Directive):
 def _entries(env: BuildEnvironment) -> list[Drawn]:
     """Order the diagrams by where a reader first meets them. ``:no-index:`` ones count last."""
     order = reading_order(env)
-    showings = sorted(store.collected(env, Embed), key=lambda s: (not s[1].anchor, order[s[0]]))
+    showings = sorted(published(env, Embed), key=lambda s: (not s[1].anchor, order[s[0]]))
     found = (drawn(env)[name] for name in dict.fromkeys(e.diagram.name for _, e in showings))
     return [
         one._replace(places=sorted(one.places, key=lambda place: order[place[0]]))
@@ -57,11 +59,11 @@ def _entries(env: BuildEnvironment) -> list[Drawn]:
 
 def _prepare(app: Sphinx, results: Results) -> None:
     """Write the thumbnails, and note what each gallery shows."""
-    galleries = [page for page, _ in store.collected(app.env, Gallery)]
+    galleries = [page for page, _ in published(app.env, Gallery)]
     entries = _entries(app.env) if galleries else []
     if frames.has_frames(app.builder):
         thumbnails = {one.diagram.name: still(one.figure.html, "thumbnail") for one in entries}
-        frames.publish_folder(app, _THUMBNAILS, thumbnails)
+        frames.publish_folder(app, f"{frames.FOLDER}/{_THUMBNAILS}", thumbnails)
     for diagram, figure, places in entries:
         titles = [app.env.titles[home].astext() for home, _ in places]
         shown = digest(repr((diagram, figure._replace(html=""), places, titles)))
@@ -90,18 +92,19 @@ def _readable(app: Sphinx, one: Drawn) -> list[nodes.Node]:
     """Show a diagram as text followed by its spec, for builders that have no frames."""
     name, spec = one.diagram.name, one.diagram.source.text
     homes = ", ".join(app.env.titles[home].astext() for home, _ in one.places)
-    about = inline(f"`{name}`, shown in {homes}" if homes else f"`{name}`")
+    shown = gettext("%(diagram)s, shown in %(pages)s") % {"diagram": f"`{name}`", "pages": homes}
+    about = inline(shown if homes else f"`{name}`")
     return [
         nodes.rubric("", "", *about),
         nodes.container("", diagram_frame(name=name)),
-        nodes.literal_block(spec, spec, language="yaml", force=True),
+        nodes.literal_block(spec, spec, language="yaml", force=True, classes=["tiledoc-spec"]),
     ]
 
 
 def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(diagram_gallery)):
         if not (entries := _entries(app.env)):
-            node.replace_self(nodes.paragraph("", "This site has no diagrams."))
+            node.replace_self(nodes.paragraph("", gettext("This site has no diagrams.")))
         elif frames.has_frames(app.builder):
             cards = [_card(app, docname, one) for one in entries]
             node.replace_self(pages.render("gallery.html", cards=cards))
@@ -111,7 +114,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 def setup(app: Sphinx) -> None:
     register(app, "diagram-gallery", GalleryDirective)
-    app.add_node(diagram_gallery)
+    register_node(app, diagram_gallery)
     app.connect("tiledoc-results", _prepare, priority=600)
     app.connect("doctree-resolved", _fill, priority=400)  # This is before frames are filled.
     pages.add_files_where_used(app, "tiledoc-gallery", "gallery.css", "gallery.js")

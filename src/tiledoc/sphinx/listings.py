@@ -7,6 +7,7 @@ which the button loads: unlike a fetch, that also works from ``file://``.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from docutils import nodes
@@ -14,20 +15,22 @@ from docutils import nodes
 from tiledoc import languages
 from tiledoc.languages.interface import PTX, SASS, Listing
 from tiledoc.model.binary import Binary, Entry
+from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.phrases import gettext
 from tiledoc.model.source import digest
 from tiledoc.project.kept.finding import TOO_LARGE
 from tiledoc.project.results import Results
 from tiledoc.sphinx import pages, store
 from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.exclusion import has_excluded_code
+from tiledoc.sphinx.highlighting import own_lexer
 from tiledoc.sphinx.instructions import entries_digest, link_mnemonics
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
     from tiledoc.listings.generated import Line
-
-_NO_DISASSEMBLER = "SASS is left out: there was no nvdisasm that can read this code."
 
 
 class Version(NamedTuple):
@@ -39,30 +42,44 @@ class Version(NamedTuple):
     #: Which compiler made it for which target, and whether it ran.
     origin: str
     #: Each entry function's name and figures.
-    resources: list[tuple[str, list[str]]]
+    resources: list[tuple[str, list[tuple[str, bool]]]]
     listings: dict[Listing, list[Line]]
 
 
-def _resources(entry: Entry) -> list[str]:
+def _resources(entry: Entry) -> list[tuple[str, bool]]:
+    """List an entry function's figures, each with whether it is a cause for concern."""
     stored, loaded = entry.spill_store_bytes, entry.spill_load_bytes
-    spills = [f"spills: {stored:,} B stored, {loaded:,} B loaded"] if stored or loaded else []
-    if stored == loaded == 0:
-        spills = ["no spills"]
-    stack = [f"{entry.stack_bytes:,} B stack"] if entry.stack_bytes else []
-    shared = f"{entry.shared_bytes:,} B static shared memory"
-    return [f"{entry.registers} registers", shared, *spills, *stack]
+    figures = [
+        (gettext("%(count)s registers") % {"count": entry.registers}, False),
+        (gettext("%(size)s B static shared memory") % {"size": f"{entry.shared_bytes:,}"}, False),
+    ]
+    if stored or loaded:
+        spills = gettext("spills: %(stored)s B stored, %(loaded)s B loaded")
+        figures.append((spills % {"stored": f"{stored:,}", "loaded": f"{loaded:,}"}, True))
+    elif stored == loaded == 0:
+        figures.append((gettext("no spills"), False))
+    if entry.stack_bytes:
+        figures.append((gettext("%(size)s B stack") % {"size": f"{entry.stack_bytes:,}"}, False))
+    return figures
 
 
 def _why_absent(known: Results, kernel: Kernel) -> str:
     compiled = known.compiled.get(kernel.name)
     if compiled and not compiled.binary:
-        return "There are no listings: this kernel does not compile."
+        return gettext("There are no listings: this kernel does not compile.")
     if kernel.name in known.kept and known.kept[kernel.name].too_large:
-        return f"Listings are left out: this kernel {TOO_LARGE}."
+        return gettext("Listings are left out: this kernel %(why)s.") % {"why": TOO_LARGE}
     if compiled:
-        return "Listings appear once a run has launched this kernel."
-    title = languages.get(kernel.language).title
-    return f"Listings are left out: this site was built without a compiler for {title}."
+        return gettext("Listings appear once a run has launched this kernel.")
+    why = gettext("Listings are left out: this site was built without a compiler for %(name)s.")
+    return why % {"name": languages.get(kernel.language).title}
+
+
+def _is_empty(known: Results, kernel: Kernel) -> bool:
+    """Whether it compiles to no function at all, as a template with no instance does."""
+    built = known.built.get(kernel.name, {}).values()
+    empty = (b.has_code and not b.entries and ".func" not in b.ptx for b in built)
+    return bool(built) and all(empty) and kernel.name not in known.kept
 
 
 def _binaries(known: Results, kernel: Kernel) -> list[Binary]:
@@ -96,11 +113,14 @@ def _version(kernel: Kernel, binary: Binary) -> Version:
 
     kinds = [kind for kind in languages.get(kernel.language).listings if kind.name in kernel.show]
     label = ", ".join(filter(None, [binary.variant, binary.target]))
-    made = f"for {binary.target} by {binary.toolchain}"
+    origin = gettext("Compiled for %(target)s by %(toolchain)s")
+    if binary.ran:
+        label = gettext("%(version)s (ran)") % {"version": label}
+        origin = gettext("The code that ran, compiled for %(target)s by %(toolchain)s")
     return Version(
         binary,
-        f"{label} (ran)" if binary.ran else label,
-        f"The code that ran, compiled {made}" if binary.ran else f"Compiled {made}",
+        label,
+        origin % {"target": binary.target, "toolchain": binary.toolchain},
         [(e.name, _resources(e)) for e in binary.entries if e.symbol not in binary.omitted],
         {kind: with_whole_statements(found, kernel) for kind in kinds if (found := lines(kind))},
     )
@@ -111,7 +131,7 @@ def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> s
 
     from tiledoc.listings.markup import highlight
 
-    marked = highlight(lines, PygmentsBridge().get_lexer("", kind.lexer, force=True))
+    marked = highlight(lines, PygmentsBridge().get_lexer("", own_lexer(kind.lexer), force=True))
     html = "".join(
         f'<span data-from="{" ".join(map(str, line.origins))}">{markup}\n</span>'
         for line, markup in zip(lines, marked, strict=True)
@@ -127,13 +147,18 @@ def _publish(app: Sphinx, docname: str, stem: str, kind: Listing, lines: list[Li
 
 def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
     known = store.results(app.env)
+    if has_excluded_code(app.env, kernel):
+        return []
+    if _is_empty(known, kernel):
+        return [pages.note(gettext("There are no listings: this compiles to no code by itself."))]
     binaries = _binaries(known, kernel)
     if not binaries:
         return [pages.note(_why_absent(known, kernel))]
     first = binaries[0]
     offered = SASS in languages.get(kernel.language).listings and SASS.name in kernel.show
     unread = offered and first.entries and not first.sass
-    notes = [pages.note(_NO_DISASSEMBLER)] if unread else []
+    why = gettext("SASS is left out: there was no nvdisasm that can read this code.")
+    notes = [pages.note(why)] if unread else []
     if not pages.is_website(app):
         # These builders cannot offer a menu, so they show all the code that ran, or else the first
         # target.
@@ -153,11 +178,12 @@ def _as_text(version: Version) -> Iterator[nodes.Element]:
     variant = f" ({binary.variant})" if binary.variant else ""
     yield nodes.paragraph(text=f"{version.origin}{variant}.")
     for name, figures in version.resources:
-        yield nodes.paragraph(text=f"{name} for {binary.target}: {', '.join(figures)}.")
+        heading = gettext("%(entry)s for %(target)s") % {"entry": name, "target": binary.target}
+        yield nodes.paragraph(text=f"{heading}: {', '.join(text for text, _ in figures)}.")
     for kind, lines in version.listings.items():
         text = "\n".join(line.text for line in lines)
         yield nodes.rubric(text=kind.title)
-        yield nodes.literal_block(text, text, language=kind.lexer, force=True)
+        yield nodes.literal_block(text, text, language=own_lexer(kind.lexer), force=True)
 
 
 def _add_listings(app: Sphinx, doctree: nodes.document, docname: str) -> None:
@@ -174,10 +200,24 @@ def _note_shown(app: Sphinx, known: Results) -> None:
     entries = entries_digest(app.env) if shown else ""
     for page, kernel in shown:
         depends(app, page, known.code_digest(kernel.name) + entries)
+        if _is_empty(known, kernel):
+            problem = (
+                f":show: has nothing to show, as {kernel.name} compiles to no code. A template "
+                "needs :instantiate:, and a helper function needs a kernel that calls it"
+            )
+            store.warn([Diagnostic(kernel.location, "directive", problem)])
+
+
+def _remove_earlier(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """Remove a page's listings before it is written, as it may no longer show them all."""
+    for path in Path(app.outdir, "_listings", docname).glob("*.js"):
+        if path.read_bytes().startswith(pages.LISTING_START.encode()):
+            path.unlink()
 
 
 def setup(app: Sphinx) -> None:
     app.connect("tiledoc-results", _note_shown)
+    app.connect("doctree-resolved", _remove_earlier, priority=100)
     app.connect("doctree-resolved", _add_listings)
     files = ("listings.css", "listings.js", "mnemonics.css")
     pages.add_files_where_used(app, "tiledoc-listings", *files)

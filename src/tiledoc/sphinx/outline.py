@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from docutils import nodes
 from sphinx import addnodes
 
+from tiledoc.model.kernel import Kernel
 from tiledoc.sphinx import store
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 _UNREAD = (
     nodes.comment, nodes.field_name, nodes.raw, nodes.substitution_definition, nodes.system_message
 )  # fmt: skip
+#: Nor do our own remarks.
+_UNREAD_CLASSES = frozenset(["tiledoc-note", "tiledoc-uses"])
 
 
 class Section(NamedTuple):
@@ -51,26 +54,31 @@ def reading_order(env: BuildEnvironment) -> dict[str, int]:
 
 
 def sections(env: BuildEnvironment) -> list[tuple[str, Section]]:
-    """Yield each section with its page, in reading order."""
+    """List the sections of the pages that have kernels, in reading order.
+
+    They have no prose and no code, and this build may exclude some of them.
+    """
     order = reading_order(env)
     return sorted(store.collected(env, Section), key=lambda pair: order[pair[0]])
 
 
+def _is_read(node: nodes.Node) -> bool:
+    if not isinstance(node, nodes.Element):
+        return True
+    return not isinstance(node, _UNREAD) and _UNREAD_CLASSES.isdisjoint(node["classes"])
+
+
 def _own_elements(parent: nodes.Element) -> Iterator[nodes.Element]:
-    for child in parent.children:
-        if isinstance(child, nodes.Element) and not isinstance(child, (nodes.section, *_UNREAD)):
+    for child in filter(_is_read, parent.children):
+        if isinstance(child, nodes.Element) and not isinstance(child, nodes.section):
             yield child
             yield from _own_elements(child)
 
 
 def _text(node: nodes.Node) -> str:
-    """Return a node's visible text. A link with no text holds a label's name, which is skipped."""
     if isinstance(node, nodes.Text):
         return node.astext()
-    label = isinstance(node, addnodes.pending_xref) and node.get("reftype") in ("doc", "ref")
-    if isinstance(node, _UNREAD) or (label and not node["refexplicit"]):  # type: ignore[index]
-        return ""
-    return "".join(map(_text, node.children))
+    return "".join(map(_text, filter(_is_read, node.children)))
 
 
 def _summarise(section: nodes.section, anchor: str, marks: list[tuple[str, str]]) -> Section:
@@ -88,16 +96,19 @@ def _summarise(section: nodes.section, anchor: str, marks: list[tuple[str, str]]
     return Section(anchor, section[0].astext(), *words, tuple(literals), keywords, tuple(ids))
 
 
-def _collect(app: Sphinx, doctree: nodes.document) -> None:
+def summarise(doctree: nodes.document) -> Iterator[Section]:
     # An index directive above a heading lies in the section before, but its target does not.
     entries = (entry for index in doctree.findall(addnodes.index) for entry in index["entries"])
     marks = [(target, value) for _, value, target, main, _ in entries if main]
     for number, section in enumerate(doctree.findall(nodes.section)):
-        anchor = section["ids"][0] if number and section["ids"] else ""
-        summary = _summarise(section, anchor, marks)
-        # A generated page, such as a header's, gets its text only when it is written.
+        summary = _summarise(section, section["ids"][0] if number and section["ids"] else "", marks)
         if summary.prose or summary.code or summary.ids[len(section["ids"]) :]:
-            store.collect(app.env, summary)
+            yield summary
+
+
+def _collect(app: Sphinx, doctree: nodes.document) -> None:
+    for section in summarise(doctree) if store.on_page(app.env, Kernel) else ():
+        store.collect(app.env, section._replace(prose="", code=""))
 
 
 def setup(app: Sphinx) -> None:

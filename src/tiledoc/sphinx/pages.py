@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Callable
 from functools import cache
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -18,6 +21,8 @@ from tiledoc.project.files import write_atomically
 if TYPE_CHECKING:
     from jinja2 import Environment
     from sphinx.application import Sphinx
+
+LISTING_START = 'document.currentScript.dispatchEvent(new CustomEvent("listing", '
 
 
 def is_website(app: Sphinx) -> bool:
@@ -36,19 +41,40 @@ def link(app: Sphinx, docname: str, page: str, anchor: str) -> str:
     return f"{app.builder.get_relative_uri(docname, page).partition('#')[0]}#{anchor}"
 
 
+def write(app: Sphinx, path: str, data: bytes) -> None:
+    """Write a file of the output folder, unless the site has its own file for that place."""
+    own = [Path(app.confdir, folder, path) for folder in app.config.html_extra_path]
+    if path.startswith("_static/"):
+        name = path.removeprefix("_static/")
+        own += [Path(app.confdir, folder, name) for folder in app.config.html_static_path]
+    data = next((file.read_bytes() for file in own if file.is_file()), data)
+    target = Path(app.outdir, path)
+    if not target.exists() or target.read_bytes() != data:
+        write_atomically(target, data)
+
+
 def publish_listing(app: Sphinx, docname: str, name: str, html: str) -> str:
     """Write a script that hands a page this HTML, and return its address."""
-    event = f'new CustomEvent("listing", {{detail: {json.dumps(html)}}})'
-    script, path = (
-        f"document.currentScript.dispatchEvent({event});",
-        f"_listings/{docname}/{name}.js",
-    )
-    write_atomically(Path(app.outdir, path), script.encode())
+    script = f"{LISTING_START}{{detail: {json.dumps(html)}}}));"
+    path = f"_listings/{docname}/{name}.js"
+    write(app, path, script.encode())
     return f"{url_of(app, docname, quote(path))}?v={digest(script)[:8]}"
 
 
 def note(text: str) -> nodes.paragraph:
     return nodes.paragraph(text=text, classes=["tiledoc-note"])
+
+
+def _as_text(translate: Callable[..., str]) -> Callable[..., str]:
+    """Jinja takes a translation for HTML. It is text, unless the label itself has markup."""
+    from jinja2 import pass_eval_context
+
+    @pass_eval_context
+    def translated(context: Any, label: str, *plural: object) -> str:
+        text = translate(label, *plural)
+        return escape(text) if context.autoescape and "<" not in label else text
+
+    return translated
 
 
 @cache
@@ -70,7 +96,8 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.install_gettext_callables(gettext, ngettext, newstyle=True)  # type: ignore[attr-defined]
+    callables = _as_text(gettext), _as_text(ngettext)
+    environment.install_gettext_callables(*callables, newstyle=True)  # type: ignore[attr-defined]
     return environment
 
 
@@ -79,10 +106,14 @@ def render(template: str, **values: object) -> nodes.raw:
 
 
 def add_files_where_used(app: Sphinx, css_class: str, *names: str) -> None:
-    """Load files of ``static/`` on just those pages that have an element of this class."""
+    """Load files of ``static/`` on just those pages that have an element of this class.
+
+    ``css_class`` is a regular expression.
+    """
+    used = re.compile(rf'class="(?:[^"]* )?(?:{css_class})[ "-]')
 
     def add(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
-        if f'class="{css_class}' in context.get("body", ""):
+        if used.search(context.get("body", "")):
             for name in names:
                 if name.endswith(".css"):
                     app.add_css_file(f"tiledoc/{name}")

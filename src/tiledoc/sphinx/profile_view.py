@@ -21,6 +21,8 @@ from tiledoc.model.record import Record
 from tiledoc.project import account
 from tiledoc.project.agreement import machine_code
 from tiledoc.sphinx import pages, store
+from tiledoc.sphinx.exclusion import has_excluded_code
+from tiledoc.sphinx.highlighting import own_lexer
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -62,7 +64,13 @@ def render(app: Sphinx, docname: str, run: str, record: Record) -> str:
     code, parts = known.code_of(record), []
     for label, launches in record.profile.by_label().items():
         listings = []
-        for launch in launches:
+        shown = [
+            launch
+            for launch in launches
+            if launch.kernel in known.kernels
+            and not has_excluded_code(app.env, known.kernels[launch.kernel])
+        ]
+        for launch in shown:
             if sass := machine_code(launch, code):
                 found = margins(launch.counts(), sass)
                 name = f"{run}.{record.device.arch}.{record.profile.launches.index(launch)}"
@@ -80,7 +88,7 @@ def render(app: Sphinx, docname: str, run: str, record: Record) -> str:
                 "figures": figures,
                 "launches": [(each.entry, account.figures([each])) for each in launches],
                 "listings": listings,
-                "lacks_code": len(listings) < sum(bool(each.kernel) for each in launches),
+                "lacks_code": len(listings) < len(shown),
             }
         )
     template = pages.templates().get_template("profile.html" if as_html else "profile.txt")
@@ -131,7 +139,8 @@ def _highlighted(kernel: Kernel, span: Sequence[int]) -> dict[int, tuple[int, Ma
     indents = {n: len(lines[n - 1]) - len(lines[n - 1].lstrip()) for n in span if lines[n - 1]}
     least = min(indents.values(), default=0)
     text = "\n".join(line.lstrip() for line in lines)
-    lexer = PygmentsBridge().get_lexer(text, languages.get(kernel.language).lexer, force=True)
+    name = own_lexer(languages.get(kernel.language).lexer)
+    lexer = PygmentsBridge().get_lexer(text, name, force=True)
     html = highlight(text, lexer, HtmlFormatter(nowrap=True))
     html = re.sub(r'<span class="[wpn]">([^<]*)</span>', r"\1", html)
     marked = html.split("\n")

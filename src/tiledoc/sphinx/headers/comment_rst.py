@@ -16,6 +16,7 @@ from tiledoc.model.diagnostics import Diagnostic, Location
 from tiledoc.model.source import locate
 from tiledoc.sphinx import store
 from tiledoc.sphinx.directive import OWN_FOLDERS, Directive
+from tiledoc.sphinx.domain import domain_name
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 from tiledoc.sphinx.headers.leftovers import convert_inline_markup, without_command
 
@@ -84,7 +85,7 @@ def _with_file_found(env: BuildEnvironment, line: str, origin: Location) -> str:
         problem = f'no file "{use["path"]}" for this {use["directive"]}; looked in {searched}'
         store.collect(env, Diagnostic(origin, "absent-file", problem))
         store.collect(env, Sought(use["path"], folders, None))
-        return f"{use['start']}header:absent:: {use['path']}"
+        return f"{use['start']}{domain_name(env, 'header')}:absent:: {use['path']}"
     store.collect(env, Sought(use["path"], folders, found))
     path = Path(os.path.relpath(found or folders[0] / use["path"], env.srcdir)).as_posix()
     return f"{line[: use.start('path')]}/{path}"
@@ -99,7 +100,7 @@ class Sought(NamedTuple):
 
 
 def _lines(env: BuildEnvironment, mark: str, piece: Embedded) -> Iterator[tuple[str, Location]]:
-    yield f".. header:comment:: {mark[1:-1]}", piece.origins[0]
+    yield f".. {domain_name(env, 'header')}:comment:: {mark[1:-1]}", piece.origins[0]
     yield "", piece.origins[0]
     for line, origin in zip(piece.text.split("\n"), piece.origins, strict=True):
         yield f"   {_with_file_found(env, without_command(line.rstrip()), origin)}".rstrip(), origin

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from tiledoc.headers.reference import Reference
 
+_MOVED = "-tiledoc"
 _references: WeakKeyDictionary[BuildEnvironment, Reference] = WeakKeyDictionary()
 
 
@@ -31,7 +32,18 @@ def reference_of(env: BuildEnvironment) -> Reference | None:
 
 
 def docname_of(env: BuildEnvironment, page: str) -> str:
-    return f"{env.config.tiledoc_headers_root}/{page}"
+    return f"{env.config.tiledoc_headers_root}/{page}{_MOVED if page in moved(env) else ''}"
+
+
+def page_of(env: BuildEnvironment, docname: str) -> str:
+    page = docname.removeprefix(docname_of(env, ""))
+    return page.removesuffix(_MOVED) if page.removesuffix(_MOVED) in moved(env) else page
+
+
+def moved(env: BuildEnvironment) -> list[str]:
+    """Return the reference's pages whose usual name a page of the site's own has."""
+    pages: list[str] = vars(env).setdefault("tiledoc_header_moved", [])
+    return pages
 
 
 def load(app: Sphinx) -> Reference:

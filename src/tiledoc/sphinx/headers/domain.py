@@ -14,7 +14,7 @@ from sphinx.util.nodes import make_refnode
 
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.sphinx.directive import Directive, flag
-from tiledoc.sphinx.domain import register, register_role
+from tiledoc.sphinx.domain import domain_name, register, register_domain, register_role
 from tiledoc.sphinx.headers.comment_rst import AbsentFile, CommentDirective, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 from tiledoc.sphinx.store import collect
@@ -63,7 +63,7 @@ class HeaderRole(XRefRole):
 
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         # The role has other names than its domain's, and links alike under each.
-        self.name = f"header:{self.kind}"
+        self.name = f"{domain_name(self.env, 'header')}:{self.kind}"
         return super().run()
 
     def process_link(
@@ -160,11 +160,11 @@ def _leave_as_code(
     app: Sphinx, env: BuildEnvironment, node: pending_xref, code: nodes.Element
 ) -> nodes.Element | None:
     """Show an unresolved name as plain code. It has already been reported, with its reason."""
-    return code if node.get("refdomain") == HeaderDomain.name else None
+    return code if node.get("refdomain") == domain_name(env, "header") else None
 
 
 def setup(app: Sphinx) -> None:
-    app.add_domain(HeaderDomain)
+    register_domain(app, HeaderDomain)
     register(app, "symbol", SymbolDirective)
     register_role(app, "symbol", HeaderRole("symbol"))
     register_role(app, "header-file", HeaderRole("file"))

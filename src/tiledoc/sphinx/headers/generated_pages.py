@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from docutils import nodes
 from sphinx.parsers import RSTParser
 
-from tiledoc.model.diagnostics import Diagnostic, Location
+from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.packages import how_to_install
 from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import private_api, store
 from tiledoc.sphinx.headers.comment_rst import as_document, comment_rst
-from tiledoc.sphinx.headers.configuration import docname_of, load, reference_of
+from tiledoc.sphinx.headers.configuration import docname_of, load, moved, page_of, reference_of
 from tiledoc.sphinx.headers.sidebar import hidden_toctree
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class OutlineParser(RSTParser):
 
     def parse(self, inputstring: Any, document: nodes.document) -> None:
         env = document.settings.env
-        reference, page = reference_of(env), env.docname.removeprefix(docname_of(env, ""))
+        reference, page = reference_of(env), page_of(env, env.docname)
         assert reference
         if reference.missing:
             problem = _NO_EXTRA.format(", ".join(reference.missing), how_to_install("headers"))
@@ -101,18 +101,19 @@ def _add_documents(
     if not source.exists():
         write_atomically(source, b"")
     reference = load(app)
+    moved(env).clear()
+    moved(env).extend([page for page in reference.pages if docname_of(env, page) in env.found_docs])
+    # A page of the site's own may have taken the name of one of ours since the last build.
+    changed.update(earlier.keys() & env.found_docs)
     for page, stored in reference.pages.items():
         docname = docname_of(env, page)
-        if docname in env.found_docs:
-            problem = (
-                f"this page hides the headers' {docname}; move it, or set tiledoc_headers_root"
-            )
-            store.warn([Diagnostic(Location(str(env.doc2path(docname)), 1), "header", problem)])
-            changed.update([docname] if docname in earlier else [])
-            continue
+        if page in moved(env):
+            store.logger.info(f"tiledoc: the headers' {page} is {docname}, as its name is taken")
         rst = _own_rst(reference, page)
         roots = reference.settings.roots if rst else ()
-        now[docname] = digest(repr((stored.outline, list(rst), roots, reference.missing)))
+        now[docname] = digest(
+            repr((stored.outline, list(rst), roots, reference.missing, moved(env)))
+        )
         # Relative, because the search index publishes this path.
         private_api.add_document(env, docname, Path(os.path.relpath(source, app.srcdir)))
         removed.discard(docname)

@@ -12,6 +12,7 @@ from tiledoc.model.source import digest
 from tiledoc.sphinx import build, store
 from tiledoc.sphinx.code import kernel_code
 from tiledoc.sphinx.excerpts import Excerpt
+from tiledoc.sphinx.exclusion import published
 from tiledoc.sphinx.headers.addresses import with_addresses
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 from tiledoc.sphinx.pages import templates
@@ -69,7 +70,7 @@ def track(app: Sphinx, results: Results) -> None:
         if overlay := _overlay(app, kernel):
             build.depends(app, docname, digest(repr(overlay)))
     uses = _uses[env] = {}
-    for docname, kernel in store.collected(env, Kernel):
+    for docname, kernel in published(env, Kernel):
         if overlay := _overlay(app, kernel):
             href = Target(f"/{docname}", f"kernel-{kernel.name}").href
             name = "an example" if kernel.name.startswith("unnamed-") else kernel.name

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
+from tiledoc.sphinx.pages import write
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -23,7 +23,7 @@ def _add_scripts(app: Sphinx, page: str, template: str, context: Any, doctree: A
             briefs = pages.setdefault(docname_of(app.env, listed.target.page), {})
             briefs[listed.target.anchor] = listed.brief, listed.instructions
     data = f"window.tiledocHeaderBriefs = {json.dumps(pages, separators=(',', ':'))};\n"
-    Path(app.outdir, "_static", _DATA).write_text(data, encoding="ascii")
+    write(app, f"_static/{_DATA}", data.encode())
     app.add_js_file(_DATA, loading_method="defer")
     app.add_js_file("tiledoc/header-symbols.js", loading_method="defer")
 

@@ -9,7 +9,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.source import digest
 from tiledoc.sphinx import build, store
 from tiledoc.sphinx.headers import kernel_links
-from tiledoc.sphinx.headers.configuration import docname_of, reference_of
+from tiledoc.sphinx.headers.configuration import docname_of, moved, reference_of
 from tiledoc.sphinx.headers.domain import Question, in_other_sites
 from tiledoc.sphinx.instructions import entries_digest
 
@@ -61,6 +61,8 @@ def _track(app: Sphinx, results: Results) -> None:
     if not reference:
         return
     store.warn(reference.diagnostics)
+    for docname in env.found_docs if moved(env) else ():
+        build.depends(app, docname, repr(moved(env)))
     if reason := reference.manifest.no_graphs:
         store.logger.info("tiledoc: include graphs are left out, as Graphviz needs %s", reason)
     instructions = entries_digest(env)

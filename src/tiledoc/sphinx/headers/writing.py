@@ -12,6 +12,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
+from tiledoc.sphinx.domain import register_node
 from tiledoc.sphinx.headers.addresses import with_addresses
 from tiledoc.sphinx.headers.comment_rst import comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
@@ -154,6 +155,6 @@ def setup(app: Sphinx) -> None:
         raise nodes.SkipNode
 
     app.connect("builder-inited", _note_builder)
-    app.add_node(header_html, html=(visit, None))
+    register_node(app, header_html, html=(visit, None))
     app.add_post_transform(FillSections)
     add_files_where_used(app, "tdh", "headers.css", "headers.js")

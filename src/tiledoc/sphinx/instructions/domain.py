@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from docutils import nodes
 from sphinx.domains import Domain, ObjType
@@ -13,6 +13,8 @@ from sphinx.util.nodes import make_refnode
 from tiledoc.model.diagnostics import Diagnostic, Location, suggest
 from tiledoc.model.source import digest
 from tiledoc.sphinx import pages
+from tiledoc.sphinx.domain import domain_name
+from tiledoc.sphinx.exclusion import is_published, published
 from tiledoc.sphinx.store import collect, collected, warn
 
 if TYPE_CHECKING:
@@ -49,7 +51,7 @@ def longest_name(mnemonic: str, names: Container[str]) -> str | None:
 class PtxRole(XRefRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         # The role can be used under several names, and must link in the same way under each.
-        self.name = "ptx:instruction"
+        self.name = f"{domain_name(self.env, 'ptx')}:instruction"
         return super().run()
 
     def process_link(
@@ -78,6 +80,8 @@ class PtxDomain(Domain):
         super().__init__(env)
         #: This is filled in once every page has been read.
         self.entries: dict[str, Entry] = {}
+        #: The names of all entries, including those that this build excludes.
+        self.written: set[str] = set()
 
     def find(self, mnemonic: str) -> Entry | None:
         name = longest_name(mnemonic.lower(), self.entries)
@@ -100,6 +104,8 @@ class PtxDomain(Domain):
         if entry := self.find(target):
             title = entry.summary or entry.name
             return make_refnode(builder, fromdocname, entry.docname, entry.anchor, contnode, title)
+        if longest_name(target, self.written):
+            return cast(nodes.reference, contnode)
         # intersphinx is asked next, and knows exact names only.
         node["reftarget"] = longest_name(target, _other_sites(env)) or target
         return None
@@ -116,14 +122,14 @@ class PtxDomain(Domain):
         if target not in self.entries:
             return []
         link = self.resolve_xref(env, fromdocname, builder, "instruction", target, node, contnode)
-        return [("ptx:instruction", link)] if link else []
+        return [(f"{self.name}:instruction", link)] if link else []
 
     def merge_domaindata(self, docnames: Any, otherdata: Any) -> None:
         pass
 
 
 def _domain(env: BuildEnvironment) -> PtxDomain:
-    domain = env.domains["ptx"]
+    domain = env.domains[domain_name(env, "ptx")]
     assert isinstance(domain, PtxDomain)
     return domain
 
@@ -140,17 +146,27 @@ def _other_sites(env: BuildEnvironment) -> dict[str, object]:
 
 def index_entries(app: Sphinx, results: Results) -> None:
     """Index the entries, and report names with two entries and links that find no entry."""
-    entries = _domain(app.env).entries = {}
-    for _, entry in collected(app.env, Entry):
+    domain = _domain(app.env)
+    entries = domain.entries = {}
+    for _, entry in published(app.env, Entry):
         first = entries.setdefault(entry.name, entry)
         if first is not entry:
             message = f"{entry.name} already has an entry, at {first.location}; remove one"
             warn([Diagnostic(entry.location, "instruction", message)])
-    known = {*entries, *_other_sites(app.env)}
+    domain.written = {entry.name for _, entry in collected(app.env, Entry)}
+    known = {*domain.written, *_other_sites(app.env)}
     for _, (mnemonic, location) in collected(app.env, Mention):
         if entries and not longest_name(mnemonic, known):
             message = f'the instruction reference has no entry for "{mnemonic}"'
             warn([Diagnostic(location, "instruction", message + suggest(mnemonic, known))])
+
+
+def unlist_excluded(app: Sphinx, builder: Builder) -> None:
+    """Take excluded entries out of the general index. Sphinx has saved its state by now."""
+    index = app.env.domains.index_domain.entries
+    for page, entry in collected(app.env, Entry):
+        if not is_published(app.env, entry):
+            index[page] = [item for item in index[page] if item[2] != entry.anchor]
 
 
 def instruction_url(app: Sphinx, docname: str, mnemonic: str) -> str | None:

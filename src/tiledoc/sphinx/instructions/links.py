@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 from docutils import nodes
 
 from tiledoc.sphinx.build import depends
-from tiledoc.sphinx.instructions.domain import Mention, entries_digest, instruction_url
+from tiledoc.sphinx.code import kernel_code
+from tiledoc.sphinx.highlighting import own_lexer, site_has_lexer
+from tiledoc.sphinx.instructions.domain import Mention, entries_digest, entries_of, instruction_url
 from tiledoc.sphinx.store import collect, collected
 
 if TYPE_CHECKING:
@@ -38,8 +41,24 @@ def link_mnemonics(app: Sphinx, docname: str, html: str) -> str:
     return _MNEMONIC.sub(lambda match: link(match[1]), html)
 
 
+def _ptx_blocks(doctree: nodes.document) -> Iterator[nodes.literal_block]:
+    names = ("ptx", own_lexer("ptx"))
+    return (
+        block for block in doctree.findall(nodes.literal_block) if block.get("language") in names
+    )
+
+
+def choose_lexer(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """A site with an instruction reference needs our lexer to find the mnemonics that it links."""
+    linking = entries_of(app.env) and not site_has_lexer("ptx")
+    for block in _ptx_blocks(doctree):
+        if (linking or block["language"] != "ptx") and not isinstance(block, kernel_code):
+            block["language"] = own_lexer("ptx")
+            block["classes"].append("highlight-ptx")
+
+
 def note_blocks(app: Sphinx, doctree: nodes.document) -> None:
-    if any(block.get("language") == "ptx" for block in doctree.findall(nodes.literal_block)):
+    if any(_ptx_blocks(doctree)):
         collect(app.env, HasPtx())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,10 +13,11 @@ from sphinx.util.nodes import make_refnode
 from tiledoc import languages
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.phrases import gettext
 from tiledoc.sphinx import outline, pages
 from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.exclusion import published
 from tiledoc.sphinx.instructions.domain import Entry, entries_of, longest_name
-from tiledoc.sphinx.store import collected
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -79,7 +81,7 @@ def find_uses(app: Sphinx, results: Results) -> None:
         return
     kernels = {
         (page, f"kernel-{kernel.name}"): kernel
-        for page, kernel in collected(env, Kernel)
+        for page, kernel in published(env, Kernel)
         if results.kernels.get(kernel.name) == kernel and not kernel.expected_error
     }
     answers = results.compiler.cache.remember(
@@ -145,7 +147,10 @@ def _item(app: Sphinx, docname: str, use: Use) -> nodes.list_item:
     (_, first), *others = use.kernels.items()
     line = nodes.paragraph("", "", link(use.heading, first))
     for number, (language, anchor) in enumerate(others):
-        line += [nodes.Text(" and " if number else ", also in "), link(language, anchor)]
+        line += [
+            nodes.Text(gettext(" and ") if number else gettext(", also in ")),
+            link(language, anchor),
+        ]
     return nodes.list_item("", line)
 
 
@@ -153,12 +158,15 @@ def _list(app: Sphinx, docname: str, uses: list[Use]) -> list[nodes.Element]:
     def bullets(chosen: list[Use]) -> nodes.bullet_list:
         return nodes.bullet_list("", *(_item(app, docname, use) for use in chosen), bullet="*")
 
-    made: list[nodes.Element] = [nodes.paragraph(text="Used in"), bullets(uses[:SHOWN])]
+    made: list[nodes.Element] = [nodes.paragraph(text=gettext("Used in")), bullets(uses[:SHOWN])]
     if (rest := uses[SHOWN:]) and pages.is_website(app):
-        start = nodes.raw("", f"<details><summary>{len(rest)} more</summary>", format="html")
+        more = escape(gettext("%(count)s more") % {"count": len(rest)})
+        start = nodes.raw("", f"<details><summary>{more}</summary>", format="html")
         made += [start, bullets(rest), nodes.raw("", "</details>", format="html")]
     elif rest:
-        made.append(nodes.paragraph(text=f"There are {len(rest)} more."))
+        made.append(
+            nodes.paragraph(text=gettext("There are %(count)s more.") % {"count": len(rest)})
+        )
     return made
 
 
@@ -169,4 +177,5 @@ def add_lists(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             if uses := usage.uses.get(place):
                 entry += nodes.container("", *_list(app, docname, uses), classes=["tiledoc-uses"])
             elif usage.complete:
-                entry += pages.note("No example on this site compiles to this instruction.")
+                unused = gettext("No example on this site compiles to this instruction.")
+                entry += pages.note(unused)

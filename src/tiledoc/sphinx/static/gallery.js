@@ -21,7 +21,7 @@ for (const gallery of document.querySelectorAll(".tiledoc-gallery")) {
       card.hidden = !ofKind || !wanted.every((word) => text.includes(word));
     }
     const shown = cards.filter(({ card }) => !card.hidden).length;
-    status.textContent = shown ? `Showing ${shown} of ${cards.length}` : "No diagram matches.";
+    status.textContent = (shown ? status.dataset.some?.replace("{}", `${shown}`) : status.dataset.none) ?? "";
   };
 
   /** A page that was saved may have the frame already. @param {Element} holder */

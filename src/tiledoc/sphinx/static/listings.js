@@ -83,12 +83,13 @@
    * @returns {HTMLElement} a pane that fills once the listing's script has run
    */
   function load(button) {
+    const labels = /** @type {HTMLElement} */ (button.closest(".tiledoc-listings")).dataset;
     const pane = document.createElement("div");
     pane.className = "tiledoc-listing highlight notranslate";
     pane.setAttribute("role", "group");
-    pane.setAttribute("aria-label", `${button.textContent} listing`);
+    pane.setAttribute("aria-label", labels.title?.replace("{}", button.textContent ?? "") ?? "");
     const block = pane.appendChild(document.createElement("pre"));
-    block.textContent = "Loading…";
+    block.textContent = labels.loading ?? "";
     const script = document.createElement("script");
     script.addEventListener("listing", (event) => {
       block.innerHTML = /** @type {CustomEvent<string>} */ (event).detail;
@@ -98,7 +99,7 @@
       reveal(all(block, '[data-from]:not([data-from=""])').slice(0, 1));
     });
     script.addEventListener("error", () => {
-      block.textContent = "This listing could not be loaded. Close it and open it to try again.";
+      block.textContent = labels.error ?? "";
       pane.dataset.failed = "";
     });
     script.src = button.dataset.src ?? "";

@@ -205,16 +205,22 @@
     /** @param {(Section | undefined)[]} chosen */
     const results = (chosen) => chosen.flatMap((section) => (section ? [result(section, query, instruction)] : []));
 
-    const covered = new Set(ranked.map(({ page }) => page));
-    const others = theirs.filter(([page, title, , , , , kind]) =>
-      kind === "object" ? entries[title]?.page !== page : !covered.has(page));
-    // These are settings, functions and types that have the very name.
-    const exact = others.filter(([, title, , , , , kind]) =>
-      kind === "object" && `::${title.toLowerCase()}`.endsWith(`::${query}`));
+    // These are the settings, functions and types whose name ends with the query.
+    const objects = theirs.filter(([page, title, , , , , kind]) => kind === "object" && entries[title]?.page !== page);
+    const exact = objects.filter(([, title]) => [".", "::"].some((dot) => (dot + title.toLowerCase()).endsWith(dot + query)));
     const isIdentifier = !instruction && /_|::|\w\.\w|[a-z][A-Z]/.test(typed);
-    const best = results([lesson, entry]);
-    const first = isIdentifier ? [...exact, ...best] : [...best, ...exact];
-    return [...first, ...results(rest), ...others.filter((other) => !exact.includes(other))];
+    // A plain word that a C++ library also has as a name is more likely to be meant as a topic.
+    const named = isIdentifier ? [...exact, ...objects] : exact.filter(([, title]) => !instruction && !title.includes("::"));
+    const merged = [...named, ...results([lesson, entry]), ...exact, ...results(rest), ...theirs];
+    // Drop only what is already listed: the same place, or a whole page after one of its sections.
+    const listed = new Set();
+    return merged.filter(([page, title, anchor, , , , kind]) => {
+      const place = anchor ? `${page}${anchor} ${kind === "object" ? title : ""}` : page;
+      const isNew = !listed.has(place);
+      listed.add(place);
+      if (kind !== "object") listed.add(page);
+      return isNew;
+    });
   }
 
   // A theme with a search of its own has no such function, and is left alone.
