@@ -8,7 +8,7 @@ from support.batch import kernel
 from support.project import Project
 
 from tiledoc.compile.compiler import Compiler
-from tiledoc.compile.cubin_entries import entries_of
+from tiledoc.compile.cubin import entries_of
 from tiledoc.model.packages import versions
 
 STEPS = """

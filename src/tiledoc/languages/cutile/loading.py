@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tiledoc.compile.cubin_entries import entries_of
+from tiledoc.compile.cubin import entries_of
 from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import record_version, state

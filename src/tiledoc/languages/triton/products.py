@@ -11,7 +11,7 @@ from typing import Any
 import triton
 from triton.compiler.errors import CompilationError
 
-from tiledoc.compile.cubin_entries import entries_of
+from tiledoc.compile.cubin import entries_of
 from tiledoc.compile.ptx_entries import read_entries
 from tiledoc.languages.python.module import brief, causes
 from tiledoc.model.binary import Binary, Stage
