@@ -1,0 +1,39 @@
+import re
+
+import pytest
+from support.pages import kernel, page
+
+LONG = "__global__ void sum(int* x) {\n" + "".join(f"  x[{n}] += {n};\n" for n in range(1500)) + "}"
+
+
+def test_tex_gets_long_code_in_pieces_and_loses_no_line(project):
+    options = {"show": "ptx", "caption": "Sums", "linenos": "", "emphasize_lines": "1400"}
+    own = ".. code-block:: text\n\n" + "   line\n" * 900
+    built = project.write({"index.rst": page(kernel("k", LONG, **options), own)}).build("latex")
+    assert built.warnings == []
+    tex = next(built.out.glob("*.tex")).read_text("utf-8")
+    *ours, theirs = re.findall(r"(?s)\\begin\{sphinxVerbatim\}(.*?)\n\\end\{sphinxVerbatim\}", tex)
+    assert theirs.count("\n") == 900
+    assert max(piece.count("\n") for piece in ours) <= 600
+    source = [piece for piece in ours if "numbers=left" in piece]
+    assert sum(piece.count("\n") for piece in source) == 1502
+    assert re.findall(r"firstnumber=(\d+)", tex) == ["1", "600", "1200"]
+    assert re.findall(r"hllines=\{, (\d+),", tex) == ["201"]
+    assert tex.count("sphinxSetupCaptionForVerbatim") == 1
+    assert "".join(ours).count("st.global") == 1499
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "template <class T> __global__ void fill(T* x) { *x = 1; }",
+        "__device__ float square(float x) { return x * x; }",
+    ],
+)
+def test_a_kernel_that_compiles_to_nothing_says_so(project, code):
+    project.write({"index.rst": page(kernel("k", code, show="ptx sass"))})
+    for built in (project.build(), project.build()):
+        [warning] = built.warnings
+        assert warning.startswith("index.rst:6: ") and "k compiles to no code" in warning
+        assert "compiles to no code" in built.html("index")
+        assert "data-listing" not in built.html("index")
