@@ -3,7 +3,13 @@ import re
 import pytest
 from support.pages import kernel, page
 
-LONG = "__global__ void sum(int* x) {\n" + "".join(f"  x[{n}] += {n};\n" for n in range(1500)) + "}"
+LONG = (
+    "// note\n" * 1498
+    + """__global__ void sum(int* x) {
+#pragma unroll
+  for (int i = 0; i < 250; ++i) x[32 * i + threadIdx.x] *= x[i];
+}"""
+)
 
 
 def test_tex_gets_long_code_in_pieces_and_loses_no_line(project):
@@ -20,7 +26,7 @@ def test_tex_gets_long_code_in_pieces_and_loses_no_line(project):
     assert re.findall(r"firstnumber=(\d+)", tex) == ["1", "600", "1200"]
     assert re.findall(r"hllines=\{, (\d+),", tex) == ["201"]
     assert tex.count("sphinxSetupCaptionForVerbatim") == 1
-    assert "".join(ours).count("st.global") == 1499
+    assert "".join(ours).count("st.global") == 250
 
 
 @pytest.mark.parametrize(
