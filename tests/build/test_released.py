@@ -1,21 +1,12 @@
-"""Pages, records and scripts from earlier releases keep working. See tests/released."""
+"""Pages and records from earlier releases keep working. See tests/released."""
 
 import json
-import runpy
 import shutil
-import subprocess
-import sys
 
 import pytest
 from support.project import REPOSITORY, Project
 
-from tiledoc import standalone
-from tiledoc.compile.compiler import Compiler
-from tiledoc.model.diagnostics import InputError
-from tiledoc.project.inputs import Scanner
-
 RELEASED = REPOSITORY / "tests/released"
-SCRIPT = RELEASED / "tma-square-example.py"
 
 
 def records(folder):
@@ -47,20 +38,3 @@ def test_format_1_records_are_shown_whole(frozen):
     assert page.count("sanitizer clean") == 5
     assert page.count('data-listing="sass"') == 3
     assert page.count("<iframe") == 2
-
-
-def test_a_released_script_still_compiles(tmp_path, monkeypatch):
-    def compile_only(run, kernels):
-        [compiled] = Compiler(tmp_path, Scanner(tmp_path)).compile([(kernels[0], "sm_90")])
-        raise InputError(f"compiled {len(compiled.binary.entries)} entry for run {run.name}")
-
-    monkeypatch.setattr(standalone, "run_once", compile_only)
-    with pytest.raises(SystemExit, match="compiled 1 entry for run tma-square"):
-        runpy.run_path(str(SCRIPT))
-
-
-@pytest.mark.gpu
-def test_a_released_script_still_passes():
-    done = subprocess.run([sys.executable, SCRIPT], capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "tma-square passed on " in done.stdout

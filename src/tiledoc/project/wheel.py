@@ -1,6 +1,11 @@
 """A wheel of the tiledoc that is running, which a site publishes beside its downloads.
 
 tiledoc is not on PyPI, so a reader has no other sure way to get the code that a script imports.
+
+The archive is written here because no library does this job. Build back ends such as hatchling need
+the source tree, which an installed package lacks, and the ``wheel`` package has no public API.
+Copying the installed ``dist-info`` would not do either: a checkout on ``PYTHONPATH`` has none, and
+an editable install's goes out of date.
 """
 
 from __future__ import annotations

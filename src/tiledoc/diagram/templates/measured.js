@@ -1,6 +1,5 @@
 // What the measured figures share: their data, choosing by pointer or by keyboard, and the answer.
-// These names are global. Each kind's script follows this one, inside a block of its own. A site may
-// override this file with a copy from an earlier release, so those scripts cannot rely on a new name.
+// These names are global. Each kind's script follows this one, inside a block of its own.
 
 /** @param {string} selector @param {ParentNode} within */
 const all = (selector, within = document) =>

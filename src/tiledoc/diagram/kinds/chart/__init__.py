@@ -76,12 +76,9 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
         "quantity": ", ".join(filter(None, [title, unit.name])),
         "pace": next(iter(paces)) if len(paces) == 1 else "",
         "cache": next(iter(caches)) if len(caches) == 1 else "",
-        "rival": versus,
+        "versus": versus,
         # A ratio to anything but the baseline's line needs its own divisor on the chart.
         "paired": any(point.rival not in (0, line) for point in shown),
-        # These two are for the templates that sites have copied from an earlier release.
-        "versus": versus and f"vs {versus}",
-        "tick_text": lambda tick: plot.Scale(0, 0, False, [tick]).text(tick),
         **arrange(spec, found, marks, unit),
     }
     evidence = _evidence(spec, found, provenance)

@@ -64,18 +64,13 @@ def _roofline(
     wide, wide_roofs = plot.place(list(map(plot.Wish, names, spots)), roofs, segments, plot.WIDE)
     numbers = [plot.Wish(texts[1:], at) for texts, at in zip(names, spots, strict=True)]
     narrow, narrow_roofs = plot.place(numbers, roofs, segments, plot.NARROW)
-    labels = {
-        "wide": wide,
-        "narrow": narrow,
-        "wide_roofs": wide_roofs,
-        "narrow_roofs": narrow_roofs,
-    }
+    labels = {"wide": wide, "narrow": narrow, "wide roof": wide_roofs, "narrow roof": narrow_roofs}
     # The key says what each number stands for, and whether a wide chart needs to say it too.
     key = [
         (number, point.label.removeprefix(f"{number}. "), not label or label.text == number)
         for (number, point), label in zip(numbered, wide, strict=True)
     ]
-    return {"x": x, "y": y, "segments": segments, "key": key, **labels}
+    return {"x": x, "y": y, "segments": segments, "key": key, "labels": labels}
 
 
 def _label_spots(segment: plot.Segment) -> list[plot.Spot]:

@@ -46,7 +46,7 @@
     traces.style.cssText = `--from:${from};--extent:${extent}`;
     traces.classList.toggle("zoomed", extent < whole);
     drawAxis(width);
-    globalThis.placeAnswer?.();
+    placeAnswer();
     for (const span of tracks.flat()) {
       const shown = Math.min(span.start + span.cycles, from + extent) - Math.max(span.start, from);
       span.element.classList.toggle("named", (shown / extent) * width > 6.2 * span.name.length + 4);
