@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from tiledoc.headers.discovery import Settings, find_headers
 from tiledoc.headers.parse.lexing import KEYWORDS, NAME, flatten, strip_literals
 from tiledoc.headers.resolve.library import Library
-from tiledoc.headers.resolve.linker import link
+from tiledoc.headers.resolve.linker import Linker
 from tiledoc.headers.symbols import Symbol
 from tiledoc.project.cache import Cache
 
@@ -132,7 +132,7 @@ def agreement(library: Library, name: str) -> tuple[int, Counter[str], list[str]
         return any((str(place.file), place.line) == wanted for place in places)
 
     verdicts, different = Counter[str](), []
-    for at, symbol in link(header, library.index).items():
+    for at, symbol in Linker(header, library.index).links.items():
         where = cindex.SourceLocation.from_offset(unit, unit.get_file(path), at)
         cursor = cindex.Cursor.from_location(unit, where).referenced
         if cursor and cursor.kind == cindex.CursorKind.OVERLOADED_DECL_REF:

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import pytest
 from support.project import REPOSITORY
 
-from tiledoc.headers.render.plain_text import plain_brief
+from tiledoc.headers.render.doxygen_markdown import plain_brief
 from tiledoc.headers.render.view import View
-from tiledoc.headers.resolve.by_name import find_symbols
 from tiledoc.headers.resolve.comment_problems import comment_problems
+from tiledoc.headers.resolve.mentions import find_symbols
 
 CASES = REPOSITORY / "tests" / "header_cases"
 ALIASES = {"sync": "all threads wait.", "pair{2}": r"\2 follows \1", "twice{1}": r"\1 \1"}

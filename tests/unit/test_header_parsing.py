@@ -7,7 +7,7 @@ import pytest
 
 from tiledoc.headers.comment import Comment
 from tiledoc.headers.parse.doxygen.doc import read_doc
-from tiledoc.headers.parse.learning import learn
+from tiledoc.headers.parse.macro_definitions import learn
 from tiledoc.headers.parse.macros import KNOWN, Macros
 from tiledoc.headers.parse.parser import parse
 

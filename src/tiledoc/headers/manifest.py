@@ -33,9 +33,10 @@ class Stored(NamedTuple):
     @classmethod
     def of(cls, page: Page) -> Stored:
         sections = page.sections
+        titles = tuple((section.anchor, section.title) for section in sections)
         return cls(
             digest(*(part for s in sections for part in (*s[:3], repr(s[3:]))))[:32],
-            page.outline,
+            Outline(titles, page.children, page.appended),
             bool(anchors_on(INSTRUCTIONS, sections)),
             anchors_on(OUTSIDE, sections),
             {mark: e for s in sections for mark, e in s.embedded.items() if e.is_rst},

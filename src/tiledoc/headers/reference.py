@@ -56,7 +56,7 @@ class Reference:
         return self._update(manifest, self._keep)
 
     def _update(self, old: Manifest, keep: Callable[[Page], Stored]) -> Manifest:
-        from tiledoc.headers.update import update
+        from tiledoc.headers.incremental import update
 
         old.files = self.files
         # Most of what parsing allocates stays in use, so frequent collections are wasted.
@@ -99,15 +99,15 @@ class Reference:
         return self.pages[self.manifest.homes[placeholder]].rst[placeholder].scope
 
     def ask(self, question: str, *arguments: object) -> Any:
-        """Call the function of that name in `tiledoc.headers.answers`, or reuse its answer."""
+        """Call the function of that name in `tiledoc.headers.queries`, or reuse its answer."""
         key = digest(question, repr(arguments))
         if key not in self._asked and key in self.manifest.answers:
             self._asked[key] = self.manifest.answers[key]
         elif key not in self._asked:
-            from tiledoc.headers import answers
+            from tiledoc.headers import queries
 
             try:
-                self._asked[key] = getattr(answers, question)(self.library, *arguments)
+                self._asked[key] = getattr(queries, question)(self.library, *arguments)
             except InputError as error:
                 self._asked[key] = InputError(str(error))
         return self._asked[key]

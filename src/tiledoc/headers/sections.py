@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import escape, unescape
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ USES = re.compile(r"\0uses ([^\0]*)\0")
 _JOINT = re.compile(r"(?:::|/|\(|&lt;)(?=\w)")
 _LONG_WORD = re.compile(r"\b\w{24,}")
 _LINK = re.compile(r' href="\0([^"]*)"')
+_PIECE = re.compile(r'<span class="linenos">[^<]*</span>|<span data-line="(\d+)">|<[^>]*>|([^<]+)')
 
 
 @lru_cache(maxsize=4096)
@@ -105,11 +106,6 @@ class Page(NamedTuple):
     children: tuple[str, ...] = ()
     appended: tuple[str, ...] = ()
 
-    @property
-    def outline(self) -> Outline:
-        titles = tuple((section.anchor, section.title) for section in self.sections)
-        return Outline(titles, self.children, self.appended)
-
 
 class Listed(NamedTuple):
     """One line of the site's search index and of ``objects.inv``."""
@@ -132,13 +128,44 @@ def anchors_on(page: str, sections: Iterable[Section]) -> frozenset[str]:
 
 def fill_links(html: str, address: Callable[[Target], str | None]) -> str:
     """Give each link its address. A link that has none is left as plain text."""
-    known: dict[str, str] = {}
 
-    def fill(link: re.Match[str]) -> str:
-        if link[1] not in known:
-            page, _, anchor = unescape(link[1]).rpartition("#")
-            url = address(Target(page, anchor))
-            known[link[1]] = f' href="{escape(url)}"' if url else ""
-        return known[link[1]]
+    @cache
+    def attribute(link: str) -> str:
+        page, _, anchor = unescape(link).rpartition("#")
+        url = address(Target(page, anchor))
+        return f' href="{escape(url)}"' if url else ""
 
-    return _LINK.sub(fill, html)
+    return _LINK.sub(lambda link: attribute(link[1]), html)
+
+
+class Overlay(NamedTuple):
+    #: A word and its ``<a>`` tag. The key is its line, and the number of characters before it that
+    #: are not spaces.
+    links: dict[tuple[int, int], tuple[str, str]]
+    #: The opening tag that carries the tooltips.
+    holder: str
+    #: The entries that the kernel uses and the files that it includes. The value is false for an
+    #: overload that may not be the one meant, and for a file that is included through another.
+    uses: dict[Target, bool]
+
+    def apply(self, html: str) -> str:
+        line = column = 0
+
+        def rewrite(piece: re.Match[str]) -> str:
+            nonlocal line, column
+            if piece[1]:
+                line, column = int(piece[1]), 0
+            if not piece[2] or not line:
+                return piece[0]
+            parts: list[str] = []
+            text, done = unescape(piece[2]), 0
+            for mark in re.finditer(r"\S", text):
+                word, tag = self.links.get((line, column), ("", ""))
+                if word and text.startswith(word, at := mark.start()):
+                    parts += (escape(text[done:at]), tag, escape(word), "</a>")
+                    done = at + len(word)
+                column += 1
+            line = 0 if "\n" in text else line
+            return "".join(parts) + escape(text[done:]) if parts else piece[0]
+
+        return f"{self.holder}{_PIECE.sub(rewrite, html)}</div>"

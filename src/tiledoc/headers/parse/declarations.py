@@ -6,7 +6,7 @@ import re
 
 from tiledoc.headers.comment import joined
 from tiledoc.headers.parse import grammar
-from tiledoc.headers.parse.attachment import Comments
+from tiledoc.headers.parse.comment_subjects import Comments
 from tiledoc.headers.parse.lexing import (
     KEYWORDS,
     NAME,

@@ -8,8 +8,8 @@ from bisect import bisect_left, bisect_right
 from tiledoc.headers.comment import Comment, joined
 from tiledoc.headers.parse import assembly
 from tiledoc.headers.parse.anchors import assign_anchors
-from tiledoc.headers.parse.attachment import Comments
-from tiledoc.headers.parse.blocks import find_blocks
+from tiledoc.headers.parse.comment_blocks import find_blocks
+from tiledoc.headers.parse.comment_subjects import Comments
 from tiledoc.headers.parse.declarations import Declaration, Malformed
 from tiledoc.headers.parse.doxygen.aliases import Aliases
 from tiledoc.headers.parse.lexing import NAME, split_commas, strip_literals, trim
@@ -48,11 +48,8 @@ class _Parser:
         self.problems = list(self.source.problems)
         self.seen: dict[tuple[int, str], Symbol] = {}
         #: A comment above one of these lines is not about the declaration below it.
-        self.fences = [
-            0,
-            *(d.span.end for d in self.source.directives if d.word in ("define", "include")),
-        ]
-        self.fences = sorted(self.fences + [span.end for span in self.source.disabled])
+        lines = (d.span for d in self.source.directives if d.word in ("define", "include"))
+        self.fences = [0, *sorted(span.end for span in (*lines, *disabled))]
 
         self._read_variant(0)
         # Rival ``#if`` branches in a function's body declare nothing. Each of the others needs a
@@ -154,7 +151,7 @@ class _Parser:
         text = self.macros.mask(self.code[slice(*head)])[0]
         names = [(m[0], head.start + m.start()) for m in _NAME.finditer(text)]
         inline = any(name == "inline" for name, _ in names)
-        if statement.body and (by_macro := self.opened.get(statement.body.start - 1)):
+        if by_macro := self.opened.get(inside.start - 1):
             names = [(name, head.start) for name in by_macro.split("::")]
         extent = Span(head.start, statement.end)
         outer = parent

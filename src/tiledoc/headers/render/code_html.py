@@ -14,7 +14,7 @@ from html import escape
 from markupsafe import Markup
 
 from tiledoc.headers.parse.lexing import COMMENT, KEYWORDS, NAME, NUMBER, STRING, TYPE_WORDS
-from tiledoc.headers.render.plain_text import plain_brief
+from tiledoc.headers.render.doxygen_markdown import plain_brief
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.symbols import BOUND, Header, Span, Symbol
 

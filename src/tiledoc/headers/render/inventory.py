@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tiledoc.headers.render.plain_text import plain_brief
-from tiledoc.headers.resolve.by_name import signature
+from tiledoc.headers.render.doxygen_markdown import plain_brief
 from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.resolve.mentions import signature
 from tiledoc.headers.sections import Listed, Target, file_page
 from tiledoc.headers.symbols import Symbol
 

@@ -13,9 +13,9 @@ from markupsafe import Markup
 from tiledoc.headers.parse.doxygen.doc import Doc
 from tiledoc.headers.parse.doxygen.verbatim import PLACEHOLDER, REFERENCE, Verbatim
 from tiledoc.headers.parse.lexing import NAME
+from tiledoc.headers.render.balanced_html import Tags
 from tiledoc.headers.render.code_html import Tips, highlight
-from tiledoc.headers.render.dialect import tokens_of
-from tiledoc.headers.render.tags import Tags
+from tiledoc.headers.render.doxygen_markdown import tokens_of
 from tiledoc.headers.resolve.lookup import Place
 from tiledoc.headers.sections import Embedded, Target
 from tiledoc.headers.symbols import CLASSES

@@ -20,10 +20,10 @@ from tiledoc.headers.render.code_html import (
     highlight,
     one_line,
 )
-from tiledoc.headers.render.plain_text import plain_brief
+from tiledoc.headers.render.doxygen_markdown import plain_brief
 from tiledoc.headers.render.prose import Prose
 from tiledoc.headers.resolve.library import Library
-from tiledoc.headers.resolve.linker import link
+from tiledoc.headers.resolve.linker import Linker
 from tiledoc.headers.resolve.lookup import Place
 from tiledoc.headers.sections import Section, Target, breakable, source_page
 from tiledoc.headers.symbols import CLASSES, Group, Header, MemberGroup, Span, Symbol
@@ -123,7 +123,7 @@ class View:
     def code(self, file: str) -> Code:
         header = self.library.headers[file]
         if file not in self._links:
-            self._links[file] = link(header, self.library.index)
+            self._links[file] = Linker(header, self.library.index).links
         return Code(header, self._links[file], self.tips)
 
     def listing(self, header: Header) -> Markup:
@@ -205,10 +205,6 @@ class View:
             return html
         prefix = code.inline(symbol.template)
         return Markup('<span class="tdh-template">{}</span>\n{}').format(prefix, html)
-
-    def tables(self, symbol: Symbol) -> list[tuple[str, list[Row]]]:
-        kinds = {"Template parameters": "template parameter", "Parameters": "parameter"}
-        return [(t, rows) for t, kind in kinds.items() if (rows := self.parameters(symbol, kind))]
 
     def parameters(self, symbol: Symbol, kind: str) -> list[Row]:
         """Return a table of parameters, unless it would say no more than the signature."""

@@ -6,14 +6,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from tiledoc.headers.comment import NO_COMMENT, Comment, joined
 from tiledoc.headers.discovery import Settings
 from tiledoc.headers.parse.doxygen.aliases import Aliases
 from tiledoc.headers.parse.doxygen.doc import Doc, first_sentence, opening, read_doc
-from tiledoc.headers.parse.learning import learn
 from tiledoc.headers.parse.lexing import NAME
+from tiledoc.headers.parse.macro_definitions import learn
 from tiledoc.headers.parse.macros import KNOWN, Macros
 from tiledoc.headers.parse.parser import parse
 from tiledoc.headers.resolve import descriptions
@@ -105,10 +106,9 @@ class Library:
     def namespaces(self) -> dict[str, list[Symbol]]:
         """The blocks that open each namespace."""
         found: dict[str, list[Symbol]] = {}
-        for header in self.headers.values():
-            for symbol in header.walk():
-                if symbol.kind == "namespace" and symbol.listed:
-                    found.setdefault(symbol.qualified, []).append(symbol)
+        for symbol in chain.from_iterable(self.by_name.values()):
+            if symbol.kind == "namespace":
+                found.setdefault(symbol.qualified, []).append(symbol)
         return dict(sorted(found.items()))
 
     def doc(self, item: Symbol | Header | Group) -> Doc:

@@ -30,6 +30,7 @@ class Linker:
     def __init__(self, header: Header, index: Index) -> None:
         self.header, self.index = header, index
         self.code = strip_literals(header.text)[0]
+        #: What the identifier at each offset refers to, where that is certain.
         self.links: dict[int, Symbol] = {}
         self._unsure: dict[int, tuple[list[Symbol], int | None]] = {}
         symbols = list(header.walk())
@@ -147,8 +148,3 @@ class Linker:
 def _is_value(found: list[Symbol]) -> bool:
     """Whether a name is a value, in which case a ``<`` after it is a comparison."""
     return bool(found) and found[0].kind in (*_VALUES, "local") and not found[0].template
-
-
-def link(header: Header, index: Index) -> dict[int, Symbol]:
-    """Map each identifier's offset to what it refers to, where that is certain."""
-    return Linker(header, index).links

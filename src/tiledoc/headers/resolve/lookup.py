@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
-from tiledoc.headers.parse.bodies import locals_of
 from tiledoc.headers.parse.lexing import NAME, name_path
+from tiledoc.headers.parse.local_names import locals_of
 from tiledoc.headers.parse.macros import Macros
 from tiledoc.headers.symbols import BOUND, CLASSES, Header, Span, Symbol, Using
 

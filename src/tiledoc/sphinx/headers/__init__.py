@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
 _PARTS = (
-    "configuration", "generated_pages", "comment_rst", "domain", "tracking", "writing",
-    "kernel_links", "sidebar", "symbol_search",
+    "configuration", "generated_pages", "comment_rst", "domain", "dependencies", "writing",
+    "kernel_links", "navigation",
 )  # fmt: skip
 
 

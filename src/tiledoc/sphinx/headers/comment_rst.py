@@ -18,7 +18,6 @@ from tiledoc.sphinx import store
 from tiledoc.sphinx.directive import OWN_FOLDERS, Directive
 from tiledoc.sphinx.domain import domain_name
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
-from tiledoc.sphinx.headers.leftovers import convert_inline_markup, without_command
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -26,10 +25,55 @@ if TYPE_CHECKING:
 
     from tiledoc.headers.sections import Embedded
 
+#: Doxygen's markup within reST, which libraries keep from before they moved to Sphinx.
+_INLINE = re.compile(
+    r"<(?P<tag>sub|sup|em|b|tt)>(?P<inner>.+?)</(?P=tag)>"
+    r"|\[(?P<title>[^\[\]]+)\]\((?P<address>(?:https?://|\.\.?/)[^\s()]+)\)"
+    r"|(?<![\w@])@[pc] (?P<word>\w+)",
+    re.DOTALL,
+)
+_NODES = {
+    "sub": nodes.subscript,
+    "sup": nodes.superscript,
+    "em": nodes.emphasis,
+    "b": nodes.strong,
+    "tt": nodes.literal,
+}
+_COMMAND = re.compile(r"[\\@](?:endcode|par)\b[ ]*(.*)")
 _NAMES_FILE = re.compile(
     r"(?P<start>\s*\.\. (?P<substitution>\|[^|]+\| )?)"
     r"(?P<directive>image|figure|literalinclude|include):: +(?P<path>(?!\w+:|<|/)\S.*)"
 )
+
+
+def _without_command(line: str) -> str:
+    """A line that starts with ``@par`` or a stray ``@endcode`` keeps only its words."""
+    command = _COMMAND.fullmatch(line)
+    return line if not command else command[1] and f"**{command[1]}**"
+
+
+def _converted(text: str) -> list[nodes.Node]:
+    found: list[nodes.Node] = []
+    done = 0
+    for match in _INLINE.finditer(text):
+        found.append(nodes.Text(text[done : match.start()]))
+        if match["tag"]:
+            found.append(_NODES[match["tag"]]("", "", *_converted(match["inner"])))
+        elif match["word"]:
+            found.append(nodes.literal("", match["word"]))
+        else:
+            title = _converted(match["title"])
+            found.append(nodes.reference("", "", *title, refuri=match["address"]))
+        done = match.end()
+    return [*found, nodes.Text(text[done:])]
+
+
+def _convert_inline_markup(piece: nodes.Element) -> None:
+    for text in list(piece.findall(nodes.Text)):
+        if isinstance(text.parent, nodes.paragraph) and _INLINE.search(text):
+            # Equal texts compare equal, so the place has to be found by identity.
+            at = next(n for n, child in enumerate(text.parent.children) if child is text)
+            text.parent[at : at + 1] = _converted(str(text))
 
 
 class comment_rst(nodes.General, nodes.Element):
@@ -65,7 +109,7 @@ class CommentDirective(SphinxDirective):
             rubric["names"], rubric.source, rubric.line = section["names"], title.source, title.line
             self.state.document.ids.update(dict.fromkeys(section["ids"], rubric))
             section.parent.replace(section, [rubric, *content])
-        convert_inline_markup(piece)
+        _convert_inline_markup(piece)
         return [piece]
 
 
@@ -103,7 +147,8 @@ def _lines(env: BuildEnvironment, mark: str, piece: Embedded) -> Iterator[tuple[
     yield f".. {domain_name(env, 'header')}:comment:: {mark[1:-1]}", piece.origins[0]
     yield "", piece.origins[0]
     for line, origin in zip(piece.text.split("\n"), piece.origins, strict=True):
-        yield f"   {_with_file_found(env, without_command(line.rstrip()), origin)}".rstrip(), origin
+        line = _with_file_found(env, _without_command(line.rstrip()), origin)
+        yield f"   {line}".rstrip(), origin
     yield "", piece.origins[-1]
 
 

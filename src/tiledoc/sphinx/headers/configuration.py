@@ -1,4 +1,4 @@
-"""The settings, and the reference that they ask for."""
+"""The settings, the reference that they ask for, and the names and addresses of its pages."""
 
 from __future__ import annotations
 
@@ -12,15 +12,17 @@ from weakref import WeakKeyDictionary
 from sphinx.errors import ConfigError
 from sphinx.util.display import status_iterator
 
+from tiledoc.headers.discovery import Settings
+from tiledoc.headers.reference import Reference
+from tiledoc.headers.sections import INSTRUCTIONS, Target, fill_links
 from tiledoc.model.diagnostics import Location
+from tiledoc.sphinx.instructions import instruction_url
 from tiledoc.sphinx.store import find_root
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.config import Config
     from sphinx.environment import BuildEnvironment
-
-    from tiledoc.headers.reference import Reference
 
 _MOVED = "-tiledoc"
 _references: WeakKeyDictionary[BuildEnvironment, Reference] = WeakKeyDictionary()
@@ -46,10 +48,26 @@ def moved(env: BuildEnvironment) -> list[str]:
     return pages
 
 
+def with_addresses(app: Sphinx, docname: str, html: str) -> str:
+    """Fill in the links of some HTML. A page name that starts with a slash is the site's own."""
+    pages: dict[str, str] = {}
+
+    def address(target: Target) -> str | None:
+        page, anchor = target
+        if page == INSTRUCTIONS:
+            return instruction_url(app, docname, anchor)
+        if page not in pages:
+            other = page[1:] if page.startswith("/") else docname_of(app.env, page)
+            pages[page] = app.builder.get_relative_uri(docname, other)
+        if app.builder.name == "singlehtml" and not page.startswith(("file", "topic", "/")):
+            return None  # Only what a toctree lists is in that page.
+        return f"{pages[page].partition('#')[0]}#{anchor}" if anchor else pages[page] or "#"
+
+    return fill_links(html, address)
+
+
 def load(app: Sphinx) -> Reference:
     """Bring the reference up to date with the headers."""
-    from tiledoc.headers.discovery import Settings
-    from tiledoc.headers.reference import Reference
 
     def absolute(paths: list[str]) -> tuple[Path, ...]:
         return tuple(Path(os.path.normpath(find_root(app) / path)) for path in paths)

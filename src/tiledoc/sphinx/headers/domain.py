@@ -29,7 +29,7 @@ variable macro topic"""
 
 
 class Question(NamedTuple):
-    """What a page asks of the headers: a function of `tiledoc.headers.answers`, and arguments."""
+    """What a page asks of the headers: a function of `tiledoc.headers.queries`, and arguments."""
 
     asked: tuple[Any, ...]
     location: Location

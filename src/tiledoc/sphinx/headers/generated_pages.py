@@ -16,7 +16,7 @@ from tiledoc.project.files import write_atomically
 from tiledoc.sphinx import private_api, store
 from tiledoc.sphinx.headers.comment_rst import as_document, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, load, moved, page_of, reference_of
-from tiledoc.sphinx.headers.sidebar import hidden_toctree
+from tiledoc.sphinx.headers.navigation import hidden_toctree
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from tiledoc import languages
+from tiledoc.headers.sections import USES, Target
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import digest
 from tiledoc.sphinx import build, store
 from tiledoc.sphinx.code import kernel_code
 from tiledoc.sphinx.excerpts import Excerpt
 from tiledoc.sphinx.exclusion import published
-from tiledoc.sphinx.headers.addresses import with_addresses
-from tiledoc.sphinx.headers.configuration import docname_of, reference_of
+from tiledoc.sphinx.headers.configuration import docname_of, reference_of, with_addresses
 from tiledoc.sphinx.pages import templates
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.environment import BuildEnvironment
 
-    from tiledoc.headers.render.overlay import Overlay
+    from tiledoc.headers.sections import Overlay
     from tiledoc.project.results import Results
 
 
@@ -60,8 +60,6 @@ def _overlay(app: Sphinx, kernel: Kernel | None) -> Overlay | None:
 
 
 def track(app: Sphinx, results: Results) -> None:
-    from tiledoc.headers.sections import Target
-
     env = app.env
     shown: list[tuple[str, str | Kernel]] = sorted(store.collected(env, ShownKernel))
     shown += ((page, s) for page, excerpt in store.collected(env, Excerpt) for s in excerpt.sources)
@@ -81,8 +79,6 @@ def track(app: Sphinx, results: Results) -> None:
 
 
 def with_uses(env: BuildEnvironment, html: str) -> str:
-    from tiledoc.headers.sections import USES
-
     uses = _uses.get(env, {})
 
     def fill(place: re.Match[str]) -> str:

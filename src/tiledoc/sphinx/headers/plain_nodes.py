@@ -28,7 +28,7 @@ _EMPTY = ("br", "hr", "wbr", "input")
 
 
 class _Converter(HTMLParser):
-    """Converts HTML to nodes. `tiledoc.headers.render.tags` ensures that it is well formed."""
+    """Converts HTML to nodes. `tiledoc.headers.render.balanced_html` keeps it well formed."""
 
     def __init__(self, marks: re.Pattern[str], embedded: Callable[[str], list[nodes.Node]]) -> None:
         super().__init__()
@@ -40,12 +40,9 @@ class _Converter(HTMLParser):
 
     def _add_block(self, holder: nodes.Element, block: nodes.Node) -> None:
         self._paragraph = None
-        self._holder_of_blocks(holder).append(block)
-
-    def _holder_of_blocks(self, holder: nodes.Element) -> nodes.Element:
         while isinstance(holder, nodes.TextElement):
             holder = holder.parent
-        return holder
+        holder.append(block)
 
     def _text_holder(self, holder: nodes.Element) -> nodes.Element:
         if isinstance(holder, nodes.TextElement):

@@ -12,13 +12,14 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
+from tiledoc.headers.sections import breakable
 from tiledoc.sphinx.domain import register_node
-from tiledoc.sphinx.headers.addresses import with_addresses
 from tiledoc.sphinx.headers.comment_rst import comment_rst
-from tiledoc.sphinx.headers.configuration import docname_of, reference_of
+from tiledoc.sphinx.headers.configuration import docname_of, reference_of, with_addresses
 from tiledoc.sphinx.headers.domain import placed_symbol
 from tiledoc.sphinx.headers.generated_pages import header_section
 from tiledoc.sphinx.headers.kernel_links import with_uses
+from tiledoc.sphinx.headers.plain_nodes import to_nodes
 from tiledoc.sphinx.pages import add_files_where_used
 
 if TYPE_CHECKING:
@@ -110,8 +111,6 @@ class FillSections(SphinxPostTransform):
                 node.parent.replace(node, nodes.paragraph("", "", name))
 
     def _let_title_wrap(self, node: header_section, title: str) -> None:
-        from tiledoc.headers.sections import breakable
-
         heading = node.parent[0]
         if self.env in _writing_html and "/" in title and isinstance(heading, nodes.title):
             heading.children.clear()
@@ -127,8 +126,6 @@ class FillSections(SphinxPostTransform):
 
         html = with_uses(self.env, section.html)
         if self.env not in _writing_html:
-            from tiledoc.sphinx.headers.plain_nodes import to_nodes
-
             yield from to_nodes(html, _PLACEHOLDER, embedded)
             return
         style = ' class="tdh-section"' if isinstance(node, header_section) else ""

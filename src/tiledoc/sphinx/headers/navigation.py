@@ -1,22 +1,40 @@
-"""Shows the current page of the reference in the site's navigation.
+"""The reference in the site's sidebar and search.
 
 A library's pages are too many to list on every page, so each is listed only on itself.
 """
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any
 
 from docutils import nodes
 from sphinx import addnodes
 
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
+from tiledoc.sphinx.pages import write
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
+_DATA = "tiledoc/header-briefs.js"
 #: For each index, the folders of the pages that it leads to.
 _INDEXES = {"files": ("file", "source"), "namespaces": ("namespace",), "topics": ("topic",)}
+
+
+def _add_scripts(app: Sphinx, page: str, template: str, context: Any, doctree: Any) -> None:
+    """Give the search page the briefs and instructions of the headers' symbols."""
+    if page != "search" or not (reference := reference_of(app.env)):
+        return
+    pages: dict[str, dict[str, tuple[str, str]]] = {}
+    for listed in reference.manifest.inventory:
+        if listed.brief or listed.instructions:
+            briefs = pages.setdefault(docname_of(app.env, listed.target.page), {})
+            briefs[listed.target.anchor] = listed.brief, listed.instructions
+    data = f"window.tiledocHeaderBriefs = {json.dumps(pages, separators=(',', ':'))};\n"
+    write(app, f"_static/{_DATA}", data.encode())
+    app.add_js_file(_DATA, loading_method="defer")
+    app.add_js_file("tiledoc/header-symbols.js", loading_method="defer")
 
 
 def hidden_toctree(
@@ -59,3 +77,4 @@ def _list_current(app: Sphinx, name: str, template: str, context: Any, doctree: 
 
 def setup(app: Sphinx) -> None:
     app.connect("html-page-context", _list_current, priority=100)
+    app.connect("html-page-context", _add_scripts)

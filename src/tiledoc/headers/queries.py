@@ -7,15 +7,14 @@ from pathlib import Path
 
 from tiledoc.headers.parse.parser import parse
 from tiledoc.headers.render.code_html import Tips
-from tiledoc.headers.render.overlay import Overlay
-from tiledoc.headers.render.plain_text import plain_brief
+from tiledoc.headers.render.doxygen_markdown import plain_brief
 from tiledoc.headers.render.view import View
-from tiledoc.headers.resolve.by_name import find_header, find_symbols
 from tiledoc.headers.resolve.include_graph import reach
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.resolve.linker import Linker
 from tiledoc.headers.resolve.lookup import Index, Place
-from tiledoc.headers.sections import Section, Target, file_page
+from tiledoc.headers.resolve.mentions import find_header, find_symbols
+from tiledoc.headers.sections import Overlay, Section, Target, file_page
 from tiledoc.headers.symbols import Symbol
 from tiledoc.model.source import digest
 

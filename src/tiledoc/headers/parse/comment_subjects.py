@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tiledoc.headers.comment import NO_COMMENT, Comment, joined
-from tiledoc.headers.parse.blocks import Block
+from tiledoc.headers.parse.comment_blocks import Block
 from tiledoc.headers.parse.doxygen.aliases import Aliases
 from tiledoc.headers.parse.doxygen.hiding import Hiding
 from tiledoc.headers.parse.doxygen.verbatim import masked

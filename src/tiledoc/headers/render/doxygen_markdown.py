@@ -7,6 +7,7 @@ It adds the tokens ``tag``, ``reference`` and ``unlinked``. Other text in angle 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from html import escape, unescape
 
@@ -14,7 +15,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from tiledoc.headers.parse.doxygen.verbatim import COMMAND, REFERENCE
+from tiledoc.headers.parse.doxygen.doc import Doc
+from tiledoc.headers.parse.doxygen.verbatim import COMMAND, PLACEHOLDER, REFERENCE
 from tiledoc.headers.parse.doxygen.vocabulary import STYLES
 
 _SAME = """a blockquote br caption cite code dd del details div dl dt em hr ins kbd li ol p small
@@ -64,6 +66,7 @@ _BLOCK_FORMS = [
         (r"\]\([\\@]ref\s+([^\s()]+)(?:\(\))?\)", r"](#\1)"),
     )
 ]
+_MARKUP = re.compile(r"[\\@`*_<&\[%~\x02]")
 
 
 def _is_markup(match: re.Match[str], whole: str) -> bool:
@@ -146,3 +149,25 @@ def tokens_of(text: str) -> list[Token]:
     for pattern, replacement in _BLOCK_FORMS:
         text = pattern.sub(replacement, text)
     return _markdown().parse(text, {"whole": text})
+
+
+def _words(tokens: Iterable[Token]) -> str:
+    parts = []
+    for token in tokens:
+        if token.children:
+            parts.append(_words(token.children))
+        elif token.type == "reference" and token.meta["title"]:
+            parts.append(_words(tokens_of(token.meta["title"])))
+        elif token.type.endswith("break") or (token.type, token.content) == ("tag", "br"):
+            parts.append(" ")
+        elif token.type != "tag":
+            is_register = token.type == "unlinked" and token.content.islower()
+            parts.append(f"%{token.content}" if is_register else token.content)
+    return "".join(parts)
+
+
+def plain_brief(doc: Doc) -> str:
+    if not _MARKUP.search(doc.brief):
+        return doc.brief
+    text = _words(tokens_of(doc.brief))
+    return PLACEHOLDER.sub(lambda m: doc.pieces[m[0]].text if m[0] in doc.pieces else "", text)

@@ -10,10 +10,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from tiledoc.headers.manifest import Manifest, Rendered, Stored
-from tiledoc.headers.render.file_pages import header_pages
 from tiledoc.headers.render.include_picture import why_unavailable
-from tiledoc.headers.render.index_pages import index_pages, outside_page
 from tiledoc.headers.render.inventory import inventory
+from tiledoc.headers.render.pages import header_pages, index_pages, outside_page
 from tiledoc.headers.render.view import View
 from tiledoc.headers.resolve.comment_problems import comment_problems
 from tiledoc.headers.resolve.library import Library
