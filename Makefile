@@ -57,7 +57,7 @@ bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery,
 	$(PYTHON) benchmarks/builds.py $(BENCHOPTS)
 	$(PYTHON) benchmarks/headers.py
 
-corpus: $(call needs,test) ## Build pages around other people's unedited files, into _build/corpus
+corpus: $(call needs,test) ## Build pages around other people's unedited files, and try every install
 	set -e; for project in $(notdir $(wildcard corpus/*)); do \
 		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
 	$(PYTHON) -m pytest -m corpus
@@ -92,14 +92,21 @@ INSTALL := .venv/bin/uv pip install --quiet --python $(PYTHON) $(addprefix -c ,$
 
 .venv/installed-site: pyproject.toml $(PINS) | .venv/bin/uv
 	$(INSTALL) --editable ".[$(EXTRAS)]" --group site
+	$(if $(findstring gpu-cu12,$(EXTRAS)),$(INSTALL) --no-deps cupti-python)
 	@touch $@
 
-# cuTile's compiler needs a later CUDA than the pinned one, so it has a folder of its own.
+# CuTe DSL and cuTile need CUDA 13. cuTile's compiler needs a later release than the pinned one, so
+# it has a folder of its own. The PyTorch for CUDA 12 needs an earlier one, and replaces it.
 export PATH := $(PATH):$(CURDIR)/.venv/tileiras/nvidia/cu13/bin
 .venv/installed-languages: .venv/installed-site
+ifeq ($(CUDA),12)
+	.venv/bin/uv pip install --quiet --python $(PYTHON) -c constraints/common.txt \
+		--editable ".[$(COMPILER),torch,triton]" torch==2.10.0
+else
 	$(INSTALL) --editable ".[torch,triton,cutedsl]" cuda-tile
 	.venv/bin/uv pip install --quiet --python $(PYTHON) --target .venv/tileiras \
 		-r constraints/tileiras.txt
+endif
 	@touch $@
 
 .venv/installed-serve: .venv/installed-site

@@ -10,6 +10,7 @@ from support.pages import kernel, page, run
 
 from tiledoc import cli
 from tiledoc.execute import devices
+from tiledoc.model import packages
 
 FILES = {
     "index.rst": page(kernel("k"), run("first", kernels="k"), run("second", "check([2], [2])")),
@@ -170,3 +171,34 @@ def test_doctor_says_what_is_there_and_what_to_install(project, monkeypatch, cap
     assert any(line.startswith("yes compile CUDA kernels NVRTC") for line in lines)
     assert any(line.startswith("yes compile whole CUDA files nvcc") for line in lines)
     assert any(line.startswith("no execute runs") and "cupy-cuda13x" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("present", "verdict", "advice"),
+    [
+        ({"triton": "3.5.1"}, "compile Triton triton 3.5.1 is installed, but", '"triton>=3.6"'),
+        ({}, "execute runs", '"cupy-cuda13x>=14"'),
+        ({"cuda-bindings": "12.9.4"}, "execute runs", '"cupy-cuda12x>=14"'),
+        ({"cuda-bindings": "12.9.4"}, "execute runs", "--no-deps cupti-python"),
+        (
+            {"cuda-tile": "1.9.0", "nvidia-cuda-tileiras": "13.5.7", "nvidia-cuda-nvcc": "13.2.8"},
+            "compile cuTile its compiler",
+            "--target",
+        ),
+    ],
+)
+def test_doctors_advice_fits_what_is_installed(
+    present, verdict, advice, monkeypatch, capsys, tmp_path
+):
+    def none():
+        raise devices.NoGPUError("this machine has no NVIDIA GPU")
+
+    for name in list(packages.installed()):
+        monkeypatch.delitem(packages.installed(), name)
+    for name, version in present.items():
+        monkeypatch.setitem(packages.installed(), name, version)
+    monkeypatch.setattr(devices, "find_gpus", none)
+    monkeypatch.setattr("shutil.which", lambda *args, **options: None)
+    cli.main(["doctor", str(tmp_path)])
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.split("\n")]
+    assert any(line.startswith(f"no {verdict}") and advice in line for line in lines), lines

@@ -5,7 +5,7 @@ import runpy
 import shutil
 
 import pytest
-from support.examples import AWKWARD, TABLE, WEIGHTS, portable_project
+from support.examples import AWKWARD, TABLE, WEIGHTS, heading_commands, portable_project
 
 from tiledoc import standalone
 from tiledoc.compile.compiler import Compiler
@@ -97,3 +97,36 @@ def test_a_run_that_cannot_run_has_no_link(project):
     built = project.write({"index.rst": ".. kernel-run:: absent\n\n   pass\n"}).build()
     assert built.states() == ["failed"]
     assert "download=" not in built.html("index")
+
+
+CARRIED = """
+.. kernel:: python
+   :name: wrapped
+
+   import tools.fast
+
+.. kernel-run:: wrapped
+
+   pass
+
+.. kernel-run::
+   :name: indirect
+
+   import tools
+"""
+
+
+def test_a_script_asks_for_what_the_modules_that_it_carries_import(project):
+    files = {
+        "index.rst": CARRIED,
+        "kernels/tools/__init__.py": "from . import slow\nFOLDERS = __path__\n",
+        "kernels/tools/slow.py": "def reference():\n    import torch\n",
+        "kernels/tools/fast.py": "from cuda import tile\n",
+    }
+    conf = 'tiledoc_execute = "never"\nsuppress_warnings = ["tiledoc.missing"]'
+    built = project.write(files, conf).build()
+    assert built.warnings == []  # Every package has a `__path__`.
+    for name, extras in {"indirect": "[gpu,torch]", "wrapped": "[gpu,torch,cutile]"}.items():
+        script = built.out / f"_downloads/tiledoc/{name}-example.py"
+        assert heading_commands(script)[0][-1].endswith(extras)
+        assert ("gpu-cu12" in script.read_text("utf-8")) == ("cutile" not in extras)

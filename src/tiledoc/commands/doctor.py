@@ -39,6 +39,7 @@ def run(args: Namespace) -> int:
         **dict(_compilers()),
         "list SASS": lambda: _packages("compile", "nvidia-cuda-nvdisasm"),
         "execute runs": _execute,
+        "see libraries' launches": lambda: _packages("gpu", "cupti-python"),
         "sanitize": _sanitize,
         "profile": _profile,
         "document headers": lambda: _packages("headers", "tree-sitter-cuda", "pygraphviz"),
@@ -85,8 +86,10 @@ def _compile(kernel: Kernel) -> str:
     language = languages.get(kernel.language)
     if missing := language.missing(kernel):
         raise InputError(f"it needs {missing}")
+    if fault := language.missing_to_run():
+        raise InputError(fault)
     if not kernel.source.text:
-        own = _packages(" ".join(language.extras), *language.runs_with)
+        own = _packages("", *language.runs_with)
         return ", ".join(filter(None, [*versions(*language.requires), own])) or "needs no package"
     with TemporaryDirectory() as cache:
         [compiled] = Compiler(Path(cache)).compile([(kernel, "sm_80")])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from tiledoc.model.packages import how_to_install, versions
+from tiledoc.model.packages import how_to_install, installed, too_old, versions
 
 if TYPE_CHECKING:
     from tiledoc.languages.syntax import Syntax
@@ -62,6 +62,8 @@ class Language(ABC):
     #: returns it in one spelling, or raises `InputError`. `Kernel.setting` gives the result, which
     #: is part of the kernel's digest unless it is empty.
     options: ClassVar[Mapping[str, Callable[[str], str]]] = {}
+    #: Options of the ``kernel`` directive that mean nothing to it. A page that gives one is warned.
+    ignores: ClassVar[tuple[str, ...]] = ()
 
     #: The packages that it needs in order to compile. Each is given by the start of its name.
     requires: ClassVar[tuple[str, ...]] = ()
@@ -124,6 +126,23 @@ class Language(ABC):
             return ""
         advice = how_to_install(*self.extras) if self.extras else f"install {self.title}'s tools"
         return advice if sys.platform == "linux" else f"Linux, and {advice}"
+
+    def missing_to_run(self) -> str:
+        """Say what is wrong with this machine's `runs_with` packages, or return "" if nothing."""
+        found = installed()
+        for name in self.runs_with:
+            if fault := too_old(name, found[name]) if name in found else f"{name} is not installed":
+                return f"{fault}: {how_to_install(*self.extras)}"
+        return ""
+
+    def left_out(self, kernel: Kernel) -> str:
+        """Say which of the kernel's options cannot take effect here and why, or return ""."""
+        if not kernel.show or any(kind.name in kernel.show for kind in self.listings):
+            return ""
+        return (
+            f"{self.title} has no {' or '.join(kernel.show)} listing, so :show: gives only the "
+            "registers and shared memory of compiled code."
+        )
 
     def toolchain(self, kernel: Kernel) -> list[str]:
         """Return text that changes whenever the compiler's answer to the same source could."""

@@ -15,6 +15,9 @@ PACKAGE = Path(__file__).parents[1]
 #: Where ``pyproject.toml`` is, if this code runs from its repository.
 CHECKOUT = PACKAGE.parents[1]
 
+#: No extra can hold this package; ``pyproject.toml`` says why.
+CUPTI_FOR_CUDA_12 = "pip install --no-deps cupti-python==12.8.0"
+
 #: The extra of tiledoc that provides each optional module.
 _EXTRA_FOR = {
     "torch": "torch",
@@ -93,14 +96,43 @@ def _checkout_project() -> dict[str, Any] | None:
     return project if project.get("name") == "tiledoc" else None
 
 
+def on_cuda_12() -> bool:
+    """Whether this environment is for CUDA 12, which the packages of CUDA 13 would break."""
+    return installed().get("cuda-bindings", "").startswith("12.")
+
+
 def how_to_install(*extras: str) -> str:
     """Return the command that adds some of tiledoc's extras to this environment.
 
     It names the packages themselves, because the name "tiledoc" on PyPI is not ours.
     """
-    wanted = dict.fromkeys(line for extra in extras for line in requirements().get(extra, ()))
-    absent = [line for line in wanted if re.split(r"[^\w.-]", line)[0].lower() not in installed()]
-    return "pip install " + " ".join(f'"{line}"' for line in absent or wanted)
+    known = requirements()
+    fitting = [f"{e}-cu12" if on_cuda_12() and f"{e}-cu12" in known else e for e in extras]
+    wanted = dict.fromkeys(line for extra in fitting for line in known.get(extra, ()))
+    # That a package is installed does not mean that its extras are.
+    absent = [line for line in wanted if "[" in line or not _is_met(line)]
+    command = "pip install " + " ".join(f'"{line}"' for line in absent or wanted)
+    return f"{command} && {CUPTI_FOR_CUDA_12}" if "gpu-cu12" in fitting else command
+
+
+def too_old(name: str, version: str) -> str:
+    """Say so if a package's version is below the one that our extras ask for, or return ""."""
+    stated = "\n".join(chain(*requirements().values()))
+    floors = re.findall(rf"(?m)^{re.escape(name)}(?![\w.-]).*>=([\d.]+)", stated)
+    floor = min(floors, key=release, default="0")
+    if release(version) >= release(floor):
+        return ""
+    return f"{name} {version} is installed, but tiledoc needs {floor} or later"
+
+
+def release(version: str) -> list[int]:
+    """Return the leading numbers of a version such as ``3.6.0+git1a2b``, for comparing."""
+    return list(map(int, re.findall(r"\d+", re.split(r"[^\d.]", version)[0])))
+
+
+def _is_met(requirement: str) -> bool:
+    name = re.split(r"[^\w.-]", requirement)[0].lower()
+    return name in installed() and not too_old(name, installed()[name])
 
 
 def toolkit_programs() -> Path:

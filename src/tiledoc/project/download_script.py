@@ -16,7 +16,7 @@ from pathlib import Path
 from tiledoc import languages
 from tiledoc.model.arch import in_words
 from tiledoc.model.kernel import Kernel, Library
-from tiledoc.model.packages import extras_for
+from tiledoc.model.packages import CUPTI_FOR_CUDA_12, extras_for
 from tiledoc.model.run import DEFAULT_TIMEOUT, Run
 from tiledoc.project import wheel
 from tiledoc.project.imports import imported
@@ -46,7 +46,7 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
     def relative(*paths: Path) -> list[str]:
         return [Path(os.path.relpath(path, root)).as_posix() for path in paths]
 
-    blocks = [_heading(run, kernels, status)]
+    blocks = [_heading(run, kernels, _extras(run, kernels, scanner), status)]
     for library in dict.fromkeys(each for kernel in kernels for each in kernel.libraries):
         blocks.append(_library(library, scanner.root))
     for kernel in sorted(kernels, key=lambda kernel: len(kernel.earlier)):
@@ -85,12 +85,24 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
     return "\n\n".join(blocks) + "\n"
 
 
-def _heading(run: Run, kernels: Sequence[Kernel], status: Status) -> str:
-    used = [languages.get(kernel.language) for kernel in kernels]
-    wanted = [e for each, k in zip(used, kernels, strict=True) for e in each.extras_for(k)]
-    wanted += extras_for(m for block in (*run.earlier, run) for m in imported(block.source, ""))
+def _extras(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> list[str]:
+    """Return the extras that the script needs, for its blocks and for every module it carries."""
+    carried = [path for name, path in scanner.files(run).items() if name not in run.data]
+    carried += [path for kernel in kernels for path in scanner.includes(kernel).values()]
+    sources = [block.source for block in (*run.earlier, run)]
+    sources += [scanner.source(path) for path in carried if path.suffix == ".py"]
+    wanted = [extra for k in kernels for extra in languages.get(k.language).extras_for(k)]
+    wanted += extras_for(module for source in sources for module in imported(source, ""))
     # The gpu extra includes the compile extra.
-    extras = dict.fromkeys(["gpu", *(extra for extra in wanted if extra != "compile")])
+    return list(dict.fromkeys(["gpu", *(extra for extra in wanted if extra != "compile")]))
+
+
+def _heading(run: Run, kernels: Sequence[Kernel], extras: list[str], status: Status) -> str:
+    used = [languages.get(kernel.language) for kernel in kernels]
+    driver = "With a driver older than 580, write gpu-cu12 in place of gpu, and then also run "
+    driver += f'"{CUPTI_FOR_CUDA_12}".'
+    if {"nvcc", "cutedsl", "cutile"}.intersection(extras):
+        driver = "These packages are for CUDA 13, which needs driver 580 or later."
     needs = dict.fromkeys(", or ".join(map(in_words, kernel.targets)) for kernel in kernels)
     gpu = "an NVIDIA GPU" + (f" of {' and '.join(needs)}" if needs else "")
     packages = {type(each).__module__.partition(".")[0] for each in used} - {"tiledoc"}
@@ -101,8 +113,8 @@ def _heading(run: Run, kernels: Sequence[Kernel], status: Status) -> str:
         "page links to it next to this download, and both are in the site's folder "
         "_downloads/tiledoc. Then:",
         f'    pip install "./{wheel.NAME}[{",".join(extras)}]"\n    python {script_name(run)}',
-        "With a driver older than 580, write gpu-cu12 in place of gpu. On a machine that has no "
-        "network but has CuPy, cuda-bindings and ml-dtypes, add --no-deps --no-index.",
+        f"{driver} On a machine that has no network but has CuPy, cuda-bindings and ml-dtypes, "
+        "add --no-deps --no-index.",
         *(f"Its kernels also need the package {name}." for name in sorted(packages)),
     ]
     fill = partial(textwrap.fill, width=96, break_on_hyphens=False, break_long_words=False)

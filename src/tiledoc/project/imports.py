@@ -70,7 +70,8 @@ def names_of(source: Source) -> Names:
 
     try:
         tree = ast.parse(source.text)
-        checker = Checker(tree)
+        # Importing sets these too. Any module is allowed them, so the answer depends on text alone.
+        checker = Checker(tree, builtins=["__cached__", "__path__"])
     # A syntax error is reported when the code is executed.
     except (SyntaxError, ValueError, RecursionError):
         return Names(None, {})

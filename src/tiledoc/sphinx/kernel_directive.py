@@ -97,6 +97,9 @@ class KernelDirective(CodeDirective):
 
     def build(self) -> list[nodes.Node]:
         language = self._language()
+        for option in (option for option in language.ignores if option in self.options):
+            problem = f":{option}: has no effect on a {language.title} kernel; remove it"
+            self.problem(problem, self.option_at(option))
         settings = sorted((name, self.options.get(name)) for name in language.options)
         folders = self.folders("tiledoc_kernel_path")
         source = self.selected(self.source(folders))

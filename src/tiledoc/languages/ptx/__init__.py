@@ -29,6 +29,7 @@ class Ptx(Language):
     syntax = _Syntax
     suffixes = (".ptx",)
     listings = (SASS,)
+    ignores = ("instantiate",)
     requires = ("cuda-bindings", "nvidia-nvjitlink")
     extras = ("compile",)
 

@@ -25,6 +25,7 @@ class Python(Language):
     lexer = "python"
     syntax = Indents
     listings: ClassVar[tuple[Listing, ...]] = ()
+    ignores = ("options", "instantiate")
     compile_seconds = 120
 
     def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:

@@ -24,6 +24,7 @@ class Tirx(Language):
     syntax = Indents
     suffixes = (".py",)
     listings = (Listing("cuda", "CUDA", "cuda"), PTX, SASS)
+    ignores = ("instantiate",)
     requires = (*Cuda.requires, "apache-tvm-tirx", "apache-tvm-ffi")
     extras = ("compile", "tirx")
     compile_seconds = 120

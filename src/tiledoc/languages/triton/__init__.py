@@ -13,6 +13,11 @@ from tiledoc.model import packages
 if TYPE_CHECKING:
     from tiledoc.model.kernel import Kernel
 
+_PROBE = """import triton
+@triton.jit
+def probe(y):
+    triton.language.store(y, 7)"""
+
 
 class Triton(Python):
     title = "Triton"
@@ -21,25 +26,44 @@ class Triton(Python):
     runs_with = ("triton",)
     extras = ("torch", "triton")
     compile_seconds = 600
-    environment: ClassVar[Mapping[str, str]] = {"CUDA_VISIBLE_DEVICES": "", "TRITON_INTERPRET": "0"}
+    environment: ClassVar[Mapping[str, str]] = {
+        "CUDA_VISIBLE_DEVICES": "",
+        "TRITON_DEBUG": "0",
+        "TRITON_INTERPRET": "0",
+    }
 
     def compiler(self, kernel: Kernel) -> str:
-        """Where Triton is not installed, a kernel with a signature is checked like any other."""
-        if kernel.setting("signature") and _installed():
+        """Without a usable Triton, a kernel with a signature is checked like any other."""
+        if kernel.setting("signature") and not _fault():
             return "tiledoc.languages.triton.compiling:compile_unit"
         return super().compiler(kernel)
 
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.triton.loading:names"
 
+    def probes(self) -> Mapping[str, tuple[str, Mapping[str, str]]]:
+        return {self.title: (_PROBE, {"signature": "probe(y: *i32)"})}
+
+    def missing_to_run(self) -> str:
+        return f"{_fault()}: {packages.how_to_install('triton')}" if _fault() else ""
+
+    def left_out(self, kernel: Kernel) -> str:
+        if kernel.setting("signature") and _fault():
+            return f"The :signature: was not compiled, because {_fault()}."
+        return super().left_out(kernel)
+
     def toolchain(self, kernel: Kernel) -> list[str]:
-        return _installed() if kernel.setting("signature") else []
+        return [_version()] if kernel.setting("signature") else []
 
 
-def _installed() -> list[str]:
-    """Whether Triton is installed. PyTorch's nightly builds bring it under another name."""
+def _version() -> str:
+    """Return Triton's version, or "". PyTorch's nightly builds bring it under another name."""
     known = packages.installed()
-    return [f"{name} {known[name]}" for name in ("triton", "pytorch-triton") if name in known]
+    return known.get("triton") or known.get("pytorch-triton", "")
+
+
+def _fault() -> str:
+    return packages.too_old("triton", _version()) if _version() else "triton is not installed"
 
 
 LANGUAGE = Triton()

@@ -14,6 +14,7 @@ import triton.testing
 from triton.compiler.compiler import CompiledKernel
 from triton.runtime import Autotuner, KernelInterface
 
+from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker import pytorch, recheck
 from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.names import Function
@@ -22,6 +23,7 @@ from tiledoc.languages.python import running
 from tiledoc.languages.python.module import brief
 from tiledoc.languages.triton import products, watched
 from tiledoc.model.binary import Binary
+from tiledoc.model.packages import how_to_install, too_old
 from tiledoc.model.record import Argument, Failure, Launch
 from tiledoc.processes import child
 from tiledoc.processes.supervisor import cpu_count
@@ -45,6 +47,8 @@ def binary_of(compiled: Any) -> Binary:
 
 @cache
 def _listen() -> None:
+    if fault := too_old("triton", triton.__version__):
+        raise LaunchError(f"{fault}: {how_to_install('torch', 'triton')}")
     products.use_own_cache()
     record_version("Triton", triton.__version__)
     running.wrap(CompiledKernel, "launch_metadata", _launching)

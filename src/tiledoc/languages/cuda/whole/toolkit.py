@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from tiledoc.model.packages import how_to_install, toolkit_programs, versions
+from tiledoc.model.packages import how_to_install, on_cuda_12, toolkit_programs, versions
 
 
 def wheel_folders(name: str) -> list[Path]:
@@ -36,7 +36,8 @@ def missing() -> str:
     if sys.platform != "linux":
         return f"Linux, and {how_to_install('nvcc')}"
     if not find_nvcc():
-        return how_to_install("nvcc")
+        # NVIDIA's wheels have nvcc itself only from CUDA 13 on.
+        return "nvcc, from a CUDA 12 toolkit" if on_cuda_12() else how_to_install("nvcc")
     return "" if shutil.which("g++") else "g++, from the system's packages (apt install g++)"
 
 
