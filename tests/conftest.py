@@ -63,7 +63,7 @@ def site():
 
 @pytest.fixture(scope="session")
 def browser():
-    from tiledoc.diagram.inspection import chromium
+    from tiledoc.diagram.export import chromium
 
     with chromium() as launched:
         yield launched

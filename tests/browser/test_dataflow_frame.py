@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from support.dataflow import CROWDED, SPEC, changed, draw, kernel, results_of
 from support.embedding import shows, visit
 
+from tiledoc.diagram.export import check_file, overflow
 from tiledoc.diagram.figure import WIDTHS
-from tiledoc.diagram.inspection import check_file, overflow
 
 TWIN = "def warp(A, B):\n    a = A\n    barrier()\n"
 

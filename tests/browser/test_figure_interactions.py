@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from support.figures import bench, draw, draw_recorded, emitted, record, stamps
 
-from tiledoc.diagram.inspection import overflow
+from tiledoc.diagram.export import overflow
 
 MARKUP = "</script><b>\"&'"
 RUN = record(

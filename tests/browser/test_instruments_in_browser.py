@@ -5,7 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from support import observed
 
-from tiledoc.diagram.inspection import overflow
+from tiledoc.diagram.export import overflow
 
 VIEWS = '[{run: turn, lines: "tile[x][y]"}, {run: walk, lines: "sum += X["}]'
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 from tiledoc.cli import main
-from tiledoc.diagram.picture import DENSITY, picture
+from tiledoc.diagram.export import DENSITY, picture
 from tiledoc.model.diagnostics import InputError
 
 SVG = "{http://www.w3.org/2000/svg}"

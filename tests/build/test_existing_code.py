@@ -204,10 +204,10 @@ def test_cute_compiles_under_nvrtc_with_no_flag(project):
 def test_a_missing_header_of_nvidias_names_its_package(monkeypatch):
     from support.batch import kernel
 
-    from tiledoc.languages.cuda import cures
+    from tiledoc.languages.cuda import logs
     from tiledoc.model.translation_unit import Unit
 
     others = {n: version for n, version in packages.installed().items() if "crt" not in n}
-    monkeypatch.setattr(cures, "installed", lambda: others)
-    said = cures.explain('cannot open source file "crt/mma.h"', Unit(kernel("k", STORE), "sm_80"))
+    monkeypatch.setattr(logs, "installed", lambda: others)
+    said = logs.explain('cannot open source file "crt/mma.h"', Unit(kernel("k", STORE), "sm_80"))
     assert said.endswith("pip install nvidia-cuda-crt")

@@ -5,7 +5,7 @@ import re
 import pytest
 from support.figures import bench, draw, problems, record
 
-from tiledoc.diagram.kinds.chart.plot import Scale
+from tiledoc.diagram.kinds.chart.axes import Scale
 from tiledoc.model.diagnostics import InputError
 from tiledoc.project import measurements
 from tiledoc.project.results import Status

@@ -5,7 +5,7 @@ import re
 import pytest
 from support.batch import kernel
 
-from tiledoc.compile import nvdisasm, sass
+from tiledoc.compile import nvdisasm
 from tiledoc.compile.compiler import Compiler
 
 BRANCHING = """
@@ -31,8 +31,8 @@ def by_address(functions):
 def test_a_batch_equals_single_calls(tmp_path, target):
     kernels = [kernel("talk", PRINTING), kernel("branching", BRANCHING)]
     binaries = [each.binary for each in Compiler(tmp_path).compile([(k, target) for k in kernels])]
-    assert sass.functions_of(binaries[1])
-    batched = sass.disassemble_all([binaries[0], binaries[1], binaries[1]])
+    assert nvdisasm.functions_of(binaries[1])
+    batched = nvdisasm.disassemble_all([binaries[0], binaries[1], binaries[1]])
     assert batched[1] == batched[2] and any(row.labels for row in batched[1]["first"])
     for binary, found in zip(binaries, batched, strict=False):
         assert list(by_address(found)) == list(by_address(nvdisasm.disassemble(binary.cubin)))

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from tiledoc.languages.triton.needed import needed_for
+from tiledoc.languages.triton.module_slice import needed_for
 from tiledoc.languages.triton.signatures import canonical
 from tiledoc.model.diagnostics import InputError
 

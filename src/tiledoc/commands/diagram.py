@@ -123,8 +123,7 @@ def _is_page(path: Path) -> bool:
 
 
 def _picture(args: argparse.Namespace) -> int:
-    from tiledoc.diagram.inspection import chromium
-    from tiledoc.diagram.picture import picture
+    from tiledoc.diagram.export import chromium, picture
 
     width = _DEFAULT_WIDTH if args.width is None else args.width
     if width not in _WIDTHS:
@@ -141,7 +140,7 @@ def _picture(args: argparse.Namespace) -> int:
 
 
 def _test(args: argparse.Namespace) -> int:
-    from tiledoc.diagram.inspection import check_file, chromium
+    from tiledoc.diagram.export import check_file, chromium
 
     for path in args.test:
         if not path.is_file():

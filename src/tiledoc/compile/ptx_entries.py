@@ -1,4 +1,4 @@
-"""Entry functions: their names and parameters from PTX, their resources from ptxas's log."""
+"""Reads entry functions from PTX, and their resources or their errors from the log of ptxas."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 from tiledoc.languages.interface import last_name
-from tiledoc.model.binary import Entry, Param
+from tiledoc.model.binary import Entry, Param, Problem
 from tiledoc.model.kernel import split_outside_brackets
 from tiledoc.model.source import mask_comments
 from tiledoc.ptx.reader import read
@@ -111,3 +111,13 @@ def demangle(symbol: str) -> str:
     function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
     function.restype = ctypes.c_char_p
     return str((function(symbol.encode(), None, None, None) or symbol.encode()).decode())
+
+
+MAX_PROBLEMS = 20
+_ASSEMBLER = re.compile(r"ptxas (?:[^\n]*?, line (\d+); )?\s*(?:error|fatal)\s*: ([^\n]*)")
+
+
+def assembler_errors(log: str) -> list[Problem]:
+    """Read ptxas's errors from a log. Their lines are lines of the PTX."""
+    found = [Problem(message.strip(), int(line or 0)) for line, message in _ASSEMBLER.findall(log)]
+    return [p for p in dict.fromkeys(found) if "aborted due to" not in p.message][:MAX_PROBLEMS]

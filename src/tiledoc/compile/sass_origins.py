@@ -14,8 +14,7 @@ from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
-from tiledoc.compile.nvdisasm import Row
-from tiledoc.compile.sass import disassemble_all
+from tiledoc.compile.nvdisasm import Row, disassemble_all
 from tiledoc.model.binary import Binary, Routine, Sass
 from tiledoc.ptx.reader import Instruction, read
 

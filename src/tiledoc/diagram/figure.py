@@ -1,9 +1,10 @@
-"""A diagram before and after rendering."""
+"""A diagram before and after rendering, and as a still for a picture or a thumbnail."""
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.source import Source, read_text
@@ -43,3 +44,13 @@ class Figure(NamedTuple):
 
 def read_spec(path: Path) -> Source:
     return Source.clean(read_text(path, MAX_SPEC_BYTES), str(path))
+
+
+_SCRIPT = re.compile(r"<script\b.*?</script>", re.DOTALL | re.IGNORECASE)
+
+
+def still(html: str, use: Literal["picture", "thumbnail"]) -> str:
+    """Make a diagram static. Each kind draws its opening state without scripts, so CSS will do."""
+    style = Path(__file__).with_name("still.css").read_text("utf-8")
+    marked = _SCRIPT.sub("", html).replace("<html", f'<html data-still="{use}"', 1)
+    return marked.replace("</head>", f"<style>{style}</style></head>", 1)

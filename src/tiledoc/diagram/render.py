@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from traceback import extract_tb
@@ -19,7 +19,7 @@ from tiledoc.diagram.figure import WIDTHS, Diagram, Figure
 from tiledoc.diagram.kinds import KINDS, SIZE_GOAL, TEMPLATES, Drawing, kind
 from tiledoc.diagram.spec import Spec, explain, lower
 from tiledoc.model.diagnostics import InputError, Location, suggest
-from tiledoc.model.source import read_text
+from tiledoc.model.source import locate, read_text
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results
@@ -76,30 +76,23 @@ def _fill(spec: Spec, drawing: Drawing, overrides: tuple[Path, ...]) -> str:
         raise InputError(f"in a diagram template: {problem}{error.message}", where) from None
 
 
-class _Loader(jinja2.BaseLoader):
+def _find(overrides: Sequence[Path], name: str) -> Path:
     """As in Sphinx themes, ``!name`` is the built-in template, for an override to extend."""
+    folders = TEMPLATES if name.startswith("!") else [*overrides, *TEMPLATES]
+    if path := locate(name.removeprefix("!"), folders):
+        return path
+    raise jinja2.TemplateNotFound(name)
 
-    def __init__(self, overrides: Sequence[Path]) -> None:
-        self.overrides = overrides
 
-    def find(self, name: str) -> Path:
-        folders = TEMPLATES if name.startswith("!") else [*self.overrides, *TEMPLATES]
-        for folder in folders:
-            if (path := folder / name.removeprefix("!")).is_file():
-                return path
-        raise jinja2.TemplateNotFound(name)
+def _source(overrides: Sequence[Path], name: str) -> tuple[str, str, Callable[[], bool]]:
+    text = read_text(path := _find(overrides, name))
+    return text, str(path), lambda: read_text(_find(overrides, name)) == text
 
-    def get_source(
-        self, environment: jinja2.Environment, template: str
-    ) -> tuple[str, str, Callable[[], bool]]:
-        path = self.find(template)
-        text = read_text(path)
-        return text, str(path), lambda: read_text(self.find(template)) == text
 
-    def inline(self, name: str) -> Markup:
-        """A script or style sheet, without its indentation and whole-line comments."""
-        text = re.sub(r"(?ms)^\s*/\*.*?\*/|^\s*//[^\n]*", "", read_text(self.find(name)))
-        return Markup("\n".join(filter(None, map(str.strip, text.split("\n")))))
+def _inline(overrides: Sequence[Path], name: str) -> Markup:
+    """A script or style sheet, without its indentation and whole-line comments."""
+    text = re.sub(r"(?ms)^\s*/\*.*?\*/|^\s*//[^\n]*", "", read_text(_find(overrides, name)))
+    return Markup("\n".join(filter(None, map(str.strip, text.split("\n")))))
 
 
 def prose(text: str) -> Markup:
@@ -109,15 +102,14 @@ def prose(text: str) -> Markup:
 
 @cache
 def _environment(overrides: tuple[Path, ...]) -> jinja2.Environment:
-    loader = _Loader(overrides)
     environment = jinja2.Environment(
-        loader=loader,
+        loader=jinja2.FunctionLoader(partial(_source, overrides)),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["inline"] = loader.inline
+    environment.globals["inline"] = partial(_inline, overrides)
     environment.filters["prose"] = prose
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sphinx.util.typing import ExtensionMetadata
 
 _PARTS = (
-    "store", "domain", "build", "exclusion", "ref_labels", "translation", "assets", "code",
+    "store", "domain", "build", "exclusion", "ref_labels", "translation", "pages", "code",
     "kernel_directive", "run_directive", "panel", "diagram_directive", "gallery", "listings",
     "instructions", "downloads", "values", "excerpts", "headers", "outline", "search", "tabs",
     "highlighting", "watching", "unread",

@@ -20,6 +20,7 @@ from tiledoc.sphinx.code import captioned, code_block
 from tiledoc.sphinx.directive import Directive, flag, text
 from tiledoc.sphinx.domain import register, register_node
 from tiledoc.sphinx.highlighting import own_lexer
+from tiledoc.sphinx.pages import add_files_where_used
 from tiledoc.sphinx.watching import find_and_watch
 
 if TYPE_CHECKING:
@@ -179,13 +180,6 @@ def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
     raise nodes.SkipNode
 
 
-def _add_style(
-    app: Sphinx, page: str, template: str, context: object, doctree: nodes.document | None
-) -> None:
-    if doctree and doctree.next_node(kernel_diff):
-        app.add_css_file("tiledoc/diff.css")
-
-
 def setup(app: Sphinx) -> None:
     register(app, "kernel-excerpt", ExcerptDirective)
     register(app, "kernel-diff", DiffDirective)
@@ -193,4 +187,4 @@ def setup(app: Sphinx) -> None:
     app.connect("tiledoc-results", _verify)
     # This must run before the transforms that work on code blocks.
     app.connect("doctree-resolved", _fill, priority=400)
-    app.connect("html-page-context", _add_style)
+    add_files_where_used(app, "tiledoc-diff", "diff.css")

@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sphinx.util.osutil import relative_uri
-
 from tiledoc.diagram.figure import GENERATOR, HOST_SCRIPT, WIDTHS, Figure
 from tiledoc.sphinx import pages
 
@@ -27,22 +25,19 @@ def has_frames(builder: Builder) -> bool:
 
 def url(app: Sphinx, docname: str, name: str) -> str:
     """Return the address of a diagram's file, from a page."""
-    return relative_uri(app.builder.get_target_uri(docname), f"{FOLDER}/{name}.html")
+    return pages.url_of(app, docname, f"{FOLDER}/{name}.html")
 
 
 def frame_html(app: Sphinx, docname: str, name: str, figure: Figure, *, lazy: bool = False) -> str:
     """Write a diagram's frame, with its space reserved, and the links under it."""
     heights = zip(WIDTHS, figure.heights, strict=True)
-    return (
-        pages.templates()
-        .get_template("frame.html")
-        .render(
-            name=name,
-            url=url(app, docname, name),
-            title=figure.title.replace("`", ""),
-            reserved=";".join(f"--h{width}:{height}px" for width, height in heights),
-            loading="lazy" if lazy else "eager",
-        )
+    template = pages.templates().get_template("frame.html")
+    return template.render(
+        name=name,
+        url=url(app, docname, name),
+        title=figure.title.replace("`", ""),
+        reserved=";".join(f"--h{width}:{height}px" for width, height in heights),
+        loading="lazy" if lazy else "eager",
     )
 
 

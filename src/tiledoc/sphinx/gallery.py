@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from docutils import nodes
 from markupsafe import Markup
 
-from tiledoc.diagram.still import still
+from tiledoc.diagram.figure import still
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.phrases import gettext
 from tiledoc.model.source import digest

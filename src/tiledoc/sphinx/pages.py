@@ -1,4 +1,7 @@
-"""Helpers for the parts that add to a page as it is written."""
+"""Helpers for the parts that add to a page as it is written.
+
+tiledoc's styles and scripts are copied to ``_static/tiledoc/`` once a page needs any of them.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
+from weakref import WeakSet
 
 from docutils import nodes
 from sphinx.util.osutil import relative_uri
@@ -121,3 +125,34 @@ def add_files_where_used(app: Sphinx, css_class: str, *names: str) -> None:
                     app.add_js_file(f"tiledoc/{name}", loading_method="defer")
 
     app.connect("html-page-context", add)
+
+
+_FOLDER = "_static/tiledoc/"
+_copied: WeakSet[Sphinx] = WeakSet()
+
+
+def _copy(app: Sphinx) -> None:
+    for source in Path(__file__).with_name("static").glob("*.*"):
+        write(app, _FOLDER + source.name, source.read_bytes())
+    _copied.add(app)
+
+
+def _refresh(app: Sphinx) -> None:
+    """Bring an earlier build's copies up to date, as this one may write no page."""
+    if Path(app.outdir, _FOLDER, "tiledoc.css").exists():
+        _copy(app)
+
+
+def _copy_if_linked(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """Copy the files before the page is rendered, as Sphinx puts their checksums in its links."""
+    linked = [*app.registry.css_files, *app.registry.js_files]
+    if app not in _copied and any(str(name).startswith("tiledoc/") for name, _ in linked):
+        _copy(app)
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", _refresh)
+    add_files_where_used(app, "tiledoc|tdh", "tiledoc.css")
+    app.connect("html-page-context", _copy_if_linked, priority=900)

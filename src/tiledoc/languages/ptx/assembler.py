@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from cuda.bindings import nvjitlink
 
-from tiledoc.compile.ptx_entries import read_entries
-from tiledoc.compile.ptxas import assembler_errors
+from tiledoc.compile.ptx_entries import assembler_errors, read_entries
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.translation_unit import Unit
 from tiledoc.processes import child

@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 from pathlib import Path
 
-from tiledoc.languages.cuda.nvrtc import compile_generated, warm_up
+from tiledoc.languages.cuda.compiling import compile_generated
 from tiledoc.languages.python.module import Module
 from tiledoc.languages.tirx.lowering import lower
 from tiledoc.languages.tirx.plan import Host
@@ -33,4 +33,3 @@ def compile_unit(unit: Unit) -> Compiled:
 # Importing TVM installs a handler that prints a backtrace at a segmentation fault. That handler can
 # itself abort, and the warning would then name the wrong cause.
 signal.signal(signal.SIGSEGV, signal.SIG_DFL)
-warm_up()

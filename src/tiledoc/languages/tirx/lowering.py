@@ -22,8 +22,7 @@ from tvm_tirx.script import tirx as T
 from tvm_tirx.tirx.tile.dispatch import run_dispatch
 
 from tiledoc.languages.tirx import plan
-from tiledoc.languages.tirx.exceptions import FILE, definition_line, locate, summary
-from tiledoc.languages.tirx.origins import MARKER, origins
+from tiledoc.languages.tirx.origins import FILE, MARKER, definition_line, locate, origins, summary
 from tiledoc.model.binary import Problem
 
 _MODULE = "tirx_kernel"

@@ -1,20 +1,29 @@
-"""The process that compiles Triton for a ``:signature:``. It needs neither a GPU nor PyTorch."""
+"""The process that compiles Triton for a ``:signature:``. It needs neither a GPU nor PyTorch.
+
+It stands in for what a launch would find: a driver, and an argument of each type.
+With these, Triton's own code decides what to compile, so it honours annotations and decorators.
+"""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia.compiler import CUDAOptions
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.nvidia import hopper
 from triton.runtime import Autotuner, JITFunction, driver
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 from tiledoc.languages.python.compiling import checked
 from tiledoc.languages.python.module import Module
-from tiledoc.languages.triton import products, signatures, stand_ins
-from tiledoc.languages.triton.needed import needed_for
+from tiledoc.languages.triton import products, signatures
+from tiledoc.languages.triton.module_slice import needed_for
 from tiledoc.languages.triton.signatures import Signature
 from tiledoc.model.arch import capability
 from tiledoc.model.binary import Compiled, Problem
@@ -33,7 +42,7 @@ def compile_unit(unit: Unit) -> Compiled:
         return Compiled(carrier, problems)
     module: Module = carrier.host
     products.use_own_cache()
-    driver.set_active(stand_ins.Driver(GPUTarget("cuda", capability(unit.target), 32)))
+    driver.set_active(Driver(GPUTarget("cuda", capability(unit.target), 32)))
     try:
         asked = signatures.parse(unit.kernel.setting("signature"))
         compiled = [_compile(module, signature) for signature in asked]
@@ -102,7 +111,7 @@ def _function(module: Module, signature: Signature, *, tuners: bool) -> tuple[An
     while not tuners and not isinstance(function, JITFunction):
         if (function := getattr(function, "fn", None)) is None:
             raise InputError(f"{signature.function} is not a @triton.jit or @gluon.jit function")
-    return function, stand_ins.NAMES | names
+    return function, NAMES | names
 
 
 def _configuration(module: Module, signature: Signature, given: dict[str, Any]) -> dict[str, Any]:
@@ -128,3 +137,66 @@ def _problem(error: BaseException, module: Module) -> Problem:
     # Triton ends an error of ptxas with a command line whose files are gone.
     message = message.partition("Repro command:")[0]
     return Problem(message.strip()[:_MAX_CHARACTERS], line)
+
+
+#: Triton gives an integer the first of i32, i64 and u64 that can hold it.
+_AT_LEAST = {"i64": 1 << 32, "u64": 1 << 63}
+
+
+@dataclass
+class Driver:
+    """Tells Triton, and any code that asks, the target that the page states."""
+
+    target: Any
+
+    def get_current_target(self) -> Any:
+        return self.target
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, device: int) -> int:
+        return 0
+
+    def __getattr__(self, name: str) -> Any:
+        raise RuntimeError(f"the function depends on driver.{name}, which needs a GPU")
+
+
+@dataclass
+class _Tensor:
+    dtype: Any
+    address: int = 0
+
+    def data_ptr(self) -> int:
+        return self.address
+
+
+def _value(kind: str) -> Any:
+    """Make a value of a type such as ``*fp32`` or ``i32:16``."""
+    name, _, divisor = kind.partition(":")
+    if name.startswith("*"):
+        # Allocations are aligned, so a launch finds that 16 divides nearly every pointer.
+        return _Tensor(tl.str_to_ty(name[1:], None), 8 if divisor == "1" else 0)
+    if name in ("i1", "u1"):
+        return True
+    if name.startswith(("fp", "bf")):
+        return 0.5
+    # The number must not be 1, which Triton would make a constant.
+    return _AT_LEAST.get(name, 0) + (16 if divisor == "16" else 3)
+
+
+def _descriptor(element: str, box: list[int], layout: Any = None) -> Any:
+    tensor = _value(f"*{element}"), box, [*(16 for _ in box[1:]), 1], box
+    if layout is None:
+        return TensorDescriptor(*tensor)
+    return hopper.TensorDescriptor(*tensor, getattr(layout, "value", layout))
+
+
+#: The names that every signature can use, beside those of its module.
+NAMES = {
+    "tl": tl,
+    "gl": gl,
+    "NVMMASharedLayout": gl.NVMMASharedLayout,
+    "tiledoc_value": _value,
+    "tiledoc_descriptor": _descriptor,
+}

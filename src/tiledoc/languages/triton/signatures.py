@@ -34,7 +34,7 @@ class Signature(NamedTuple):
         return f"{self.function}({', '.join(parts)})"
 
     def arguments(self) -> dict[str, str]:
-        """Return an expression for each argument. `stand_ins` has the functions that they call."""
+        """Return an expression for each argument. `compiling` has the functions that they call."""
         return {name: _as_python(kind) for name, kind in self.types.items()} | self.values
 
 

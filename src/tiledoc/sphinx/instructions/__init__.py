@@ -1,29 +1,28 @@
-"""The instruction reference: its entries, their uses, and the ``ptx`` role."""
+"""The instruction reference: the ``instruction`` directive, and all that is built on it."""
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
-from tiledoc.sphinx.domain import register, register_domain, register_role
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.util.nodes import make_id
+
+from tiledoc.model.diagnostics import InputError
+from tiledoc.sphinx.directive import Directive
+from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.instructions import domain
 from tiledoc.sphinx.instructions.domain import (
-    PtxDomain,
-    PtxRole,
+    Entry,
     entries_digest,
-    index_entries,
     instruction_url,
-    unlist_excluded,
-)
-from tiledoc.sphinx.instructions.entry import InstructionDirective
-from tiledoc.sphinx.instructions.links import (
-    choose_lexer,
-    link_blocks,
     link_mnemonics,
-    note_blocks,
-    note_linking_pages,
 )
-from tiledoc.sphinx.instructions.targets import check_forms, fill_tables
+from tiledoc.sphinx.instructions.targets import Forms, check_forms, fill_tables
 from tiledoc.sphinx.instructions.usage import add_lists, find_uses
 from tiledoc.sphinx.pages import add_files_where_used
+from tiledoc.sphinx.store import collect
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -31,21 +30,51 @@ if TYPE_CHECKING:
 __all__ = ["entries_digest", "instruction_url", "link_mnemonics", "setup"]
 
 
+class InstructionDirective(Directive):
+    options_known = {"summary": lambda text: " ".join(text.split())}  # noqa: RUF012
+
+    def build(self) -> list[nodes.Node]:
+        from tiledoc.ptx.forms import parse_forms
+
+        names = self._names()
+        summary = self.options.get("summary", "")
+        anchor = make_id(self.env, self.state.document, "ptx", names[0].replace("::", "-"))
+        entry = nodes.container(classes=["tiledoc-instruction"])
+        # Right under a heading, links lead to the heading.
+        section = self.state.parent if hasattr(self.state, "parent") else None
+        holder = section if isinstance(section, nodes.section) and len(section) == 1 else entry
+        holder["ids"].append(anchor)
+        entry["tiledoc_entry"] = (self.env.docname, anchor)
+        self.state.document.ids[anchor] = holder
+        for name in names:
+            collect(self.env, Entry(name, self.env.docname, anchor, summary, self.location))
+        if summary:
+            entry += nodes.paragraph(text=summary)
+        if any(line.strip() for line in self.content):
+            body = self.body()
+            forms = parse_forms(body)
+            collect(self.env, Forms(forms))
+            entry += nodes.literal_block(
+                body.text, body.text, language="ptx", classes=["tiledoc-forms"]
+            )
+            entry["tiledoc_forms"] = [(form.mnemonic, form.statement, form.code) for form in forms]
+        index = [("single", f"{name} (PTX instruction)", anchor, "", None) for name in names]
+        return [addnodes.index(entries=index), entry]
+
+    def _names(self) -> list[str]:
+        names = " ".join(self.arguments).lower().replace(",", " ").split()
+        for name in names or [""]:
+            if not re.fullmatch(r"[a-z]\w*((\.|::)\w+)*", name, re.ASCII):
+                raise InputError(f'expected an opcode such as cp.async, not "{name}"')
+        return list(dict.fromkeys(names))
+
+
 def setup(app: Sphinx) -> None:
     app.add_config_value("tiledoc_keep_targets", False, "", bool)
-    register_domain(app, PtxDomain)
     register(app, "instruction", InstructionDirective)
-    register_role(app, "ptx", PtxRole())
-    # This must run before the handlers that link to entries.
-    app.connect("tiledoc-results", index_entries, priority=100)
-    app.connect("write-started", unlist_excluded)
+    domain.setup(app)
     app.connect("tiledoc-results", check_forms)
     app.connect("doctree-resolved", fill_tables)
     app.connect("tiledoc-results", find_uses)
     app.connect("doctree-resolved", add_lists)
-    app.connect("doctree-read", note_blocks)
-    app.connect("tiledoc-results", note_linking_pages)
-    app.connect("doctree-resolved", choose_lexer)
-    app.connect("html-page-context", link_blocks, priority=400)
-    add_files_where_used(app, "tiledoc-mnemonic", "mnemonics.css")
     add_files_where_used(app, "tiledoc-instruction", "instructions.css")

@@ -1,8 +1,11 @@
-"""Finds the entry for a mnemonic: for the ``ptx`` role, listings, search and ``objects.inv``."""
+"""Links a mnemonic to its entry: from the ``ptx`` role, from PTX and from ``objects.inv``."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterator
+from functools import cache
+from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from docutils import nodes
@@ -13,8 +16,11 @@ from sphinx.util.nodes import make_refnode
 from tiledoc.model.diagnostics import Diagnostic, Location, suggest
 from tiledoc.model.source import digest
 from tiledoc.sphinx import pages
-from tiledoc.sphinx.domain import domain_name
+from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.code import kernel_code
+from tiledoc.sphinx.domain import domain_name, register_domain, register_role
 from tiledoc.sphinx.exclusion import is_published, published
+from tiledoc.sphinx.highlighting import own_lexer, site_has_lexer
 from tiledoc.sphinx.store import collect, collected, warn
 
 if TYPE_CHECKING:
@@ -179,3 +185,75 @@ def instruction_url(app: Sphinx, docname: str, mnemonic: str) -> str | None:
 def entries_digest(env: BuildEnvironment) -> str:
     """Return a digest that changes whenever a link to an entry may change."""
     return digest(*(" ".join(e[:4]) for e in _domain(env).entries.values()))
+
+
+_BLOCK = re.compile(r'<div class="(?!tiledoc-forms)[^"]*\bhighlight-ptx\b.*?</div>', re.DOTALL)
+_FORMS = re.compile(r'<div class="tiledoc-forms\b.*?</div>', re.DOTALL)
+#: How Pygments writes `tiledoc.listings.lexers.MNEMONIC`.
+_MNEMONIC = re.compile(r'<span class="k">([\w.:]+)</span>')
+
+
+class HasPtx:
+    """Marks a page that has a block of PTX."""
+
+
+def link_mnemonics(app: Sphinx, docname: str, html: str) -> str:
+    @cache
+    def link(mnemonic: str) -> str:
+        span = f'<span class="k">{mnemonic}</span>'
+        url = instruction_url(app, docname, mnemonic)
+        return f'<a class="tiledoc-mnemonic" href="{escape(url)}">{span}</a>' if url else span
+
+    return _MNEMONIC.sub(lambda match: link(match[1]), html)
+
+
+def _ptx_blocks(doctree: nodes.document) -> Iterator[nodes.literal_block]:
+    names = ("ptx", own_lexer("ptx"))
+    return (
+        block for block in doctree.findall(nodes.literal_block) if block.get("language") in names
+    )
+
+
+def choose_lexer(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """A site with an instruction reference needs our lexer to find the mnemonics that it links."""
+    linking = entries_of(app.env) and not site_has_lexer("ptx")
+    for block in _ptx_blocks(doctree):
+        if (linking or block["language"] != "ptx") and not isinstance(block, kernel_code):
+            block["language"] = own_lexer("ptx")
+            block["classes"].append("highlight-ptx")
+
+
+def note_blocks(app: Sphinx, doctree: nodes.document) -> None:
+    if any(_ptx_blocks(doctree)):
+        collect(app.env, HasPtx())
+
+
+def note_linking_pages(app: Sphinx, results: Results) -> None:
+    """Have the pages that link to entries rewritten when one is added, moved or removed."""
+    entries = entries_digest(app.env)
+    for page in {page for kind in (HasPtx, Mention) for page, _ in collected(app.env, kind)}:
+        depends(app, page, entries)
+
+
+def _with_breaks(html: str) -> str:
+    """Lets a mnemonic that is too long for its line wrap between two modifiers."""
+    return _MNEMONIC.sub(lambda match: match[0].replace(".", "<wbr>."), html)
+
+
+def link_blocks(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    if "highlight-ptx" in context.get("body", ""):
+        context["body"] = _FORMS.sub(lambda m: _with_breaks(m[0]), context["body"])
+        context["body"] = _BLOCK.sub(lambda m: link_mnemonics(app, page, m[0]), context["body"])
+
+
+def setup(app: Sphinx) -> None:
+    register_domain(app, PtxDomain)
+    register_role(app, "ptx", PtxRole())
+    # This must run before the handlers that link to entries.
+    app.connect("tiledoc-results", index_entries, priority=100)
+    app.connect("tiledoc-results", note_linking_pages)
+    app.connect("write-started", unlist_excluded)
+    app.connect("doctree-read", note_blocks)
+    app.connect("doctree-resolved", choose_lexer)
+    app.connect("html-page-context", link_blocks, priority=400)
+    pages.add_files_where_used(app, "tiledoc-mnemonic", "mnemonics.css")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.access import picture
-from tiledoc.diagram.kinds.access.chosen_requests import Access, Selection, select
+from tiledoc.diagram.kinds.access.selection import Access, Selection, select
 from tiledoc.diagram.kinds.access.spec import AccessSpec
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import inner_width, lines

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
-from tiledoc.diagram.kinds.chart import plot
+from tiledoc.diagram.kinds.chart import axes
 from tiledoc.diagram.kinds.chart.axes import arrange
 from tiledoc.diagram.kinds.chart.readings import Reading, Readings, Unit, read
 from tiledoc.diagram.kinds.chart.spec import ChartSpec
@@ -92,7 +92,7 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
 
     def height(width: int) -> float:
         wide = width >= 560
-        content = len(points) * (30 if wide else 43) if spec.type == "bars" else plot.HEIGHT + 30
+        content = len(points) * (30 if wide else 43) if spec.type == "bars" else axes.HEIGHT + 30
         keys = len(rules) + len(series) - 1
         if spec.type == "roofline" and not wide:
             keys += len(points)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from tiledoc.diagram import strides
 from tiledoc.diagram.kinds import Drawing
-from tiledoc.diagram.kinds.layout.elements import fill
-from tiledoc.diagram.kinds.layout.grid import Picture
+from tiledoc.diagram.kinds.layout.grid import Picture, fill
 from tiledoc.diagram.kinds.layout.spec import LayoutSpec
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import inner_width, lines, pack, rows_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
-from tiledoc.diagram.kinds.timeline import editing, stamps
+from tiledoc.diagram.kinds.timeline import stamps
 from tiledoc.diagram.kinds.timeline.spec import TimelineSpec, Trace
 from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, inner_width, lines, round_step
@@ -83,15 +83,15 @@ def _read(spec: TimelineSpec, trace: Trace, provenance: Provenance) -> Traced | 
         message = f"tracks: expected a name for each of {len(tracks)} rows, not {len(trace.tracks)}"
         raise InputError(message, trace.at("tracks"))
     names = trace.tracks or [f"warp {number}" for number in range(len(tracks))]
-    stamped, shown = tracks, editing.choose(spec, trace, list(zip(names, tracks, strict=True)))
+    stamped, shown = tracks, stamps.choose(spec, trace, list(zip(names, tracks, strict=True)))
     tracks = [track for _, track in shown]
     cycles = max(span.start + span.cycles for track in tracks for span in track.spans)
     summary = f"{cycles:,} cycles"
-    units = editing.units(spec, tracks, cycles)
+    units = stamps.units(spec, tracks, cycles)
     if spec.unit:
         summary = f"{counted(len(units), spec.unit.name)} in {summary}"
         summary += f", {cycles / len(units):,.0f} each" if len(units) > 1 else ""
-    shown = [(name, editing.rename(spec, trace, track)) for name, track in shown]
+    shown = [(name, stamps.rename(spec, trace, track)) for name, track in shown]
     tracks = [track for _, track in shown]
     if spec.waits:
         total = sum(span.cycles for track in tracks for span in track.spans)

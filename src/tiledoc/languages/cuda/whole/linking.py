@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tiledoc.compile.ptxas import MAX_PROBLEMS
+from tiledoc.compile.ptx_entries import MAX_PROBLEMS
 from tiledoc.languages.cuda.whole import toolkit
 from tiledoc.model.binary import Problem
 from tiledoc.model.kernel import Kernel

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from tiledoc.compile.ptx_entries import read_entries, with_names
-from tiledoc.compile.ptxas import assembler_errors
+from tiledoc.compile.ptx_entries import assembler_errors, read_entries, with_names
 from tiledoc.languages.cuda import logs, sandbox
 from tiledoc.languages.cuda.whole import linking, toolkit
 from tiledoc.languages.cuda.whole.definitions import definitions

@@ -1,4 +1,4 @@
-"""Checks a diagram's height, theme and overflow in a browser, embedded as a site embeds it."""
+"""Opens a diagram in a browser, to make a picture of it or to check that it embeds well."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiledoc.diagram.figure import HOST_SCRIPT
+from tiledoc.diagram.figure import GENERATOR, HOST_SCRIPT, still
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.packages import how_to_install
 
@@ -99,3 +99,30 @@ def _theme(page: Page, frame: Frame) -> Iterator[str]:
         looks.append(look)
     if looks[0] == looks[1]:
         yield "its colours are the same in light and dark"
+
+
+#: A PNG has this many pixels for each CSS pixel, so that it stays sharp on dense screens.
+DENSITY = 2
+
+
+def picture(browser: Browser, html: str, ending: str, theme: str, width: int) -> bytes:
+    """The diagram as it opens, without its controls. ``ending`` is ``.png`` or ``.svg``."""
+    if GENERATOR not in html:
+        raise InputError("this is not a diagram; take a file from a built site's _diagrams folder")
+    with browser.new_context(
+        viewport={"width": width, "height": 600},
+        device_scale_factor=DENSITY,
+        color_scheme="dark" if theme == "dark" else "light",
+        reduced_motion="reduce",
+        offline=True,
+    ) as context:
+        page = context.new_page()
+        page.set_content(still(html, "picture"))
+        # A page that a browser saved remembers the theme that it had.
+        page.evaluate("Object.assign(document.documentElement, {className: ''}).dataset.theme = ''")
+        main = page.locator("main")
+        if ending == ".png":
+            return main.screenshot(omit_background=True)
+        if not page.locator("main.chart").count():
+            raise InputError("only a chart can be written as SVG; write this diagram as PNG")
+        return str(main.evaluate((_HERE / "svg.js").read_text("utf-8"))).encode()
