@@ -9,6 +9,11 @@ from triton.experimental.gluon.nvidia.hopper import TensorDescriptor
 SWIZZLED = gl.NVMMASharedLayout(swizzle_byte_width=128, element_bitwidth=16)
 SUM = gl.constexpr(gl.NVMMADistributedLayout([3, 0], [8, 1], instr_shape=[16, 128, 16]))
 
+# Triton renamed these three after version 3.6.
+barrier = getattr(gl, "barrier", None) or gl.thread_barrier
+tma_load = getattr(tma, "async_load", None) or tma.async_copy_global_to_shared
+tma_store = getattr(tma, "async_store", None) or tma.async_copy_shared_to_global
+
 
 @gluon.jit
 def matmul_kernel(a, b, c):
@@ -22,17 +27,17 @@ def matmul_kernel(a, b, c):
     for step in range(gl.cdiv(a.shape[1], 64)):
         # TMA fills what lies outside the matrix with zeros, and counts those bytes too.
         mbarrier.expect(landed, a.block_type.nbytes + b.block_type.nbytes)
-        tma.async_copy_global_to_shared(a, [top, 64 * step], landed, a_slice)
-        tma.async_copy_global_to_shared(b, [left, 64 * step], landed, b_slice)
+        tma_load(a, [top, 64 * step], landed, a_slice)
+        tma_load(b, [left, 64 * step], landed, b_slice)
         mbarrier.wait(landed, phase=step % 2)
         total = hopper.warpgroup_mma(a_slice, b_slice.permute([1, 0]), total, is_async=True)
         total = hopper.warpgroup_mma_wait(0, deps=[total])
-        gl.thread_barrier()  # Both warpgroups have read the slice, so the next may replace it.
+        barrier()  # Both warpgroups have read the slice, so the next may replace it.
     mbarrier.invalidate(landed)
 
     result = gl.allocate_shared_memory(gl.bfloat16, [128, 128], c.layout, total.to(gl.bfloat16))
     hopper.fence_async_shared()  # TMA is about to read what threads wrote.
-    tma.async_copy_shared_to_global(c, [top, left], result)
+    tma_store(c, [top, left], result)
     tma.store_wait(0)
 
 

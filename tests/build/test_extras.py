@@ -40,12 +40,11 @@ PROGRAMS = {
     "gpu": "import cupy, ml_dtypes, cupti.cupti",
     "gpu-cu12": "import cupy, ml_dtypes, cupti.cupti",
     "torch": "import torch",
-    "tirx": """
+    "tirx": f"""
 from pathlib import Path
 from support.batch import kernel
-from support.project import REPOSITORY
 from tiledoc.compile.compiler import Compiler
-text = (REPOSITORY / "kernels/languages/matmul_tirx.py").read_text()
+text = Path("{REPOSITORY}/kernels/languages/matmul_tirx.py").read_text()
 [(binary, problems)] = Compiler(Path()).compile([(kernel("k", text, language="tirx"), "sm_80")])
 assert binary.cubin, problems
 """,
