@@ -9,9 +9,6 @@ points:
   - {label: 4. Pipeline, run: gemm-pipelined, bench: ours 4096}
   - {label: 5. TMA and wgmma, run: gemm-warpgroups, bench: ours 4096}
   - {label: 6. Producer and consumers, run: gemm-specialised, bench: ours 4096}
-  - {label: "7. Persistent, no overlap", run: gemm-final, bench: no overlap 4096}
   - {label: 7. Persistent, run: gemm-final, bench: ours 4096}
 versus: cuBLAS
-note: >-
-  Step 1 is float32; the others, and cuBLAS, are bfloat16. Step 7 overlaps the end of its previous
-  launch, which the row above it does not.
+note: Step 1 is float32; the others, and cuBLAS, are bfloat16.

@@ -74,17 +74,19 @@ def verify(prepare: Prepare, dtype: str = "bfloat16", label: str = "") -> None:
 
 
 def _milliseconds(launch: Call) -> float:
-    """For ranking cuBLAS's algorithms. The calls queue up first, or Python's pace would decide."""
+    """For ranking cuBLAS's algorithms. As in the race, the calls queue up first and L2 is cold."""
     time.sleep(BURST["rest"])
-    start, stop = cp.cuda.Event(), cp.cuda.Event()
+    pairs = [(cp.cuda.Event(), cp.cuda.Event()) for _ in range(10)]
+    flush = cp.empty(2 * cp.cuda.Device().attributes["L2CacheSize"], "uint8")
     launch()
     _HOLD((1,), (1,), ())
-    start.record()
-    for _ in range(20):
+    for start, stop in pairs:
+        flush.fill(0)
+        start.record()
         launch()
-    stop.record()
-    stop.synchronize()
-    return float(cp.cuda.get_elapsed_time(start, stop))
+        stop.record()
+    cp.cuda.Device().synchronize()
+    return sum(float(cp.cuda.get_elapsed_time(*pair)) for pair in pairs)
 
 
 def _fastest_cublas(a: Any, b: Any, c: Any) -> Call:
@@ -106,7 +108,7 @@ def race(
     dtype: str = "bfloat16",
     label: str = "",
     rival: tuple[str, Prepare] | None = None,
-    pace: dict[str, float] = SUSTAINED,
+    pace: dict[str, Any] | None = None,
 ) -> None:
     """Check a kernel at one shape, then time it in alternation with cuBLAS, or with a rival."""
     m, n, k = (shape,) * 3 if isinstance(shape, int) else shape
@@ -117,9 +119,10 @@ def race(
         return
     launch, operands = checked(prepare, m, n, k, dtype, label)
     if rival:
-        baseline, pace = (rival[0], rival[1](*operands)), BURST
+        baseline = rival[0], rival[1](*operands)
     else:
         baseline = f"cuBLAS, beside {label}" if label else f"cuBLAS {name}", _cublas(m, n, k)
+    pace = pace or (BURST if rival else SUSTAINED)
     bench(label or f"ours {name}", launch, 2 * m * n * k, baseline=baseline, **pace)
 
 
