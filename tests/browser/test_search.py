@@ -44,7 +44,9 @@ def test_the_guide_comes_first_and_then_the_entry(page, query, guide, entry):
 
 
 def test_every_instruction_finds_its_entry(page):
-    for name, entry in page.evaluate("TILEDOC_SECTIONS.entries").items():
+    entries = page.evaluate("TILEDOC_SECTIONS.entries")
+    assert "ldmatrix" in entries
+    for name, entry in entries.items():
         assert "{page}#{anchor}".format(**entry) in page.evaluate(RESULTS, name)[:2], name
 
 

@@ -62,7 +62,9 @@ def test_a_wrong_formula_is_caught_by_the_gpu(name, old, new, first):
 
 @pytest.mark.parametrize("name", ["banks_transpose", "banks_tma_swizzles"])
 def test_computed_passes_predict_the_recorded_cycles(name):
-    for _, *cases in draw_recorded(name).table[1:]:
+    _, *rows = draw_recorded(name).table
+    assert rows
+    for _, *cases in rows:
         for case in cases:
             passes, cycles = map(float, re.findall(r"[\d.]+", case))
             assert passes <= cycles < passes + 0.5

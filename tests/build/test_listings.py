@@ -42,7 +42,9 @@ def test_generated_lines_lead_back_to_the_kernel(listings, name, text, origins):
 
 def test_listings_hold_no_bookkeeping_and_no_paths(listings):
     project, built = listings
-    for path in (built.out / "_listings/guide/page").iterdir():
+    paths = list((built.out / "_listings/guide/page").iterdir())
+    assert len(paths) == 6
+    for path in paths:
         text = "\n".join(line for line, _ in lines(built, path.stem))
         assert not re.search(r"\.loc\b|\.file|\.section|## File|NOP;\Z", text)
         assert str(project.path) not in text

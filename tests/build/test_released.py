@@ -30,7 +30,9 @@ def test_format_1_records_stay_current_and_are_not_rewritten(frozen):
 def test_format_1_records_are_shown_whole(frozen):
     _, built = frozen
     page = built.html("index")
-    for path in (RELEASED / "format1/records").glob("*/*.json"):
+    paths = list((RELEASED / "format1/records").glob("*/*.json"))
+    assert len(paths) == 6
+    for path in paths:
         record = json.loads(path.read_bytes())
         assert record["format"] == 1
         assert all(bench["label"] in page for bench in record["benches"])

@@ -65,10 +65,24 @@ if not (folder / 'tried').exists():
     (folder / 'tried').touch()
 if (folder / 'held').exists():
     raise MemoryError('out of memory')"""
-    always = "raise MemoryError('out of memory')"
-    records = execute({"holds": start + holds, "needs": start + needs, "always": always}, "0")
+    records = execute({"holds": start + holds, "needs": start + needs}, "0")
     assert (tmp_path / "tried").exists() and records["needs"].failure is None
-    assert "out of memory" in records["always"].failure.message
+
+
+def test_only_a_lack_of_memory_earns_a_second_try_and_none_earns_a_third(tmp_path):
+    failures = {
+        "cupy": "raise MemoryError('Out of memory allocating 512 bytes')",
+        "runtime": "raise RuntimeError('cudaErrorMemoryAllocation')",
+        "cublas": "raise RuntimeError('CUBLAS_STATUS_ALLOC_FAILED')",
+        "other": "raise RuntimeError('no such file')",
+        "check": "check(1, 2, label='out of memory')",
+    }
+    start = "with open({!r}, 'a') as tries:\n    tries.write('x')\n"
+    scripts = {name: start.format(str(tmp_path / name)) + line for name, line in failures.items()}
+    records = execute(scripts, "0")
+    assert [len((tmp_path / name).read_text()) for name in failures] == [2, 2, 2, 1, 1]
+    assert {record.state for record in records.values()} == {"failed"}
+    assert "Out of memory" in records["cupy"].failure.message
 
 
 def test_large_tasks_and_outcomes_can_cross_without_blocking():
