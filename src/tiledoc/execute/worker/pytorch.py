@@ -7,6 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from tiledoc import patches
 from tiledoc.execute.worker.dlpack import library_of
 from tiledoc.execute.worker.on_import import on_import
 from tiledoc.execute.worker.state import sanitizing
@@ -40,13 +41,11 @@ def as_tensor(array: Any, dtype: Any) -> Any:
 
 def measure(entry: Check, actual: Any, expected: Any, rtol: Any, atol: Any) -> None:
     """Add the error to a check that two tensors have passed, without copying them to the host."""
-    from torch.testing._comparison import default_tolerances
-
     torch = sys.modules["torch"]
     if actual.layout != torch.strided or actual.is_quantized or actual.shape != expected.shape:
         return
     if rtol is None:
-        rtol, atol = default_tolerances(actual, expected)
+        rtol, atol = patches.torch_tolerances(actual, expected)
     entry.shape, entry.dtype = list(actual.shape), dtype_name(actual.dtype)
     entry.rtol, entry.atol, entry.share = float(rtol), float(atol), 0.0
     wide = torch.complex128 if actual.is_complex() or expected.is_complex() else torch.float64

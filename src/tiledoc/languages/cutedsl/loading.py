@@ -10,6 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from tiledoc import patches
 from tiledoc.compile.cubin import entries_of
 from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.names import Function
@@ -39,16 +40,14 @@ def _listen() -> None:
         "CUTE_DSL_LINEINFO": "1",
     }
     Path(".cutedsl").mkdir(exist_ok=True)
-    import cutlass.testing
-    from cutlass.base_dsl.compiler import CompileOptions
-    from cutlass.cutlass_dsl.cutlass import CutlassBaseDSL, KernelLauncher
+    import cutlass
 
     record_version("CuTe DSL", cutlass.__version__)
-    running.wrap(CompileOptions, "apply_envar_settings", _keeping_code)
-    running.wrap(KernelLauncher, "launch", _tracing)
-    running.wrap(CutlassBaseDSL, "compile_and_cache", _compiling)
-    running.wrap(cutlass.testing, "benchmark", launches.as_timer)
-    running.wrap(cutlass.testing, "_benchmark_for_autotune", launches.as_trial)
+    patches.wrap("cutlass.base_dsl.compiler:CompileOptions.apply_envar_settings", _keeping_code)
+    patches.wrap("cutlass.cutlass_dsl.cutlass:KernelLauncher.launch", _tracing)
+    patches.wrap("cutlass.cutlass_dsl.cutlass:CutlassBaseDSL.compile_and_cache", _compiling)
+    patches.wrap("cutlass.testing:benchmark", launches.as_timer)
+    patches.wrap("cutlass.testing:_benchmark_for_autotune", launches.as_trial)
     state.explainers.append(_explain)
 
 
@@ -106,8 +105,9 @@ def _constants(given: list[tuple[str, Any]]) -> list[str]:
 
 @cache
 def _listen_to_calls(kind: Any) -> None:
-    running.wrap(kind, "__call__", _calling)
-    running.wrap(kind, "run_compiled_program", _calling_directly)
+    base = "cutlass.base_dsl.jit_executor:JitCompiledFunction"
+    patches.wrap(f"{base}.__call__", _calling, kind)
+    patches.wrap(f"{base}.run_compiled_program", _calling_directly, kind)
 
 
 def _calling(original: Callable[..., Any], compiled: Any, /, *args: Any, **kwargs: Any) -> Any:

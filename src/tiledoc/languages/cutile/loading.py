@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tiledoc import patches
 from tiledoc.compile.cubin import entries_of
 from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.names import Function
@@ -39,14 +40,12 @@ def _listen() -> None:
     os.environ["CUDA_TILE_CACHE_DIR"] = "off"
     os.environ["CUDA_TILE_TEMP_DIR"] = str(Path(".cutile").absolute())
     import cuda.tile as ct
-    import cuda.tile._compile
-    import cuda.tile.tune
 
     record_version("cuTile", ct.__version__)
-    running.wrap(cuda.tile._compile, "_find_compiler_bin", _with_its_own_tools)
-    running.wrap(ct.kernel, "_compile", _compiling)
-    running.wrap(ct, "launch", _launching)
-    running.wrap(cuda.tile.tune, "exhaustive_search", _tuning)
+    patches.wrap("cuda.tile._compile:_find_compiler_bin", _with_its_own_tools)
+    patches.wrap("cuda.tile:kernel._compile", _compiling)
+    patches.wrap("cuda.tile:launch", _launching)
+    patches.wrap("cuda.tile.tune:exhaustive_search", _tuning)
     state.explainers.append(_explain)
 
 
@@ -67,7 +66,7 @@ def _compiling(original: Callable[..., Any], kernel: Any, signature: Any, *args:
 
     assert state.job
     result = original(kernel, signature, *args)
-    function, cubin = kernel._pyfunc, bytes(result[0])
+    function, cubin = patches.cutile_function(kernel), bytes(result[0])
     given = zip(inspect.signature(function).parameters, signature.parameters, strict=False)
     constants = [f"{n}={brief(p.value)}" for n, p in given if hasattr(p, "value")]
     entries = tuple(entry._replace(name=function.__name__) for entry in entries_of(cubin))
@@ -80,9 +79,9 @@ def _compiling(original: Callable[..., Any], kernel: Any, signature: Any, *args:
 def _launching(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     result = original(*args, **kwargs)
     *_, kernel, given = args
-    program = _program(kernel)
-    program.tuned = _chosen.get(kernel._pyfunc, {})
-    parameters = kernel._pyfunc.__code__.co_varnames
+    program, function = _program(kernel), patches.cutile_function(kernel)
+    program.tuned = _chosen.get(function, {})
+    parameters = function.__code__.co_varnames
     program.called(lambda: [describe(*pair) for pair in zip(parameters, given, strict=False)])
     return result
 
@@ -92,13 +91,13 @@ def _tuning(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     kernel = inspect.signature(original).bind(*args, **kwargs).arguments["kernel"]
     best = result.best.config
     fields = best if isinstance(best, dict) else getattr(best, "__dict__", {"config": best})
-    if hasattr(kernel, "_pyfunc"):
-        _chosen[kernel._pyfunc] = {str(n): brief(value) for n, value in fields.items()}
+    if function := patches.cutile_function(kernel):
+        _chosen[function] = {str(n): brief(value) for n, value in fields.items()}
     return result
 
 
 def _explain(error: BaseException, failure: Failure) -> None:
-    from cuda.tile._exception import TileError
+    from cuda.tile import TileError
 
     if isinstance(error, TileError):
         failure.kind, place = "compile-error", vars(error)["loc"]

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tiledoc import patches
 from tiledoc.execute.worker.names import Function
 from tiledoc.languages.python import launches, running
 from tiledoc.languages.python.module import Module
@@ -47,9 +48,8 @@ def names(binary: Binary, module: Module, planned: Sequence[Function]) -> list[F
 @cache
 def _prepare(tvm_tirx: Any) -> None:
     _find_headers()
-    # TVM's manual writes this name, which the pinned release has only under `tvm_tirx.tirx`.
-    vars(tvm_tirx).setdefault("compile", tvm_tirx.tirx.compile)
-    running.wrap(tvm_tirx.tirx.Function, "__call__", _calling)
+    patches.add_tirx_compile(tvm_tirx)
+    patches.wrap("tvm_tirx.tirx:Function.__call__", _calling)
 
 
 def _calling(original: Callable[..., Any], function: Any, /, *args: Any, **kwargs: Any) -> Any:
