@@ -48,8 +48,8 @@ def copy(width, to, source, on="1", cache="ca", size=""):
     return f'COPY("cp.async.{cache}.shared.global [%0], [%1], {width}{size}", {to}, {source}, {on})'
 
 
-def atomic(space, byte):
-    return _access(f"atom.{space}.exch.b32 %0, [%4], %0", space, byte, "1")
+def atomic(space, byte, on="1"):
+    return _access(f"atom.{space}.exch.b32 %0, [%4], %0", space, byte, on)
 
 
 PATTERNS = {

@@ -1,13 +1,15 @@
 """What each kind makes of a spec. The records here are made in memory, for a "Test GPU"."""
 
+import json
 import re
 from dataclasses import replace
 
 import pytest
+from support import wavefronts
 from support.figures import bench, draw, emitted, problems, record, stamps
 
 from tiledoc.diagram.formula import evaluate
-from tiledoc.diagram.kinds.banks.conflicts import offsets
+from tiledoc.diagram.kinds.banks.conflicts import Reads, cost, offsets
 from tiledoc.diagram.kinds.banks.spec import BanksSpec, Layout
 from tiledoc.project.results import Status
 
@@ -187,6 +189,25 @@ accesses:
         ("odd", "1 wavefront", "misaligned", "misaligned"),
         ("XOR", "1 wavefront", "misaligned", "4 wavefronts"),
     )
+
+
+def test_a_wide_broadcast_takes_fewer_wavefronts_unless_it_is_an_ldmatrix():
+    names = {"double": 8, "float4": 16, "ldmatrix": 16}
+    accesses = ", ".join(f"{{name: {name}, row: 0, bytes: {size}}}" for name, size in names.items())
+    figure = draw(f"{BANKS}layouts: [none]\naccesses: [{accesses}]")
+    assert figure.table[1] == ("none", "1 wavefront", "2 wavefronts", "4 wavefronts")
+
+
+@pytest.mark.parametrize("form", wavefronts.FORMS)
+def test_traces_and_banks_figures_count_the_wavefronts_that_an_h100_did(form):
+    table = json.loads(wavefronts.TABLE.read_text())
+    wavefronts.assert_agreement(form, table)
+    operation, width, lanes, _ = wavefronts.FORMS[form]
+    # A banks figure shows only reads, in which every lane takes part.
+    spec = BanksSpec.model_construct(shape=[1, 8192], element_bytes=1)
+    for addresses, (counted, _) in zip(wavefronts.requests(form), table[form], strict=True):
+        if "load" in operation and lanes == 32 and None not in addresses:
+            assert cost(spec, range(8192), Reads(addresses, width, operation)).passes == counted
 
 
 def test_a_timeline_adds_up_its_phases_and_states_its_overhead():

@@ -1,6 +1,7 @@
 """What one warp's request costs: sectors of global memory, or wavefronts of shared memory.
 
-The rules are those by which Nsight Compute counts on an H100. A GPU test compares the two.
+This is the one model of banks, which traces and banks figures share. Its rules are those by which
+Nsight Compute counts on an H100, and tests hold it to thousands of measured requests.
 """
 
 from __future__ import annotations
@@ -33,11 +34,8 @@ def cost(site: Site, request: Request) -> Cost:
         actual = len({address // SECTOR for address in taken})
         return Cost(actual, min(actual, -(-len(taken) * site.width // SECTOR)))
     actual = sum(ways for _, ways in phases(site, request.addresses))
-    # A cp.async takes more where its source is scattered, and an atomic may become a loop.
-    estimated = site.operation in ("copy in", "atomic") or (
-        (site.operation, site.width) == ("load", 16) and len(set(taken)) < len(taken) < LANES
-    )
-    return Cost(actual, min(actual, -(-len(taken) * site.width // WAVEFRONT)), not estimated)
+    ideal = min(actual, -(-len(taken) * site.width // WAVEFRONT))
+    return Cost(actual, ideal, not _is_estimate(site, request.addresses))
 
 
 def phases(site: Site, addresses: Addresses) -> list[tuple[range, int]]:
@@ -62,6 +60,21 @@ def phases(site: Site, addresses: Addresses) -> list[tuple[range, int]]:
 def shares_words(site: Site) -> bool:
     """Whether lanes that name the same word are served in the same wavefront."""
     return site.operation not in ("atomic", "copy in")
+
+
+def _is_estimate(site: Site, addresses: Addresses) -> bool:
+    # A cp.async takes more where its source is scattered, and an atomic may become a loop.
+    if site.operation in ("copy in", "atomic"):
+        return True
+    if (site.operation, site.width) != ("load", 16) or None not in addresses:
+        return False
+    # With idle lanes, Nsight Compute joins groups by a rule that we do not know. Its count can then
+    # be one more or less than ours, but only where groups could be joined without a conflict.
+    taken = [address for address in addresses if address is not None]
+    halves = addresses[:16], addresses[16:]
+    return len(set(taken)) == 1 < len(taken) or any(
+        _ways(site, half) == _ways(site, half[:8]) == _ways(site, half[8:]) == 1 for half in halves
+    )
 
 
 def _ways(site: Site, addresses: Addresses) -> int:

@@ -10,6 +10,7 @@ from tiledoc.diagram.kinds.banks.spec import BanksSpec, Layout
 from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, pack
 from tiledoc.model.phrases import counted, joined
+from tiledoc.model.traffic import BANKS, WAVEFRONT, WORD
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results
@@ -69,7 +70,7 @@ def draw(spec: BanksSpec, results: Results) -> Drawing:
     provenance.computed += ["the wavefronts"]
     evidence = provenance.statement(f": {', and '.join(measured)}")
 
-    lines = max(max(layout.offsets) for layout in layouts) // conflicts.LINE + 1
+    lines = max(max(layout.offsets) for layout in layouts) // WAVEFRONT + 1
     context = {
         "layouts": layouts,
         "timed": timed,
@@ -157,14 +158,12 @@ def _rule(spec: BanksSpec, layout: Layout) -> str:
 
 def _cells(spec: BanksSpec, layout: Placed, lines: int) -> list[tuple[str, str]]:
     """The class and text of each word of memory as the figure opens; banks.js redraws them."""
-    cells = [("", "")] * (lines * conflicts.BANKS)
+    cells = [("", "")] * (lines * BANKS)
     read = {word: "clash" if clash else "read" for word, _, clash in layout.cases[0].cost.words}
     for index, offset in reversed(list(enumerate(layout.offsets))):
         row, column = divmod(index, spec.shape[1])
         paint = f"k{column * spec.element_bytes // CHUNK % COLOURS}"
-        for word in range(
-            offset // conflicts.WORD, (offset + spec.element_bytes - 1) // conflicts.WORD + 1
-        ):
+        for word in range(offset // WORD, (offset + spec.element_bytes - 1) // WORD + 1):
             cells[word] = f"{paint} {read.get(word, '')}".strip(), str(row)
     return cells
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from tiledoc.diagram import formula, strides
 from tiledoc.diagram.kinds.banks.spec import Access, BanksSpec, Layout
 from tiledoc.diagram.provenance import located
+from tiledoc.model import traffic
 from tiledoc.model.diagnostics import InputError
+from tiledoc.model.trace import LANES, Operation, Site
+from tiledoc.model.traffic import BANKS, WORD
 
-LANES, BANKS, WORD = 32, 32, 4
-LINE = BANKS * WORD
 MAX_BYTES = 32 << 10
 AXES = ("row", "col")
 
@@ -21,10 +22,11 @@ class Reads(NamedTuple):
 
     starts: list[int]
     size: int
+    operation: Operation
 
 
 class Cost(NamedTuple):
-    #: The wavefronts in all, and the least that an access of this width can take.
+    #: The wavefronts in all, and how many there would be with no conflict.
     passes: int = 0
     ideal: int = 0
     #: Of the lanes that are served together, the group that takes longest: its first and last lane,
@@ -86,7 +88,8 @@ def reads(spec: BanksSpec, access: Access) -> Reads:
         places = [(lane // across % rows, lane % across * step) for lane in lanes]
     else:
         places = [(lane % rows, 0) for lane in lanes]
-    return Reads([row * columns + column for row, column in places], size)
+    starts = [row * columns + column for row, column in places]
+    return Reads(starts, size, "matrix load" if matrix else "load")
 
 
 def _lane_index(spec: BanksSpec, access: Access, axis: str) -> list[int]:
@@ -110,24 +113,25 @@ def cost(spec: BanksSpec, found: Sequence[int], access: Reads) -> Cost:
         if any(found[start + i] != found[start] + i * element for i in range(count)):
             return Cost(obstacle="not contiguous")
 
-    together = min(LANES, LINE // access.size)
+    addresses = [found[start] for start in access.starts]
+    phases = traffic.phases(Site("", (), access.operation, access.size), addresses)
     readers: dict[int, list[int]] = {}
     conflicting: set[int] = set()
-    loads = []
-    for first in range(0, LANES, together):
+    loads = {}
+    for lanes, _ in phases:
         asked: list[set[int]] = [set() for _ in range(BANKS)]
-        for lane in range(first, first + together):
-            offset = found[access.starts[lane]]
+        for lane in lanes:
+            offset = addresses[lane]
             for word in range(offset // WORD, (offset + access.size - 1) // WORD + 1):
                 asked[word % BANKS].add(word)
                 readers.setdefault(word, []).append(lane)
         conflicting.update(word for words in asked if len(words) > 1 for word in words)
-        loads.append([len(words) for words in asked])
-    worst = max(range(len(loads)), key=lambda group: max(loads[group]))
+        loads[lanes] = [len(words) for words in asked]
+    worst, _ = max(phases, key=lambda phase: phase[1])
     return Cost(
-        passes=sum(map(max, loads)),
-        ideal=len(loads),
-        lanes=(worst * together, (worst + 1) * together - 1),
+        passes=sum(ways for _, ways in phases),
+        ideal=len(phases),
+        lanes=(worst[0], worst[-1]),
         load=loads[worst],
         words=[(word, lanes, word in conflicting) for word, lanes in readers.items()],
     )
