@@ -2,23 +2,32 @@
 
 CUPTI slows launches, and it cannot share a process with a profiler or the sanitizer. So it is on
 only while something watches, and never while a function is timed or an instrument observes.
+
+CUPTI also reports to only one party in a process. ``torch.profiler`` gets it for as long as it
+profiles. If that or anything else may have cost a launch, the record says so in ``unseen``.
 """
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker.driver import cuda
+from tiledoc.execute.worker.on_import import on_import
 from tiledoc.execute.worker.state import state
 from tiledoc.model.packages import how_to_install
 from tiledoc.model.record import Argument, Launch
 
 _KINDS = ("CONCURRENT_KERNEL", "MEMCPY", "MEMCPY2", "MEMSET")
 _BUFFER_BYTES = 1 << 20
+_LENT = "torch.profiler used CUPTI for a part of the run"
+_TAKEN = "another profiler in the run took CUPTI over"
+_DROPPED = "CUPTI dropped some of its records"
 
 
 class Seen(NamedTuple):
@@ -38,6 +47,21 @@ class Seen(NamedTuple):
         return Launch(kernel, entry, list(self.grid), list(self.block), self.shared, cluster, args)
 
 
+@dataclass
+class _Connection:
+    """How this process stands with CUPTI."""
+
+    #: Whether launches should be reported now.
+    wanted: bool = False
+    #: Whether ``torch.profiler`` has it.
+    lent: bool = False
+    #: Whether it has been told to report to `_receive` since it was last lent.
+    registered: bool = False
+    #: Whether it has reported the synchronisation that `_flush` makes.
+    answered: bool = False
+
+
+_connection = _Connection()
 #: What each open `watching` block has seen. Identical launches are kept once, with the number of
 #: the first of them.
 _watchers: list[dict[Seen, int]] = []
@@ -72,7 +96,7 @@ def watching() -> Iterator[list[Seen]]:
 @contextmanager
 def paused() -> Iterator[None]:
     """Switch CUPTI off for a while, even inside `watching`."""
-    if watched := bool(_watchers):
+    if watched := _connection.wanted:
         _flush()
         _switch(on=False)
     try:
@@ -86,7 +110,7 @@ def starts_work(function: Callable[[], object]) -> bool:
     """Call a function, and tell whether it started a kernel, a copy or a fill on any stream."""
     with watching() as seen:
         function()
-    return bool(seen or state.under or state.timing)
+    return bool(seen or state.under or state.timing or state.record.unseen)
 
 
 @cache
@@ -98,23 +122,71 @@ def _cupti() -> Any:
         from cupti import cupti
     except (ImportError, RuntimeError):
         raise LaunchError(f"this run needs CUPTI: {how_to_install('gpu')}") from None
-    cupti.activity_register_callbacks(lambda: (_BUFFER_BYTES, 0), _receive)
     return cupti
 
 
 def _switch(*, on: bool) -> None:
+    _connection.wanted = on
+    if _connection.lent:
+        state.record.unseen = _LENT
+        return
     cupti = _cupti()
+    if not _connection.registered:
+        cupti.activity_register_callbacks(lambda: (_BUFFER_BYTES, 0), _receive)
+        _connection.registered = True
     for kind in _KINDS:
         (cupti.activity_enable if on else cupti.activity_disable)(cupti.ActivityKind[kind])
 
 
 def _flush() -> None:
-    cuda.cuCtxSynchronize()  # After a fault this fails, and the run's next call reports it.
-    _cupti().activity_flush_all(1)
+    """Wait for the GPU, collect CUPTI's reports, and find out whether any are missing."""
+    if _connection.lent or not _connection.wanted:
+        cuda.cuCtxSynchronize()
+        return
+    # CUPTI gives no sign when it starts to report to someone else. So it is asked to report this
+    # synchronisation too, and is no longer ours if that report does not come.
+    cupti, dropped, _connection.answered = _cupti(), ctypes.c_size_t(), False
+    cupti.activity_enable(cupti.ActivityKind.SYNCHRONIZATION)
+    (status,) = cuda.cuCtxSynchronize()  # After a fault this fails, which the next call reports.
+    cupti.activity_disable(cupti.ActivityKind.SYNCHRONIZATION)
+    cupti.activity_flush_all(1)
+    cupti.activity_get_num_dropped_records(0, 0, ctypes.addressof(dropped))
+    if dropped.value:
+        state.record.unseen = _DROPPED
+    elif status == cuda.CUresult.CUDA_SUCCESS and not _connection.answered:
+        state.record.unseen = _TAKEN
+
+
+def _share_with(torch: Any) -> None:
+    """Lend CUPTI to ``torch.profiler``, which has no hook for its start and its end.
+
+    Left alone, it discards the reports that we have not yet collected, and never gives CUPTI back.
+    It does so even if it is told to profile only the CPU.
+    """
+    profiler = torch.autograd.profiler
+    prepare, disable = profiler._prepare_profiler, profiler._disable_profiler
+
+    def lend(*args: Any, **kwargs: Any) -> Any:
+        with paused():
+            _connection.lent, _connection.registered = True, False
+        return prepare(*args, **kwargs)
+
+    def take_back() -> Any:
+        try:
+            return disable()
+        finally:
+            _connection.lent = False
+            if _connection.wanted:
+                _switch(on=True)
+
+    profiler._prepare_profiler, profiler._disable_profiler = lend, take_back
 
 
 def _receive(activities: list[Any]) -> None:
     for activity in activities:
+        if activity.kind == _cupti().ActivityKind.SYNCHRONIZATION:
+            _connection.answered = True
+            continue
         seen = Seen()
         if activity.kind == _cupti().ActivityKind.CONCURRENT_KERNEL:
             grid, block, cluster = (
@@ -132,3 +204,6 @@ def _receive(activities: list[Any]) -> None:
             )
         for watcher in _watchers:
             watcher.setdefault(seen, int(activity.correlation_id))
+
+
+on_import("torch", _share_with)
