@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tiledoc.model import counters
 from tiledoc.model.binary import Sass
 from tiledoc.model.profile import Counts
 
@@ -62,6 +63,18 @@ def margins(counts: Sequence[Counts], sass: Sequence[Sass]) -> Margins:
         {line: _summed(found, total) for line, found in sorted(by_line.items())},
         [(each, _summed(at.get(each.address, []), total)) for each in sass],
     )
+
+
+def waited_for(launches: Sequence[Margins], reason: str, line: int | None = None) -> str:
+    """Put a stall reason into words, as it applies to some launches or to one of their lines."""
+    known = all(launch.instructions for launch in launches)
+    pairs = [pair for launch in launches for pair in launch.instructions if known]
+    sampled = [
+        sass.text
+        for sass, margin in pairs
+        if margin.stalls[reason] and (line is None or sass.origins[:1] == (line,))
+    ]
+    return counters.meaning(reason, sampled, "\n".join(sass.text for sass, _ in pairs))
 
 
 def _summed(counts: Iterable[Counts], total: int) -> Margin:

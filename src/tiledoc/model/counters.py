@@ -12,6 +12,7 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.profile import Profiled
 
 _OF_PEAK = "avg.pct_of_peak_sustained_elapsed"
+_FLOATS = "sm__sass_thread_inst_executed_ops_fadd_fmul_ffma_pred_on"
 _DURATION = "gpu__time_duration.sum"
 
 
@@ -25,8 +26,12 @@ class Counter(NamedTuple):
 COUNTERS = {
     "duration": Counter("Duration", _DURATION, "seconds"),
     "tensor_busy": Counter("Tensor cores busy", f"sm__pipe_tensor_cycles_active.{_OF_PEAK}"),
-    "fma_busy": Counter("Float arithmetic busy", f"sm__pipe_fma_cycles_active.{_OF_PEAK}"),
-    "alu_busy": Counter("Integers and logic busy", f"sm__pipe_alu_cycles_active.{_OF_PEAK}"),
+    "float_busy": Counter("Float32 adds and multiplies, of their peak", f"{_FLOATS}.{_OF_PEAK}"),
+    # The FMA unit also multiplies integers, so every kernel that computes an address uses it.
+    "fma_busy": Counter(
+        "Floats and integer multiplies busy", f"sm__pipe_fma_cycles_active.{_OF_PEAK}"
+    ),
+    "alu_busy": Counter("Logic and integer adds busy", f"sm__pipe_alu_cycles_active.{_OF_PEAK}"),
     "fp64_busy": Counter("Double precision busy", f"sm__pipe_fp64_cycles_active.{_OF_PEAK}"),
     "special_busy": Counter("Special functions busy", f"sm__inst_executed_pipe_xu.{_OF_PEAK}"),
     "l1_busy": Counter("L1 and shared memory busy", f"l1tex__throughput.{_OF_PEAK}"),
@@ -60,30 +65,46 @@ TRAFFIC = {
 _RATIOS = {f"{name}_over_ideal": name for name in ("wavefronts", "sectors")}
 
 STALL_METRIC = "smsp__pcsamp_warps_issue_stalled_"
-#: What a warp that is stalled for each reason waits for.
+#: A GPU that can sample stalls at all has this metric.
+SAMPLED = f"{STALL_METRIC}wait"
+#: What a warp that is stalled for each reason waits for, as Nsight Compute's Profiling Guide
+#: defines the reasons.
 STALLS = {
-    "long_scoreboard": "global memory",
-    "short_scoreboard": "shared memory or a special function",
-    "mio_throttle": "room in the queue to shared memory",
-    "lg_throttle": "room in the queue to global memory",
+    "long_scoreboard": "global, local or texture memory",
+    "short_scoreboard": "an MIO operation, such as a shared load or a special function",
+    "mio_throttle": "room in the MIO queue, which shared memory and special functions use",
+    "lg_throttle": "room in the queue to global and local memory",
     "tex_throttle": "room in the texture queue",
     "math_pipe_throttle": "a busy arithmetic unit",
     "wait": "the fixed latency of an earlier instruction",
-    "barrier": "a barrier",
+    "barrier": "other warps at a barrier",
     "membar": "a memory fence",
-    "warpgroup_arrive": "the start of a wgmma",
-    "not_selected": "their turn to issue",
+    "warpgroup_arrive": "their warpgroup to arrive or wait around a wgmma",
+    "not_selected": "their turn while another warp issued",
     "dispatch_stall": "the dispatcher",
     "branch_resolving": "a branch's target",
-    "no_instructions": "the instruction cache",
-    "imc_miss": "the constant cache",
-    "drain": "their last stores to drain",
-    "sleeping": "a sleep to end",
+    "no_instructions": "an instruction to be fetched",
+    "imc_miss": "a miss in the constant cache",
+    "drain": "their memory operations to finish after they exited",
+    "sleeping": "threads that slept, yielded or were blocked",
     "misc": "something else in the hardware",
 }
 
-#: On Hopper two reasons cover a further wait each. These are its SASS opcode and its name.
-_ALSO = {"long_scoreboard": ("SYNCS", "an mbarrier"), "barrier": ("GMMA", "the end of a wgmma")}
+
+class _OtherWait(NamedTuple):
+    """A wait that Hopper counts under a reason whose definition does not mention it."""
+
+    what: str
+    #: Only a function with this SASS opcode waits so.
+    opcode: str
+    #: The samples fall on this opcode.
+    sampled_at: str
+
+
+_OTHER_WAITS = {
+    "long_scoreboard": _OtherWait("an mbarrier", "SYNCS.PHASECHK", "BRA"),
+    "barrier": _OtherWait("the end of a wgmma", "WARPGROUP.DEPBAR", "WARPGROUP.DEPBAR"),
+}
 
 #: Everything that ``measured`` can quote and a chart can draw.
 QUOTABLE = {
@@ -106,6 +127,9 @@ def value(name: str, launches: Sequence[Profiled]) -> float:
     Amounts are added up, and percentages are averaged by duration.
     """
     counter = QUOTABLE[name]
+    needed = SAMPLED if counter.metric.startswith(STALL_METRIC) else counter.metric
+    if any(needed in launch.lacking for launch in launches):
+        raise InputError(f"{name} needs {counter.metric}, which Nsight Compute lacks on this GPU")
     if name in _RATIOS:
         if not (ideal := value(f"ideal_{_RATIOS[name]}", launches)):
             raise InputError(f'"{launches[0].label}" has no {_RATIOS[name]}')
@@ -119,7 +143,7 @@ def value(name: str, launches: Sequence[Profiled]) -> float:
             raise InputError(f'"{launches[0].label}" was too short for any stall to be sampled')
         return 100 * found[name.removeprefix("stall_")] / found.total()
     if not all(counter.metric in launch.metrics for launch in launches):
-        raise InputError(f"this GPU has no metric {counter.metric}")
+        raise InputError(f'the profile has no {name}; make it again with "tiledoc check --update"')
     values = [launch.metrics[counter.metric] for launch in launches]
     if counter.unit == "percent":
         return statistics.fmean(values, [each.metrics.get(_DURATION) or 1 for each in launches])
@@ -132,10 +156,25 @@ def stalls(launches: Sequence[Profiled]) -> Tally[str]:
     return sum((Tally(launch.stalls) for launch in launches), Tally())
 
 
-def meanings(sass: str) -> dict[str, str]:
-    """`STALLS`, for a launch of this machine code. With none, it may hold any instruction."""
-    more = {reason: what for reason, (opcode, what) in _ALSO.items() if opcode in sass or not sass}
-    return STALLS | {reason: f"{STALLS[reason]} or {what}" for reason, what in more.items()}
+def meaning(reason: str, sampled: Sequence[str], function: str) -> str:
+    """Say what warps waited for, from the SASS instructions on which a reason's samples fell.
+
+    ``function`` is all of the SASS around them. Both are empty if the SASS is not known.
+    """
+    usual = STALLS.get(reason, f"what Nsight Compute calls {reason}")
+    other = _OTHER_WAITS.get(reason)
+    if not other or (function and other.opcode not in function):
+        return usual
+    found = {other.what if other.sampled_at in text else usual for text in sampled}
+    return found.pop() if len(found) == 1 else f"{other.what} or for {usual}"
+
+
+def lacking(launches: Sequence[Profiled]) -> list[str]:
+    """Return the titles of the counters that the GPU could not supply."""
+    titles = {counter.metric: counter.title for counter in (COUNTERS | TRAFFIC).values()}
+    titles[SAMPLED] = "Stall samples"
+    missing = {metric for launch in launches for metric in launch.lacking}
+    return [title for metric, title in titles.items() if metric in missing]
 
 
 def text(name: str, amount: float) -> str:

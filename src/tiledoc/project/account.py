@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from tiledoc.model import counters
 from tiledoc.model.diagnostics import InputError
+from tiledoc.model.phrases import joined
 from tiledoc.model.profile import Profiled
 
 #: With fewer stall samples than this, their shares are mostly chance.
@@ -15,8 +16,8 @@ FEW_SAMPLES = 100
 #: The compiler sends some plain moves through the tensor cores' pipe, so it is rarely at 0%.
 _NEARLY_IDLE = 5
 _ARITHMETIC = {
-    "fma_busy": "float arithmetic",
-    "alu_busy": "integers and logic",
+    "fma_busy": "floats and integer multiplies",
+    "alu_busy": "logic and integer adds",
     "fp64_busy": "double precision",
     "special_busy": "special functions",
 }
@@ -60,15 +61,19 @@ def headline(found: dict[str, Figure]) -> str:
 
 
 def account(
-    launches: Sequence[Profiled], found: dict[str, Figure], meanings: dict[str, str]
+    launches: Sequence[Profiled], found: dict[str, Figure], meaning: Callable[[str], str]
 ) -> dict[str, Sentence]:
-    """Summarise launches in a sentence or two under each heading."""
+    """Summarise launches in a sentence or two under each heading.
+
+    ``meaning`` gives the words for a stall reason.
+    """
     sentences = {
         "Time": _time(launches, found),
         "Arithmetic": _arithmetic(found),
         "Memory": _memory(found),
         "Occupancy": _occupancy(launches, found),
-        "Stalls": _stalls(launches, found, meanings),
+        "Stalls": _stalls(launches, meaning),
+        "Not counted": _lacking(launches),
     }
     return {heading: words for heading, parts in sentences.items() if (words := list(parts))}
 
@@ -104,6 +109,8 @@ def _arithmetic(found: dict[str, Figure]) -> Iterator[str | Figure]:
     if others := [name for name in _ARITHMETIC if name in found]:
         name = max(others, key=lambda name: found[name].value)
         yield from (f"The busiest other unit was for {_ARITHMETIC[name]}, at ", found[name], ".")
+        if name == "fma_busy" and "float_busy" in found:
+            yield from (" Float32 arithmetic alone ran at ", found["float_busy"], " of its peak.")
 
 
 def _memory(found: dict[str, Figure]) -> Iterator[str | Figure]:
@@ -132,15 +139,22 @@ def _occupancy(launches: Sequence[Profiled], found: dict[str, Figure]) -> Iterat
         yield " The grid is too small to fill the GPU."
 
 
-def _stalls(
-    launches: Sequence[Profiled], found: dict[str, Figure], meanings: dict[str, str]
-) -> Iterator[str | Figure]:
+def _stalls(launches: Sequence[Profiled], meaning: Callable[[str], str]) -> Iterator[str | Figure]:
     samples = counters.stalls(launches)
+    if any(counters.SAMPLED in launch.lacking for launch in launches):
+        return
     if samples.total() < FEW_SAMPLES:
         yield f"The launch was too short to tell: it gave {samples.total()} samples."
         return
-    reasons = [reason for reason, _ in samples.most_common(3) if f"stall_{reason}" in found]
-    main = [reason for reason in reasons if found[f"stall_{reason}"].value >= 10] or reasons[:1]
-    yield "Stalled warps waited "
-    yield from _listed([[f"for {meanings[r]} (", found[f"stall_{r}"], ")"] for r in main])
-    yield "."
+    main: list[Sentence] = []
+    for reason, count in samples.most_common(3):
+        if (share := 100 * count / samples.total()) >= 10 or not main:
+            metric, text = counters.STALL_METRIC + reason, counters.percent(share)
+            main.append([f"for {meaning(reason)} (", Figure(reason, "", metric, share, text), ")"])
+    yield from ("Over all lines, stalled warps waited ", *_listed(main), ".")
+
+
+def _lacking(launches: Sequence[Profiled]) -> Iterator[str | Figure]:
+    if titles := counters.lacking(launches):
+        quoted = joined([f"“{title}”" for title in titles])
+        yield f"On this GPU, Nsight Compute has no metric for {quoted}."

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import Markup
 
 from tiledoc import languages
-from tiledoc.listings.margin import Margin, Margins, margins
+from tiledoc.listings.margin import Margin, Margins, margins, waited_for
 from tiledoc.model import counters, units
 from tiledoc.model.binary import Sass
 from tiledoc.model.kernel import Kernel
@@ -53,6 +54,8 @@ class Listing(NamedTuple):
     conflicted: int
     scattered: int
     by_line: dict[int, Margin]
+    #: For each line that stalled: its commonest reason, that reason's samples, and its meaning.
+    waits: dict[int, tuple[str, int, str]]
     #: The address of the script that holds its SASS.
     script: str
 
@@ -76,15 +79,13 @@ def render(app: Sphinx, docname: str, run: str, record: Record) -> str:
                 name = f"{run}.{record.device.arch}.{record.profile.launches.index(launch)}"
                 script = _publish(app, docname, name, found) if pages.is_website(app) else ""
                 listings.append(_listing(launch, known.kernels[launch.kernel], found, script))
-        texts = ["".join(each.text for each in machine_code(one, code)) for one in launches]
+        counted = [margins(each.counts(), machine_code(each, code)) for each in launches]
         figures = account.figures(launches)
-        meanings = counters.meanings("".join(texts) if all(texts) else "")
         parts.append(
             {
                 "label": label,
                 "headline": account.headline(figures),
-                "account": account.account(launches, figures, meanings),
-                "meanings": meanings,
+                "account": account.account(launches, figures, partial(waited_for, counted)),
                 "figures": figures,
                 "launches": [(each.entry, account.figures([each])) for each in launches],
                 "listings": listings,
@@ -122,7 +123,12 @@ def _listing(launch: Profiled, kernel: Kernel, found: Margins, script: str) -> L
         worst({n: t.actual - t.ideal for n in numbers if (t := getattr(by_line[n], kind)).wasteful})
         for kind in ("wavefronts", "sectors")
     ]
-    return Listing(launch.entry, lines, slowest, wasted[0], wasted[1], by_line, script)
+    waits = {
+        n: (reason, count, waited_for([found], reason, n))
+        for n in numbers
+        for reason, count in by_line[n].stalls.most_common(1)
+    }
+    return Listing(launch.entry, lines, slowest, wasted[0], wasted[1], by_line, waits, script)
 
 
 def _waste(margin: Margin) -> bool:

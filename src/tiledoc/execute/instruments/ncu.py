@@ -5,13 +5,18 @@ from __future__ import annotations
 import csv
 import io
 import re
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tiledoc.model.counters import METRICS, STALL_METRIC, TRAFFIC
+from tiledoc.model.counters import METRICS, SAMPLED, STALL_METRIC, TRAFFIC
 from tiledoc.model.profile import Counts
 
+#: Older versions refuse some of `options`, and cannot print a value for each instruction.
+OLDEST = (2024, 1)
+#: ncu writes numbers as the locale does, so a million may be ``1.000.000``.
+IN_PLAIN_LOCALE = ("env", "LC_ALL=C")
 #: Each launch is replayed several times, so one process profiles no more than this many.
 MAX_LAUNCHES = 64
 #: The NVTX range around a bench is named by this and the bench's position.
@@ -23,6 +28,8 @@ _STALL = re.compile(rf"{STALL_METRIC}(?!selected)(\w+)(?<!_not_issued)")
 _START = "launch__function_pcs"
 #: These are in the order of the fields of `Counts`.
 _TRAFFIC = [TRAFFIC[name].metric for name in Counts._fields[2:]]
+#: One reason stands for all, as each generation of GPUs has some that the others lack.
+_EXPECTED = [*METRICS, *_TRAFFIC, SAMPLED]
 _INSTANCE = re.compile(r"(0x[\da-f]+|\d+): (\d+)")
 
 
@@ -37,6 +44,16 @@ class Row(NamedTuple):
     metrics: dict[str, float]
     stalls: dict[str, int]
     counts: list[Counts]
+    #: The metrics that ncu does not have for this GPU.
+    lacking: list[str]
+
+
+def version(tool: str) -> tuple[int, ...]:
+    """Ask ncu for its version, such as ``(2025, 3, 1)``. This is empty if it does not say."""
+    command = [*IN_PLAIN_LOCALE, tool, "--version"]
+    about = subprocess.run(command, capture_output=True, text=True, check=False)
+    found = re.search(r"Version (\d+)\.(\d+)\.(\d+)", about.stdout)
+    return tuple(map(int, found.groups())) if found else ()
 
 
 def options(log: str, symbols: Iterable[str] | None, number: int = 0) -> list[str]:
@@ -74,7 +91,7 @@ def rows(log: str) -> list[Row]:
 
 def _row(cells: dict[str, str]) -> Row:
     def instances(metric: str) -> dict[int, int]:
-        pairs = _INSTANCE.findall(cells.get(metric, "").replace(",", ""))
+        pairs = _INSTANCE.findall(cells.get(metric, ""))
         return {int(place, 0): int(value) for place, value in pairs if int(value)}
 
     def sizes(heading: str) -> list[int]:
@@ -93,15 +110,16 @@ def _row(cells: dict[str, str]) -> Row:
         Counts(address - start, stalls[address], *(each.get(address, 0) for each in traffic))
         for address in sorted({*stalls, *(address for each in traffic for address in each)})
     ]
-    # A metric that this GPU lacks reads "n/a".
-    stated = {m: re.match(r"\d[\d.]*", cells.get(m, "").replace(",", "")) for m in METRICS}
+    # A metric that this GPU lacks has no column, or reads "n/a". ncu gives no error for it.
+    stated = {m: n[0] for m in _EXPECTED if (n := re.match(r"\d[\d.]*", cells.get(m, "")))}
     bench = re.search(rf"{RANGE}(\d+)", " ".join(cells.values()))
     return Row(
         symbol=cells["Kernel Name"],
         bench=int(bench[1]) if bench else None,
         grid=sizes("Grid Size"),
         block=sizes("Block Size"),
-        metrics={metric: float(value[0]) for metric, value in stated.items() if value},
+        metrics={metric: float(stated[metric]) for metric in METRICS if metric in stated},
         stalls=totals,
         counts=counts,
+        lacking=[metric for metric in _EXPECTED if metric not in stated],
     )

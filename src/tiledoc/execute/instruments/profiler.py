@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +26,10 @@ _MISSING = (
     "ncu, the command of Nsight Compute, is neither on PATH nor in CUDA_HOME. "
     "Install Nsight Compute, which comes with the CUDA toolkit"
 )
+_TOO_OLD = (
+    "Nsight Compute {} is too old, as tiledoc reads {} and later. "
+    "Install a newer one, and put its ncu first on PATH"
+)
 _FORBIDDEN = (
     "the NVIDIA driver forbids this user the GPU's counters (ERR_NVGPUCTRPERM). Build as root, "
     "give a container --cap-add=SYS_ADMIN, or load the nvidia kernel module with "
@@ -48,7 +50,8 @@ class Session(NamedTuple):
 
 class Report(NamedTuple):
     session: Session
-    version: str
+    #: This is empty if ncu did not say.
+    version: tuple[int, ...]
     log: str
     #: What `tiledoc.execute.worker.profiling.execute` returned.
     answer: tuple[object, dict[tuple[str, str], list[tuple[str, str]]]] | None
@@ -87,11 +90,15 @@ class Profiler(Instrument):
         except (InputError, _UnavailableError) as error:
             profile.problem, profile.unavailable = str(error), isinstance(error, _UnavailableError)
         else:
-            profile.version = outcomes[0].value.version
+            profile.version = _dotted(outcomes[0].value.version)
             profile.launches = sorted(found, key=lambda launch: choices.labels.index(launch.label))
 
 
 INSTRUMENT = Profiler()
+
+
+def _dotted(version: Sequence[int]) -> str:
+    return ".".join(map(str, version))
 
 
 def _sessions(job: Job, record: Record, choices: Choices) -> Iterator[Session]:
@@ -107,7 +114,9 @@ def _sessions(job: Job, record: Record, choices: Choices) -> Iterator[Session]:
 def _launches(outcome: Outcome, record: Record) -> Iterator[Profiled]:
     if outcome.died:
         raise InputError(f"under Nsight Compute, it {outcome.died}")
-    session, _, log, answer = outcome.value
+    session, version, log, answer = outcome.value
+    if version and version < ncu.OLDEST:
+        raise _UnavailableError(_TOO_OLD.format(_dotted(version), _dotted(ncu.OLDEST)))
     if "ERR_NVGPUCTRPERM" in log:
         raise _UnavailableError(_FORBIDDEN)
     if said := ncu.errors(f"{log}\n{outcome.output}"):
@@ -137,16 +146,15 @@ def _launches(outcome: Outcome, record: Record) -> Iterator[Profiled]:
         kernel, variant = queue.pop(0) if queue else (kernel, "")
         yield Profiled(
             *(label, kernel, variant, entry, row.symbol if kernel else "", row.grid, row.block),
-            *(row.metrics, row.stalls, pack(row.counts) if kernel else ""),
+            *(row.metrics, row.stalls, pack(row.counts) if kernel else "", row.lacking),
         )
 
 
 def watch(session: Session) -> Report:
     """Start a worker under ncu. This runs in a supervised process."""
     tool, log = find_tool("ncu") or "ncu", Path(".log").absolute()
-    command = [tool, *ncu.options(str(log), session.symbols, session.number)]
+    command = [*ncu.IN_PLAIN_LOCALE, tool, *ncu.options(str(log), session.symbols, session.number)]
     worker = "tiledoc.execute.worker.profiling:execute"
     answer = call_under(command, worker, (session.job, session.choices), supervised=True)
-    about = subprocess.run([tool, "--version"], capture_output=True, text=True, check=False)
-    version = "".join(re.findall(r"Version (\d+\.\d+\.\d+)", about.stdout))
-    return Report(session, version, log.read_text(errors="replace") if log.exists() else "", answer)
+    said = log.read_text(errors="replace") if log.exists() else ""
+    return Report(session, ncu.version(tool), said, answer)
