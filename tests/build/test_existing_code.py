@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 import pytest
 from support.project import Project
 
-from tiledoc.languages.cuda.whole.definitions import definitions
+from tiledoc.languages.cuda.whole.exports import definitions
 from tiledoc.model import packages
 
 RUN = "\n.. kernel-run:: k\n\n   check(np.ones(1), np.ones(1))\n"

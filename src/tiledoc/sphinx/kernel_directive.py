@@ -1,33 +1,39 @@
-"""The ``kernel`` directive."""
+"""The ``kernel`` directive, and ``tiledoc_libraries``, which gives it other people's headers."""
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from docutils import nodes
+from sphinx.errors import ConfigError
 
 from tiledoc import languages
 from tiledoc.languages import Language
 from tiledoc.listings.selection import by_number, by_text
 from tiledoc.model.arch import parse_targets
 from tiledoc.model.diagnostics import InputError, suggest
-from tiledoc.model.kernel import Kernel, split_instances
+from tiledoc.model.kernel import Kernel, Library, split_instances
 from tiledoc.model.run import Expectation
 from tiledoc.model.source import Source, check_name, digest
-from tiledoc.sphinx import libraries
 from tiledoc.sphinx.code import captioned, code_block
 from tiledoc.sphinx.directive import Directive, flag, text
 from tiledoc.sphinx.domain import register
-from tiledoc.sphinx.store import collect
+from tiledoc.sphinx.store import collect, root_of
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
+    from sphinx.config import Config
+    from sphinx.environment import BuildEnvironment
 
 #: Any kernel may ask for these listings. It gets the ones that its language generates.
 _LISTINGS = ("cuda", "ptx", "sass")
+_EXPECTED = 'tiledoc_libraries maps names to folders, as in {"cutlass": ["../cutlass/include"]}'
 
 
 def _expected_error(value: str) -> str:
@@ -119,7 +125,7 @@ class KernelDirective(CodeDirective):
             show=self._listings(language),
             expected_error=self.options.get("expect"),
             continues=self.options.get("continues", ()),
-            libraries=libraries.libraries_of(self.env) if language.uses_headers else (),
+            libraries=libraries_of(self.env) if language.uses_headers else (),
             settings=tuple((name, value) for name, value in settings if value),
         )
         collect(self.env, kernel)
@@ -165,6 +171,28 @@ class KernelDirective(CodeDirective):
         return code_block(kernel, shown, linenos=option("linenos", False), emphasize=emphasize)
 
 
+def libraries_of(env: BuildEnvironment) -> tuple[Library, ...]:
+    return tuple(
+        Library(name, tuple(Path(os.path.normpath(root_of(env) / each)) for each in folders))
+        for name, folders in env.config.tiledoc_libraries.items()
+    )
+
+
+def _check_libraries(app: Sphinx, config: Config) -> None:
+    if not isinstance(config.tiledoc_libraries, Mapping):
+        raise ConfigError(_EXPECTED)
+    libraries = {}
+    for name, stated in config.tiledoc_libraries.items():
+        folders = stated if isinstance(stated, list | tuple) else [stated]
+        if not folders or not all(isinstance(folder, str | os.PathLike) for folder in folders):
+            raise ConfigError(f"{_EXPECTED}, but {name} has {stated!r}")
+        if not re.fullmatch(r"[\w.+-]+", str(name)):
+            raise ConfigError(f'tiledoc_libraries: a name is one word, not "{name}"')
+        libraries[str(name)] = [str(Path(folder).expanduser()) for folder in folders]
+    config.tiledoc_libraries = libraries
+
+
 def setup(app: Sphinx) -> None:
-    libraries.setup(app)
+    app.add_config_value("tiledoc_libraries", {}, "env", dict)
+    app.connect("config-inited", _check_libraries)
     register(app, "kernel", KernelDirective)

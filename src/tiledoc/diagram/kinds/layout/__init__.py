@@ -25,9 +25,9 @@ MAX_BUTTONS, MAX_OPTIONS = 32, 1024
 
 def draw(spec: LayoutSpec, results: Results) -> Drawing:
     provenance = Provenance(spec, results)
-    filled = [fill(tile, spec.run, provenance) for tile in spec.tiles]
-    operands = "abd" if spec.product else ("",) * len(filled)
-    tiles = [Picture(tile, hue) for tile, hue in zip(filled, operands, strict=True) if tile]
+    operands = "abd" if spec.product else ("",) * len(spec.tiles)
+    pairs = zip(spec.tiles, operands, strict=True)
+    tiles = [found for tile, hue in pairs if (found := fill(tile, spec.run, provenance, hue))]
     if not tiles or (spec.product and len(tiles) < 3):
         return provenance.nothing()
 

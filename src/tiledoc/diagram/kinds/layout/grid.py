@@ -17,17 +17,7 @@ _WIDEST_FIRST = ("block", "warpgroup", "warp", "lane")
 _NARROWEST_LAST = ("reg", "half", "byte")
 
 
-class Filled(NamedTuple):
-    """A tile with its data, and the values that label, colour and own its elements."""
-
-    spec: Tile
-    values: dict[str, list[int]]
-    label: str
-    colour: str
-    owner: list[str]
-
-
-def fill(tile: Tile, run: str | None, provenance: Provenance) -> Filled | None:
+def fill(tile: Tile, run: str | None, provenance: Provenance, operand: str) -> Picture | None:
     computed = _computed(tile)
     names = sorted({**tile.emitted, **computed}, key=_rank)
     _check_choices(tile, names)
@@ -46,15 +36,7 @@ def fill(tile: Tile, run: str | None, provenance: Provenance) -> Filled | None:
         )
         if found:
             values[name] = found
-    if not values:
-        return None
-
-    def first(*choices: str | None) -> str:
-        return next(name for name in (*choices, *values) if name in values)
-
-    label = first(tile.label, "lane")
-    owner = [name for name in tile.owner or ("warp", "lane") if name in values]
-    return Filled(tile, values, label, first(tile.colour, "warp", "reg", label), owner or [label])
+    return Picture(tile, values, operand) if values else None
 
 
 def _rank(name: str) -> int:
@@ -117,12 +99,20 @@ class Band(NamedTuple):
 
 
 class Picture:
-    def __init__(self, tile: Filled, operand: str) -> None:
-        self.spec, self.values, self.label, self.colour, self.owner = tile
-        self.operand = operand
-        self.rows, self.columns = tile.spec.shape
+    """A tile with its data, and the values that label, colour and own its elements."""
+
+    def __init__(self, tile: Tile, values: dict[str, list[int]], operand: str) -> None:
+        def first(*choices: str | None) -> str:
+            return next(name for name in (*choices, *values) if name in values)
+
+        self.spec, self.values, self.operand = tile, values, operand
+        self.label = first(tile.label, "lane")
+        self.colour = first(tile.colour, "warp", "reg", self.label)
+        owner = [name for name in tile.owner or ("warp", "lane") if name in values]
+        self.owner = owner or [self.label]
+        self.rows, self.columns = tile.shape
         self.digits = max(len(str(f(v))) for v in self.values.values() for f in (min, max))
-        widest = MAX_SIDE if self.digits <= 2 and not tile.spec.path else WINDOW
+        widest = MAX_SIDE if self.digits <= 2 and not tile.path else WINDOW
         self.mapped = self.rows > MAX_SIDE or self.columns > widest
         #: The size of the table of cells: the whole tile, or the window on its map.
         self.shown = self.rows, self.columns

@@ -12,8 +12,13 @@ from pathlib import Path
 from tiledoc.compile.ptx_entries import assembler_errors, read_entries, with_names
 from tiledoc.languages.cuda import logs, sandbox
 from tiledoc.languages.cuda.whole import linking, toolkit
-from tiledoc.languages.cuda.whole.definitions import definitions
-from tiledoc.languages.cuda.whole.exports import EXPORTS, Program, blamed, write_exports
+from tiledoc.languages.cuda.whole.exports import (
+    EXPORTS,
+    Program,
+    blamed,
+    definitions,
+    write_exports,
+)
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.translation_unit import Unit
 
