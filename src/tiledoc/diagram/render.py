@@ -8,7 +8,6 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from traceback import extract_tb
-from typing import TYPE_CHECKING
 
 import jinja2
 from markupsafe import Markup, escape
@@ -20,9 +19,7 @@ from tiledoc.diagram.kinds import KINDS, SIZE_GOAL, TEMPLATES, Drawing, kind
 from tiledoc.diagram.spec import Spec, explain, lower
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.source import locate, read_text
-
-if TYPE_CHECKING:
-    from tiledoc.project.results import Results
+from tiledoc.project.results import Results
 
 
 def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -> Figure:

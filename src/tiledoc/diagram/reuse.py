@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tiledoc.diagram.figure import Diagram, Figure
 from tiledoc.model.source import digest
 from tiledoc.project.cache import Cache, digest_of
-
-if TYPE_CHECKING:
-    from tiledoc.project.results import Results
+from tiledoc.project.results import Results
 
 
 class Figures:

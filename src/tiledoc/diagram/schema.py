@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import core_schema
 
 from tiledoc.diagram.kinds import KINDS, kind
 from tiledoc.diagram.spec import listed
-
-if TYPE_CHECKING:
-    from pydantic_core import core_schema
 
 
 class _AsTyped(GenerateJsonSchema):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -15,14 +15,11 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tiledoc.diagram.yaml_reader import Mapping, locate
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.source import check_name
-
-if TYPE_CHECKING:
-    from pydantic_core import ErrorDetails
 
 MAX_ERRORS = 20
 T = TypeVar("T")

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tiledoc import languages
 from tiledoc.model.diagnostics import InputError
-
-if TYPE_CHECKING:
-    from tiledoc.model.kernel import Kernel
+from tiledoc.model.kernel import Kernel
 
 _MARKER = re.compile(r"(?<!\w)@([\w-]+)")
 

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Set
+from typing import Any, cast
 
 from docutils import nodes
-from docutils.parsers.rst import languages, roles
+from docutils.parsers.rst import Directive, languages, roles
 from docutils.utils import new_document
+from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.domains import Domain
+from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import is_directive_registered
-
-if TYPE_CHECKING:
-    from collections.abc import Set
-
-    from docutils.parsers.rst import Directive
-    from sphinx.application import Sphinx
-    from sphinx.config import Config
-    from sphinx.environment import BuildEnvironment
 
 
 class TiledocDomain(Domain):

@@ -9,21 +9,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
+from tiledoc.project.results import Results
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import depends
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
-    from sphinx.environment import BuildEnvironment
-
-    from tiledoc.project.results import Results
 
 T = TypeVar("T")
 _CONDITIONAL = ("only", "ifconfig", "todo_node")

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from sphinx.application import Sphinx
+from sphinx.builders import Builder
 
 from tiledoc.diagram.figure import GENERATOR, HOST_SCRIPT, WIDTHS, Figure
 from tiledoc.sphinx import pages
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
-    from sphinx.builders import Builder
 
 FOLDER = "_diagrams"
 _ADOPTED = re.compile(r"<iframe\b[^>]*\sdata-(tiledoc|tirx-matrix-dataflow)[\s=>]", re.IGNORECASE)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from docutils import nodes
 from markupsafe import Markup
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 
 from tiledoc.diagram.figure import still
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.phrases import gettext
 from tiledoc.model.source import digest
+from tiledoc.project.results import Results
 from tiledoc.sphinx import frames, pages, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.diagram_directive import Drawn, Embed, diagram_frame, drawn
@@ -19,12 +22,6 @@ from tiledoc.sphinx.domain import register, register_node
 from tiledoc.sphinx.exclusion import published
 from tiledoc.sphinx.outline import reading_order
 from tiledoc.sphinx.readable import inline
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
-    from sphinx.environment import BuildEnvironment
-
-    from tiledoc.project.results import Results
 
 _THUMBNAILS = "thumbnails"
 

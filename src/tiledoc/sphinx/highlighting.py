@@ -7,14 +7,12 @@ from __future__ import annotations
 
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 from sphinx import highlighting
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
+from sphinx.application import Sphinx
 
 _LEXERS = {
     "ptx": "lexers:PtxLexer",

@@ -8,12 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from sphinx.application import Sphinx
 
 from tiledoc.project.cache import Cache
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
 
 
 class Ledger:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from sphinx.config import Config
-    from sphinx.environment import BuildEnvironment
+from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
 
 
 def names_in_conf(config: Config) -> list[str]:

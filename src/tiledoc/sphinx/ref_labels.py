@@ -6,16 +6,12 @@ then, and wins; ours is then called ``tiledoc:LABEL``.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from docutils import nodes
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 
 from tiledoc.sphinx.exclusion import is_published
-
-if TYPE_CHECKING:
-    from sphinx.addnodes import pending_xref
-    from sphinx.application import Sphinx
-    from sphinx.environment import BuildEnvironment
 
 
 def _ours(env: BuildEnvironment) -> dict[str, str | None]:

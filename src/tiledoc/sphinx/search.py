@@ -8,18 +8,17 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 
 from tiledoc.sphinx import outline, pages
 from tiledoc.sphinx.headers.generated_pages import outlines
 from tiledoc.sphinx.instructions.domain import Entry, entries_of
 from tiledoc.sphinx.instructions.usage import best_use, compiled_in
-
-if TYPE_CHECKING:
-    from docutils import nodes
-    from sphinx.application import Sphinx
-    from sphinx.environment import BuildEnvironment
 
 _INDEX = "tiledoc/sections.js"
 _START = "var TILEDOC_SECTIONS = "

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.errors import ConfigError
 
 from tiledoc import languages
 from tiledoc.model.diagnostics import InputError
 from tiledoc.sphinx.code import kernel_code
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
-    from sphinx.config import Config
 
 
 def _put_first(app: Sphinx, doctree: nodes.document) -> None:

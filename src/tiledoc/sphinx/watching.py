@@ -10,15 +10,14 @@ import hashlib
 from collections.abc import Sequence, Set
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 
 from tiledoc.model.source import find_file, locate
 from tiledoc.sphinx import store
-
-if TYPE_CHECKING:
-    from docutils import nodes
-    from sphinx.application import Sphinx
-    from sphinx.environment import BuildEnvironment
 
 
 class Watched(NamedTuple):

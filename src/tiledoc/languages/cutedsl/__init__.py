@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tiledoc.languages.interface import PTX, SASS
 from tiledoc.languages.python import Python
-
-if TYPE_CHECKING:
-    from tiledoc.model.kernel import Kernel
+from tiledoc.model.kernel import Kernel
 
 
 class CuteDsl(Python):

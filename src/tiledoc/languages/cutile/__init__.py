@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import shutil
-from typing import TYPE_CHECKING
 
 from tiledoc.languages.interface import SASS
 from tiledoc.languages.python import Python
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.packages import installed, release
-
-if TYPE_CHECKING:
-    from tiledoc.model.kernel import Kernel
 
 
 class CuTile(Python):

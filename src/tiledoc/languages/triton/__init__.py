@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tiledoc.languages.interface import PTX, SASS, Listing
 from tiledoc.languages.python import Python
 from tiledoc.languages.triton import signatures
 from tiledoc.model import packages
-
-if TYPE_CHECKING:
-    from tiledoc.model.kernel import Kernel
+from tiledoc.model.kernel import Kernel
 
 _PROBE = """import triton
 @triton.jit

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from docutils import nodes
 from sphinx import addnodes
+from sphinx.application import Sphinx
 from sphinx.util.nodes import make_id
 
 from tiledoc.model.diagnostics import InputError
@@ -23,9 +23,6 @@ from tiledoc.sphinx.instructions.targets import Forms, check_forms, fill_tables
 from tiledoc.sphinx.instructions.usage import add_lists, find_uses
 from tiledoc.sphinx.pages import add_files_where_used
 from tiledoc.sphinx.store import collect
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
 
 __all__ = ["entries_digest", "instruction_url", "link_mnemonics", "setup"]
 

@@ -6,15 +6,20 @@ import re
 from collections.abc import Container, Iterator
 from functools import cache
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from docutils import nodes
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
+from sphinx.builders import Builder
 from sphinx.domains import Domain, ObjType
+from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
 from sphinx.util.nodes import make_refnode
 
 from tiledoc.model.diagnostics import Diagnostic, Location, suggest
 from tiledoc.model.source import digest
+from tiledoc.project.results import Results
 from tiledoc.sphinx import pages
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.code import kernel_code
@@ -22,14 +27,6 @@ from tiledoc.sphinx.domain import domain_name, register_domain, register_role
 from tiledoc.sphinx.exclusion import is_published, published
 from tiledoc.sphinx.highlighting import own_lexer, site_has_lexer
 from tiledoc.sphinx.store import collect, collected, warn
-
-if TYPE_CHECKING:
-    from sphinx.addnodes import pending_xref
-    from sphinx.application import Sphinx
-    from sphinx.builders import Builder
-    from sphinx.environment import BuildEnvironment
-
-    from tiledoc.project.results import Results
 
 
 class Entry(NamedTuple):

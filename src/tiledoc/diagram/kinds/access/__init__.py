@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.access import picture
@@ -15,12 +15,10 @@ from tiledoc.diagram.sizing import inner_width, lines
 from tiledoc.model import traffic, units
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.phrases import counted, joined
+from tiledoc.model.record import Record
 from tiledoc.model.trace import OFFSET_BITS, Region, Request
 from tiledoc.project import agreement
-
-if TYPE_CHECKING:
-    from tiledoc.model.record import Record
-    from tiledoc.project.results import Results
+from tiledoc.project.results import Results
 
 SPEC = AccessSpec
 #: While the file is too large, it keeps only this many requests of each access in each warp.

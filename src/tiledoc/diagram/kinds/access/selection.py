@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tiledoc.diagram.kinds.access.spec import MAX_VIEWS, View
 from tiledoc.listings.finder import Finder
 from tiledoc.model.choice import match_label
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.phrases import joined
-from tiledoc.model.trace import OFFSET_BITS, Operation, Request, Site, Traced
-
-if TYPE_CHECKING:
-    from tiledoc.model.trace import Trace
-    from tiledoc.project.results import Results
+from tiledoc.model.trace import OFFSET_BITS, Operation, Request, Site, Trace, Traced
+from tiledoc.project.results import Results
 
 #: What ``operation:`` calls each kind of access.
 _PLAIN: dict[Operation | None, str] = {

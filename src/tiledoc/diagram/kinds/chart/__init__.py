@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.chart import axes
@@ -14,9 +14,7 @@ from tiledoc.diagram.sizing import COLOURS
 from tiledoc.model.counters import QUOTABLE
 from tiledoc.model.phrases import joined
 from tiledoc.model.units import METHODS, three_digits, times
-
-if TYPE_CHECKING:
-    from tiledoc.project.results import Results
+from tiledoc.project.results import Results
 
 SPEC = ChartSpec
 _QUANTITIES = {"flops": "Throughput", "bytes": "Bandwidth", "seconds": "Time"}

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tiledoc.diagram.kinds.chart.spec import MAX_POINTS, Ceiling, ChartSpec, Entry, Point
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.phrases import joined
+from tiledoc.model.record import Bench
 from tiledoc.model.units import three_digits, timed_alike
-
-if TYPE_CHECKING:
-    from tiledoc.model.record import Bench
 
 #: The units of each metric. Each has the value from which a chart uses it, its size, and its name.
 _UNITS: dict[str, tuple[tuple[float, float, str], ...]] = {

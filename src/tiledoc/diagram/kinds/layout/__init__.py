@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tiledoc.diagram import strides
 from tiledoc.diagram.kinds import Drawing
@@ -13,9 +12,7 @@ from tiledoc.diagram.kinds.layout.spec import LayoutSpec
 from tiledoc.diagram.provenance import Provenance
 from tiledoc.diagram.sizing import inner_width, lines, pack, rows_of
 from tiledoc.model.phrases import joined
-
-if TYPE_CHECKING:
-    from tiledoc.project.results import Results
+from tiledoc.project.results import Results
 
 SPEC = LayoutSpec
 #: An owner with more values than the first limit gets a list in place of buttons. With more than

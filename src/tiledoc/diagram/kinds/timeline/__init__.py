@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.timeline import stamps
@@ -11,9 +11,7 @@ from tiledoc.diagram.provenance import Provenance, located
 from tiledoc.diagram.sizing import COLOURS, inner_width, lines, round_step
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.phrases import counted
-
-if TYPE_CHECKING:
-    from tiledoc.project.results import Results
+from tiledoc.project.results import Results
 
 MAX_SPANS, MAX_TRACKS = 5000, 64
 
