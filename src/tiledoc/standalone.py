@@ -16,7 +16,7 @@ from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.record import Record
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
 from tiledoc.model.source import Source
-from tiledoc.project.once import run_once
+from tiledoc.project.pipeline import run_once
 
 
 class Example:

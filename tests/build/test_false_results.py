@@ -13,7 +13,8 @@ from tiledoc.model.diagnostics import Location
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
 from tiledoc.project.inputs import Scanner
-from tiledoc.project.record_folder import Records
+from tiledoc.records.folder import Records
+from tiledoc.records.format import encode
 
 pytestmark = pytest.mark.usefixtures("host")
 
@@ -83,9 +84,9 @@ def test_format_1_stays_current_with_binary_data_that_it_hashed_as_text(project)
     records = Records(project.path / "records")
     [record], _ = records.load("r")
     record.inputs.files["b.bin"] = hashlib.sha256(b"\x01\n").hexdigest()
-    records.write("r", record)
+    records.path("r", "sm_90").write_bytes(encode(record))
     assert "is stale" in project.build("text", **NEVER).errors
-    records.write("r", replace(record, format=1))
+    records.path("r", "sm_90").write_bytes(encode(replace(record, format=1)))
     before = records.path("r", "sm_90").read_bytes()
     built = project.build("text")
     assert (built.warnings, built.executed) == ([], [])

@@ -14,7 +14,8 @@ from tiledoc.model.profile import Profile
 from tiledoc.processes.supervisor import Outcome
 from tiledoc.project import observations
 from tiledoc.project.agreement import machine_code
-from tiledoc.project.assessment import assess
+from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request
 from tiledoc.sphinx.reader import read_project
 
 QUOTES = """
@@ -59,7 +60,8 @@ def built(project):
 
 @pytest.fixture(scope="module")
 def results(project, built):
-    return assess(read_project(project.path, project.path, project.path / "_build/read", {})[0])
+    read = read_project(project.path, project.path, project.path / "_build/read", {})
+    return build(read, Request()).results
 
 
 def text_of(html):

@@ -13,8 +13,8 @@ from support.project import Project
 
 from tiledoc import cli
 from tiledoc.compile import nvdisasm
-from tiledoc.project.kept import saving
 from tiledoc.ptx import pruning
+from tiledoc.records import code as kept_code
 
 NO_GPU = {"tiledoc_execute": "never"}
 
@@ -190,7 +190,7 @@ def test_large_code_keeps_what_was_launched_and_a_worker_can_add_its_own(
 
 
 def test_code_past_the_limit_is_compiled_as_before(project, host, monkeypatch, remove_compilers):
-    monkeypatch.setattr(saving, "MAX_BYTES", 100)
+    monkeypatch.setattr(kept_code, "MAX_BYTES", 100)
     project.write({"index.rst": page(kernel("big", show="ptx"), run("big", kernels="big"))})
     built = project.build()
     assert built.warnings == [] and "kernel big has more code than the 32 MB" in built.log

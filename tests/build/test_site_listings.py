@@ -8,7 +8,7 @@ from support.listings import listed_lines
 from support.project import REPOSITORY
 
 from tiledoc.listings.generated import ptx_lines, sass_lines
-from tiledoc.project.kept.encoding import decode
+from tiledoc.records.format import decode_binary
 
 #: Some PTX instructions become a whole routine, which works in shared memory.
 ROUTINES = r"|mbarrier|tcgen05\.(alloc|dealloc|relinquish)"
@@ -59,7 +59,7 @@ def test_every_listing_on_the_site(site):
 def test_all_the_code_that_our_records_keep():
     """This also covers the kernels that show SASS and no PTX."""
     for path in REPOSITORY.glob("records/_code/*"):
-        binary = decode(gzip.decompress(path.read_bytes()))
+        binary = decode_binary(gzip.decompress(path.read_bytes()))
         if binary.sass and binary.ptx:
             sass, ptx = ([line[:2] for line in read(binary)] for read in (sass_lines, ptx_lines))
             checked(path.name, sass, ptx)

@@ -13,8 +13,8 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.record import Bench, Check, Device, Emitted, Failure, Inputs, Record
 from tiledoc.model.source import digest
 from tiledoc.project.measurements import parse, read
-from tiledoc.project.record_folder import Records
 from tiledoc.project.results import Status
+from tiledoc.records.folder import Records
 
 RUNS = """
     Runs

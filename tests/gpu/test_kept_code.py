@@ -3,7 +3,7 @@ import gzip
 import pytest
 from support.batch import assert_passed, execute, kernel
 
-from tiledoc.project.kept.encoding import decode
+from tiledoc.records.format import decode_binary
 
 pytestmark = pytest.mark.gpu
 
@@ -23,7 +23,7 @@ def test_a_record_keeps_the_code_that_gave_its_answer(tmp_path):
     [ran] = [kept for kept in record.code if kept.ran]
     assert (ran.kernel, ran.target) == ("arch", record.device.arch)
     [path] = here.glob(f"records/_code/arch-{ran.target}-*")
-    binary, answer = decode(gzip.decompress(path.read_bytes())), int(record.stdout)
+    binary, answer = decode_binary(gzip.decompress(path.read_bytes())), int(record.stdout)
     assert str(answer) in binary.ptx
     [store] = [line for line in binary.sass[0].instructions if line.text.startswith("STG")]
     assert store.origins == (1,) and "st.global" in binary.ptx.split("\n")[store.ptx_line - 1]

@@ -5,9 +5,9 @@ from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
-from tiledoc.project import execution
-from tiledoc.project.compilation import compile_kernels
-from tiledoc.project.contents import Project, Settings
+from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request
+from tiledoc.project.resolution import Settings, resolve
 
 
 def kernel(name, text, arch="sm_80", language="cuda", **fields):
@@ -23,10 +23,11 @@ def execute(folder, kernels, scripts, instruments=()):
         fields = {"kernels": tuple(each.name for each in kernels), **fields}
         place = Location(f"/{name}", 1)
         runs.append(Run(name, source=Source.clean(text, place.path), location=place, **fields))
-    project = Project(Settings(folder, folder / "records", folder / "cache"), kernels, runs)
-    compile_kernels(project)
-    assert not project.results.diagnostics, project.results.diagnostics
-    done = execution.execute(project, runs, devices.find_gpus()[:1], instruments=instruments)
+    project = resolve(Settings(folder, folder / "records", folder / "cache"), kernels, runs)
+    request = Request(devices.find_gpus()[:1], again=True, instruments=instruments)
+    results, done, obstacle = build(project, request)
+    problems = [*project.diagnostics, *results.built.diagnostics]
+    assert not problems and not obstacle, (problems, obstacle)
     return {job.run.name: record for job, record in done}
 
 

@@ -10,8 +10,10 @@ from tiledoc.diagram.render import render
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source
-from tiledoc.project.compilation import compile_kernels
-from tiledoc.project.contents import Project, Settings
+from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request
+from tiledoc.project.resolution import Settings, resolve
+from tiledoc.project.results import Results
 
 KERNEL = r"""
 __device__ void load_x4(unsigned* r, const void* p) {
@@ -145,11 +147,10 @@ def kernel(text=KERNEL, language="cuda", name="warp"):
 
 
 def results_of(cache, *kernels, compiled=True):
-    project = Project(Settings(Path(cache), Path(cache), Path(cache)), kernels, [])
-    if compiled:
-        compile_kernels(project)
-        assert not project.results.diagnostics
-    return project.results
+    project = resolve(Settings(Path(cache), Path(cache), Path(cache)), kernels, [])
+    results = build(project, Request()).results if compiled else Results(project.kernels)
+    assert not results.diagnostics
+    return results
 
 
 def draw(spec, results, overrides=()):

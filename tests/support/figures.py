@@ -10,8 +10,8 @@ from tiledoc.diagram.figure import Diagram, read_spec
 from tiledoc.diagram.render import render
 from tiledoc.model.record import STORED_TYPES, Bench, Device, Emitted, Inputs, Record
 from tiledoc.model.source import Source
-from tiledoc.project.record_folder import Records
 from tiledoc.project.results import Results, Status
+from tiledoc.records.folder import Records
 
 
 def emitted(rows, dtype="int32"):
@@ -50,7 +50,7 @@ def draw(spec, overrides=(), **runs):
         for name, run in runs.items()
     }
     source = Source.clean(textwrap.dedent(spec).strip("\n"), "spec.yaml")
-    return render(Diagram("figure", source), Results(None, statuses=statuses), overrides)
+    return render(Diagram("figure", source), Results(statuses=statuses), overrides)
 
 
 def draw_recorded(name, old="", new="", overrides=()):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tiledoc.commands import selecting
 from tiledoc.commands.junit import Case, write_junit
@@ -13,13 +13,12 @@ from tiledoc.commands.output import report, tally
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.model.run import Run
 from tiledoc.project.assessment import blame
-from tiledoc.project.compilation import compile_kernels, is_ready
-from tiledoc.project.execution import execute
-
-if TYPE_CHECKING:
-    from tiledoc.model.run import Run
-    from tiledoc.project.contents import Project
+from tiledoc.project.compilation import Built, first_failure
+from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request
+from tiledoc.project.resolution import Project
 
 HELP = "execute every run again on this machine's GPUs"
 
@@ -35,24 +34,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     gpus = devices.find_gpus()
-    project = selecting.read(args)
-    project.settings = project.settings._replace(compile_all=True)
-    runs = selecting.select(project, args)
+    project = selecting.select(selecting.read(args), args)
+    project = replace(project, settings=project.settings._replace(compile_all=True))
+    request = Request(gpus, again=True, update=args.update, instruments=args.instruments)
+    results, done, obstacle = build(project, request)
+    if obstacle:
+        raise obstacle
     cases = []
-    for job, record in execute(
-        project, runs, gpus, update=args.update, instruments=args.instruments
-    ):
-        problem = (
-            blame(job.run, record, project.results.kernels) if record.state == "failed" else None
-        )
+    for job, record in done:
+        problem = blame(job.run, record, project.kernels) if record.state == "failed" else None
         cases.append(Case(job.run, record.state, job.gpu, problem, record.stdout))
-    compile_kernels(project)
     executed = {case.run.name for case in cases}
-    cases += [_left_out(project, each, gpus) for each in runs if each.name not in executed]
-    problems = [*project.results.diagnostics, *filter(None, (case.problem for case in cases))]
-    report(dict.fromkeys(problems))
+    others = (each for each in project.runs.values() if each.name not in executed)
+    cases += [_left_out(project, results.built, each, gpus) for each in others]
+    general = [*project.diagnostics, *results.built.diagnostics]
+    problems = [*general, *filter(None, (case.problem for case in cases))]
+    report(problems)
     if args.junit:
-        write_junit(args.junit, cases, project.results.diagnostics)
+        write_junit(args.junit, cases, general)
     for case in cases:
         if case.state == "skipped":
             print(f"skipped {case.run.name}: {case.output}")
@@ -62,7 +61,7 @@ def run(args: Namespace) -> int:
     return int(bool(problems))
 
 
-def _left_out(project: Project, run: Run, gpus: Sequence[devices.Gpu]) -> Case:
+def _left_out(project: Project, built: Built, run: Run, gpus: Sequence[devices.Gpu]) -> Case:
     """Report a run that was not executed.
 
     It is skipped if it needs another GPU, and else failed.
@@ -71,7 +70,8 @@ def _left_out(project: Project, run: Run, gpus: Sequence[devices.Gpu]) -> Case:
     if run.name in project.inputs:
         kernels = project.kernels_of(run)
         missing = project.missing_for(run)
-        broken = not missing and not is_ready(project, run)
+        failure = first_failure(run, built.answers)
+        broken = failure and not run.expects(failure.kind, failure.message)
         if not broken and not any(project.can_run(run, gpu.arch) for gpu in gpus):
             targets = sorted({target for kernel in kernels for target in kernel.targets})
             return Case(run, "skipped", output=f"it needs {', '.join(targets)}")

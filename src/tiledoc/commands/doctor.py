@@ -51,9 +51,8 @@ def run(args: Namespace) -> int:
         except (InputError, NoGPUError) as error:
             print(f"no   {name:<{_WIDTH}} {error}", flush=True)
     if find_spec("sphinx") and ((args.conf_dir or args.source) / "conf.py").is_file():
-        results = selecting.read(args).results
-        kernels = results.kernels.values()
-        able = sum(map(results.compiler.supports, kernels))
+        kernels = selecting.read(args).kernels.values()
+        able = sum(not languages.get(kernel.language).missing(kernel) for kernel in kernels)
         print(f"This machine can compile {able} of the project's {len(kernels)} kernels.")
     return 0
 
@@ -99,7 +98,7 @@ def _compile(kernel: Kernel) -> str:
 
 
 def _execute() -> str:
-    from tiledoc.project.once import run_once
+    from tiledoc.project.pipeline import run_once
 
     try:
         gpus = devices.find_gpus()
@@ -122,7 +121,7 @@ def _sanitize() -> str:
 
 
 def _profile() -> str:
-    from tiledoc.project.once import run_once
+    from tiledoc.project.pipeline import run_once
 
     devices.find_gpus()
     profile = run_once(Run("doctor", ("doctor",), _SCRIPT, _HERE, profile=()), [_KERNEL]).profile

@@ -9,11 +9,12 @@ from tiledoc.commands import selecting
 from tiledoc.commands.output import progress, report
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.record import Record
-from tiledoc.project.archive import read_results
+from tiledoc.project import disassembly
 from tiledoc.project.assessment import blame
-from tiledoc.project.kept import encoding
-from tiledoc.project.kept.saving import disassemble, save
-from tiledoc.project.record_folder import encode
+from tiledoc.project.staleness import changes
+from tiledoc.records.archive import read_results
+from tiledoc.records.folder import Records
+from tiledoc.records.format import encode, encode_binary
 
 HELP = 'store the records from "tiledoc run"; refuse those that are outdated or damaged'
 
@@ -38,18 +39,17 @@ def run(args: Namespace) -> int:
         for name, record in results:
             if name not in project.inputs:
                 refusals.append(f"{name} in {path}: the project has no such run that can execute")
-            elif record.inputs != project.inputs[name]:
+            elif changes(project, project.runs[name], record):
                 refusals.append(f"{name} in {path} is outdated: it changed after it was packed")
             else:
                 offered.setdefault((name, record.device.arch), []).append(record)
-    chosen = [(name, max(found, key=_precedence)) for (name, _), found in sorted(offered.items())]
-    disassemble(project, [record for _, record in chosen])
-    written, failures = 0, []
-    for name, record in chosen:
-        owner = project.results.runs[name]
-        written += save(project, name, record, update=args.update)
+    places = sorted(offered)
+    chosen = disassembly.of_records([max(offered[at], key=_precedence) for at in places], project)
+    folder, written, failures = Records(project.settings.records), 0, []
+    for (name, _), record in zip(places, chosen, strict=True):
+        written += folder.save(name, record, project.key_of, update=args.update)
         if record.state == "failed":
-            failures.append(blame(owner, record, project.results.kernels))
+            failures.append(blame(project.runs[name], record, project.kernels))
     report(failures)
     for refusal in refusals:
         progress(f"tiledoc: refused: {refusal}")
@@ -59,5 +59,5 @@ def run(args: Namespace) -> int:
 
 def _precedence(record: Record) -> tuple[bool, int, bytes, list[bytes]]:
     """Rank the results of one run on one GPU, so that a failure wins whatever their order."""
-    code = list(map(encoding.encode, record.binaries))
+    code = list(map(encode_binary, record.binaries))
     return record.state == "failed", len(record.sanitized), encode(record), code

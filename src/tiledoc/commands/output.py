@@ -23,7 +23,7 @@ def relative(location: Location, start: str = ".") -> Location:
 
 
 def report(diagnostics: Iterable[Diagnostic], *, annotate: bool = True) -> None:
-    for location, kind, message in diagnostics:
+    for location, kind, message in dict.fromkeys(diagnostics):
         text = for_log(message)
         progress(f"{relative(location)}: {text} [tiledoc.{kind}]".replace("\n", "\n  | "))
         if annotate and os.environ.get("GITHUB_ACTIONS") == "true":

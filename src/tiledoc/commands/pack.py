@@ -11,8 +11,9 @@ from tiledoc.model.arch import gpu_of, parse_targets
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.job import Job
 from tiledoc.model.phrases import counted
-from tiledoc.project.archive import write_jobs
-from tiledoc.project.execution import make_jobs
+from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request
+from tiledoc.records.archive import write_jobs
 
 HELP = 'compile runs into one archive for "tiledoc run"; needs no GPU'
 
@@ -29,21 +30,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     gpus = list(dict.fromkeys(map(gpu_of, parse_targets(" ".join(args.gpu)))))
-    project = selecting.read(args)
-    results = project.results
-    runs = [each for each in selecting.select(project, args) if each.name in project.inputs]
-    jobs: list[Job] = []
-    for gpu in gpus:
-        due = [r for r in runs if not (args.outdated and project.is_settled(r, gpu, here=False))]
-        jobs += make_jobs(project, due, gpu)
-    for each in runs:
+    project = selecting.select(selecting.read(args), args)
+    built = build(project, Request(elsewhere=gpus, again=not args.outdated)).results.built
+    problems = [*project.diagnostics, *built.diagnostics]
+    for each in map(project.runs.__getitem__, project.inputs):
         if missing := project.missing_for(each):
             problem = f"run {each.name} is left out: it needs {missing}"
-            results.diagnostics.append(Diagnostic(each.location, "compile", problem))
-    report(results.diagnostics)
-    write_jobs(args.output, (_portable(job) for job in jobs))
-    print(f"packed {counted(len(jobs), 'run')} for {', '.join(gpus)} into {args.output}")
-    return int(bool(results.diagnostics))
+            problems.append(Diagnostic(each.location, "compile", problem))
+    report(problems)
+    write_jobs(args.output, map(_portable, built.jobs))
+    print(f"packed {counted(len(built.jobs), 'run')} for {', '.join(gpus)} into {args.output}")
+    return int(bool(problems))
 
 
 def _portable(job: Job) -> Job:

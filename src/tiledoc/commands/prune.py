@@ -8,7 +8,8 @@ from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.project.files import remove_files
-from tiledoc.project.record_folder import FILE_NAME
+from tiledoc.project.staleness import read_records
+from tiledoc.records.folder import FILE_NAME, Records
 
 HELP = "remove the records that no run owns, and the code that no record keeps"
 
@@ -22,15 +23,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = selecting.read(args, wary=True)
-    records, results = project.records, project.results
-    if unread := [problem for problem in results.diagnostics if problem.kind == "directive"]:
+    records = Records(project.settings.records)
+    if unread := [problem for problem in project.diagnostics if problem.kind == "directive"]:
         report(unread)
         raise InputError("a directive that cannot be read may own a record; nothing was removed")
     stored = sorted(p for p in records.folder.glob("*/*") if FILE_NAME.fullmatch(p.name))
-    doomed = [path for path in stored if path.parent.name.lower() not in results.runs]
-    for name, inputs in project.inputs.items() if args.stale else ():
-        outdated = (record for record in records.load(name)[0] if record.inputs != inputs)
-        doomed += [records.path(name, record.device.arch) for record in outdated]
+    doomed = [path for path in stored if path.parent.name.lower() not in project.runs]
+    for name, history in read_records(project).runs.items() if args.stale else ():
+        doomed += [records.path(name, arch) for arch in history.stale]
     doomed = [path for path in doomed if not path.parent.is_symlink()]
     unused = records.code.unused(without=doomed)
     for path in (*doomed, *unused):

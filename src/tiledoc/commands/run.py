@@ -11,8 +11,10 @@ from tiledoc.commands.output import progress, report, tally
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.record import Record
-from tiledoc.project.archive import read_jobs, write_results
+from tiledoc.project import disassembly
 from tiledoc.project.assessment import blame
+from tiledoc.project.execution import workers
+from tiledoc.records.archive import read_jobs, write_results
 
 HELP = 'execute an archive from "tiledoc pack" on every visible GPU; needs no Sphinx or TIRx'
 
@@ -33,43 +35,33 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from tiledoc.execute.executor import Executor
-
     packed = [job.asking_for(args.instruments) for job in read_jobs(args.archive)]
     index, count = args.shard
     output = args.output or Path(f"results-{index}-of-{count}.zip" if count > 1 else "results.zip")
-    gpus = devices.by_arch(devices.find_gpus())
+    found = devices.find_gpus()
+    gpus = devices.by_arch(found)
     wanted = sorted({job.gpu for job in packed})
     if wanted and not gpus.keys() & wanted:
         problem = (
             f"{args.archive} is for {', '.join(wanted)}, but this machine has {', '.join(gpus)}"
         )
         raise NoGPUError(problem, present=True)
-    results: list[tuple[str, Record]] = []
-    write_results(output, results)  # A bad path should fail before the GPU's time is spent.
+    names: list[str] = []
+    records: list[Record] = []
+    write_results(output, [])  # A bad path should fail before the GPU's time is spent.
     try:
-        for arch, alike in gpus.items():
-            if jobs := [job for job in packed if job.gpu == arch][index - 1 :: count]:
-                with Executor(alike) as executor:
-                    for job, record in executor.run(jobs, progress):
-                        results.append((job.run.name, record))
-                        if record.state == "failed":
-                            report([blame(job.run, record, {})])
-        _disassemble([record for _, record in results])
+        shares = ([job for job in packed if job.gpu == arch][index - 1 :: count] for arch in gpus)
+        jobs = [job for share in shares for job in share]
+        with workers(found, {job.gpu for job in jobs}, progress) as execute:
+            for job, record in execute(jobs):
+                names.append(job.run.name)
+                records.append(record)
+                if record.state == "failed":
+                    report([blame(job.run, record, {})])
+        # Without nvdisasm, this is left to ``tiledoc merge``.
+        records = disassembly.of_records(records)
     finally:
-        write_results(output, results)
-    states = [record.state for _, record in results]
+        write_results(output, zip(names, records, strict=True))
+    states = [record.state for record in records]
     print(f"{tally(states)}; wrote {output}")
     return int("failed" in states)
-
-
-def _disassemble(records: list[Record]) -> None:
-    """Add the SASS of what was launched. Without nvdisasm, that is left to ``tiledoc merge``."""
-    from tiledoc.compile.sass_origins import machine_code
-
-    every = [binary for record in records for binary in record.binaries]
-    launched = {binary.kernel for binary in every if binary.ran}
-    due = dict.fromkeys(binary for binary in every if binary.kernel in launched)
-    found = dict(zip(due, machine_code(list(due)), strict=True))
-    for record in records:
-        record.binaries = [b._replace(sass=found.get(b, ())) for b in record.binaries]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,8 +15,7 @@ from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.source import digest
 
 if TYPE_CHECKING:
-    from tiledoc.model.run import Run
-    from tiledoc.project.contents import Project
+    from tiledoc.project.resolution import Project
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -53,7 +53,7 @@ def add_instruments(parser: ArgumentParser) -> None:
 
 
 def read(args: Namespace, *, wary: bool = False) -> Project:
-    """Read the project. The problems of its directives are among the results' diagnostics.
+    """Read the project. The problems of its directives are among its diagnostics.
 
     With ``wary``, so is every other error in a page that could be hiding a run.
     """
@@ -67,16 +67,16 @@ def read(args: Namespace, *, wary: bool = False) -> Project:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tiledoc")
     doctrees = args.doctree_dir or caches / digest(str(source), str(conf))[:16]
     progress("tiledoc: reading pages")
-    project, problems = read_project(source, conf, doctrees, dict(args.define))
-    project.progress = project.results.compiler.progress = progress
-    found = (problem for problem, certain in problems if certain or wary)
-    project.results.diagnostics[:0] = dict.fromkeys(found)
-    return project
+    project = read_project(source, conf, doctrees, dict(args.define), wary=wary)
+    settings = project.settings._replace(progress=progress)
+    return replace(
+        project, settings=settings, diagnostics=tuple(dict.fromkeys(project.diagnostics))
+    )
 
 
-def select(project: Project, args: Namespace) -> list[Run]:
-    """Return the runs that ``--name`` or ``--page`` select. The project forgets the others."""
-    runs = list(project.results.runs.values())
+def select(project: Project, args: Namespace) -> Project:
+    """Narrow a project to the runs that ``--name`` or ``--page`` select."""
+    runs = project.runs.values()
     chosen: set[str] = set()
     for noun, patterns in (("name", args.name), ("page", args.page)):
         keys = {run.name: getattr(run, noun).lower() for run in runs}
@@ -92,6 +92,4 @@ def select(project: Project, args: Namespace) -> list[Run]:
                     f'no run has the {noun} "{written}"{suggest(written, keys.values())}'
                 )
             chosen |= found
-    if chosen:
-        project.narrow(chosen)
-    return list(project.results.runs.values())
+    return project.only(chosen) if chosen else project

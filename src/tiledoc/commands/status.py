@@ -7,7 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report, tally
-from tiledoc.project.assessment import assess
+from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request
 from tiledoc.project.results import WARNING_STATES
 
 HELP = "list every run and its state; fail on any that is failed, stale, missing or unreadable"
@@ -20,9 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    project = selecting.read(args)
-    runs = selecting.select(project, args)
-    results = assess(project)
+    results = build(selecting.select(selecting.read(args), args), Request()).results
+    runs = results.runs.values()
     report(results.diagnostics, annotate=not args.json)
     listed = []
     for each in runs:

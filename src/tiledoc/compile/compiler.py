@@ -22,6 +22,10 @@ from tiledoc.project.inputs import Scanner
 _UNRELATED = ("commands", "diagram", "execute", "headers", "listings", "sphinx")
 
 
+def _cache_in(folder: Path) -> Cache:
+    return Cache(folder / "compiled", _UNRELATED)
+
+
 class Compiler:
     def __init__(
         self,
@@ -29,13 +33,9 @@ class Compiler:
         scanner: Scanner | None = None,
         progress: Callable[[str], object] = lambda message: None,
     ) -> None:
-        self.cache, self.progress = Cache(cache / "compiled", _UNRELATED), progress
+        self.cache, self.progress = _cache_in(cache), progress
         self.scanner = scanner or Scanner(Path.cwd())
         self._toolchains: dict[tuple[str, str], str | None] = {}
-
-    def missing(self, kernel: Kernel) -> str:
-        """Say what this machine lacks for compiling the kernel, or return "" if nothing."""
-        return languages.get(kernel.language).missing(kernel)
 
     def supports(self, kernel: Kernel) -> bool:
         # Without the blocks that it continues, a kernel would only give misleading errors.
@@ -78,23 +78,6 @@ class Compiler:
         pairs = zip(found, units, strict=True)
         return [answer and led_back(answer, unit.kernel) for answer, unit in pairs]
 
-    def with_sass(self, binaries: Sequence[Binary]) -> list[Binary]:
-        """Return the binaries with their ``sass`` filled in, if nvdisasm can read their cubins."""
-        tools = versions("nvidia-cuda-")
-        keys = [
-            digest(*tools, b.cubin.hex(), b.ptx, b.file, str(b.origins)) if b.cubin else ""
-            for b in binaries
-        ]
-        found = {key: self.cache.get("sass", key) for key in keys if key}
-        pairs = list(zip(keys, binaries, strict=True))
-        if due := {key: b for key, b in pairs if key and not found[key] and not b.sass}:
-            from tiledoc.compile.sass_origins import machine_code
-
-            for key, routines in zip(due, machine_code(list(due.values())), strict=True):
-                found[key] = routines
-                self.cache.put(routines, "sass", key)
-        return [b._replace(sass=b.sass or found.get(key) or ()) for key, b in pairs]
-
     def key(self, kernel: Kernel, target: str) -> str:
         """Hash all that compiling reads, but not the kernel's position on its page."""
         parts = [self._toolchain(kernel) or "", kernel.name, kernel.digest, target]
@@ -121,3 +104,22 @@ class Compiler:
         reached = self.scanner.includes(unit.kernel).items()
         files = tuple((name, self.scanner.source(path)) for name, path in reached)
         return unit._replace(kernel=joined(unit.kernel), root=self.scanner.root, files=files)
+
+
+def with_sass(binaries: Sequence[Binary], cache: Path | None = None) -> list[Binary]:
+    """Return the binaries with their ``sass`` filled in, if nvdisasm can read their cubins."""
+    tools, kept = versions("nvidia-cuda-"), cache and _cache_in(cache)
+    keys = [
+        digest(*tools, b.cubin.hex(), b.ptx, b.file, str(b.origins)) if b.cubin else ""
+        for b in binaries
+    ]
+    found = {key: kept and kept.get("sass", key) for key in keys if key}
+    pairs = list(zip(keys, binaries, strict=True))
+    if due := {key: b for key, b in pairs if key and not found[key] and not b.sass}:
+        from tiledoc.compile.sass_origins import machine_code
+
+        for key, routines in zip(due, machine_code(list(due.values())), strict=True):
+            found[key] = routines
+            if kept:
+                kept.put(routines, "sass", key)
+    return [b._replace(sass=b.sass or found.get(key) or ()) for key, b in pairs]

@@ -16,8 +16,9 @@ from tiledoc.model.arch import parse_targets
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source, check_name
-from tiledoc.project.compilation import compile_kernels
-from tiledoc.project.contents import Project, Settings
+from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request
+from tiledoc.project.resolution import Settings, resolve
 
 
 def render_alone(spec: Path, sources: Sequence[Path], arch: str | None, overrides: Path) -> Figure:
@@ -28,9 +29,8 @@ def render_alone(spec: Path, sources: Sequence[Path], arch: str | None, override
         raise InputError(f"--kernel is given {len(sources)} times, but the spec names {len(names)}")
     kernels = [_kernel(str(n), path, arch) for n, path in zip(names, sources, strict=False)]
     with TemporaryDirectory() as scratch:
-        project = Project(Settings(Path.cwd(), Path(scratch), Path(scratch)), kernels, [])
-        compile_kernels(project)
-        results = NoProject(**vars(project.results))
+        project = resolve(Settings(Path.cwd(), Path(scratch), Path(scratch)), kernels, [])
+        results = NoProject(**vars(build(project, Request()).results))
         figure = render(diagram, results, [overrides])
     return figure._replace(diagnostics=(*results.diagnostics, *figure.diagnostics))
 

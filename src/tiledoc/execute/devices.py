@@ -14,7 +14,7 @@ from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.packages import how_to_install
 from tiledoc.project.cache import Cache
 
-__all__ = ["Gpu", "NoGPUError", "by_arch", "find_gpus"]
+__all__ = ["Gpu", "NoGPUError", "available", "by_arch", "find_gpus"]
 
 
 class Gpu(NamedTuple):
@@ -39,6 +39,14 @@ def find_gpus(cache: Cache | None = None) -> list[Gpu]:
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
     key = [boot, *map(os.environ.get, ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")), *nodes]
     return cache.remember(_probe, "gpus", repr(key)) if cache else _probe()
+
+
+def available(cache: Cache | None = None) -> tuple[list[Gpu], NoGPUError | None]:
+    """Return the devices that can execute runs, and the reason if no GPU is among them."""
+    try:
+        return find_gpus(cache), None
+    except NoGPUError as error:
+        return [], error
 
 
 def by_arch(gpus: Sequence[Gpu]) -> dict[str, list[Gpu]]:

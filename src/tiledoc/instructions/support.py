@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from tiledoc.compile.compiler import Compiler
 from tiledoc.model.packages import versions
+from tiledoc.project.cache import Cache
 
 TARGETS = (
     "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100f", "sm_100a",
@@ -35,18 +35,18 @@ def has_assembler() -> bool:
     return sys.platform == "linux" and all(map(versions, ("nvidia-nvjitlink", "cuda-bindings")))
 
 
-def find_support(compiler: Compiler, codes: Iterable[str]) -> Support:
+def find_support(codes: Iterable[str], cache: Cache, progress: Callable[[str], object]) -> Support:
     """Find the targets that accept each form.
 
     Only forms that are not in the cache are assembled.
     """
     key = "forms", *versions("nvidia-nvjitlink", "cuda-bindings")
-    known: Support = compiler.cache.get(*key) or Support("", [], {})
+    known: Support = cache.get(*key) or Support("", [], {})
     if new := [code for code in dict.fromkeys(codes) if code not in known.refusals]:
-        compiler.progress(f"tiledoc: assembling {len(new)} instruction forms")
+        progress(f"tiledoc: assembling {len(new)} instruction forms")
         found = _assemble(new)
         known = found._replace(refusals=known.refusals | found.refusals)
-        compiler.cache.put(known, *key)
+        cache.put(known, *key)
     return known
 
 

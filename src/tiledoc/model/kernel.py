@@ -39,7 +39,7 @@ class Kernel(NamedTuple):
     libraries: tuple[Library, ...] = ()
     #: The names given with ``:continues:``.
     continues: tuple[str, ...] = ()
-    #: Every kernel that it builds on, in the order in which they are read. `Project` fills it in.
+    #: Every kernel that it builds on, in the order in which they are read. Resolving fills it in.
     earlier: tuple[Kernel, ...] = ()
     #: Whether another kernel builds on it, so that it may hold nothing but helpers.
     is_continued: bool = False
@@ -83,3 +83,9 @@ def split_instances(option: str) -> tuple[str, ...]:
     if not instances:
         raise InputError("needs a template with its arguments, such as scale<float, 4>")
     return tuple(instances)
+
+
+def answers_to(entry: str, name: str) -> bool:
+    """Whether a diagram may call an entry this. A template's bare name covers all its instances."""
+    own = "".join(entry.split())
+    return "".join(name.split()) in (own, own.partition("<")[0], own.removesuffix("_kernel"))

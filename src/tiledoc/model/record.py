@@ -23,6 +23,8 @@ SECTIONS = ("profile", "trace")
 SUSTAINED_SECONDS = 0.05
 #: This is listed among the sanitizer's tools if they also watched TMA's tensor copies.
 TENSOR_OPS = "tensor-ops"
+#: A record lists this many checks and this many launches, however long a run loops.
+MAX_LISTED = 200
 #: `struct` codes of the types in which emitted arrays are stored.
 STORED_TYPES = {
     "int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I",

@@ -65,12 +65,16 @@ class Run(NamedTuple):
     no_sanitize: str = ""
     #: The names given with ``:continues:``.
     continues: tuple[str, ...] = ()
-    #: Every run that it builds on, in the order in which they execute. `Project` fills it in.
+    #: Every run that it builds on, in the order in which they execute. Resolving fills it in.
     earlier: tuple[Run, ...] = ()
     #: The launches that ``:profile:`` and ``:trace:`` name. None where the option is absent.
     profile: tuple[str, ...] | None = None
     trace: tuple[str, ...] | None = None
     trace_block: tuple[int, ...] = (0, 0, 0)
+
+    def expects(self, kind: str, message: str) -> bool:
+        """Whether this failure is the one that it shows on purpose."""
+        return bool(self.expect and self.expect.met_by(kind, message))
 
     @property
     def instruments(self) -> tuple[str, ...]:

@@ -1,57 +1,61 @@
-"""Compiles a project's kernels, and reports the errors that no page expects."""
+"""Compiles what a plan asks for, makes jobs of it, and reports the errors that no page expects."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from tiledoc.model.binary import Compiled
-from tiledoc.model.diagnostics import Location
+from tiledoc.compile.compiler import Compiler
+from tiledoc.model.arch import target_for
+from tiledoc.model.binary import Binary, Compiled
+from tiledoc.model.diagnostics import Diagnostic, Location
+from tiledoc.model.job import Job
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Failure
 from tiledoc.model.run import Expectation, Run
 from tiledoc.model.translation_unit import Unit
-from tiledoc.project.contents import Project
-from tiledoc.project.kept.finding import find_kept
-from tiledoc.project.results import Results
+from tiledoc.project.planning import Plan
+from tiledoc.project.resolution import Project
 
 
-def compile_kernels(project: Project, more: Sequence[Unit] = ()) -> list[Compiled | None]:
-    """Compile the kernels that are due for their stated targets, once, in one batch with ``more``.
+class Built(NamedTuple):
+    """What this machine compiled. A kernel is absent if it was not due, or has no compiler here."""
 
-    The answers for ``more`` are returned, and the others go into the project's results.
-    """
-    results = project.results
-    results.kept = find_kept(project)
-    chosen = [k for name, k in results.kernels.items() if name not in project.compiled]
-    due = [k for k in chosen if project.settings.compile_all or _is_due(results, k)]
-    stated = [Unit(kernel, target) for kernel in due for target in kernel.targets]
-    answers = results.compiler.compile([*stated, *more])
-    project.compiled.update(kernel.name for kernel in due)
-    for (kernel, target, *_), answer in zip(stated, answers, strict=False):
-        earlier = results.compiled.get(kernel.name)
-        if answer and (not earlier or (earlier.binary and not answer.binary)):
-            results.compiled[kernel.name] = answer
-        if answer and answer.binary:
-            results.built.setdefault(kernel.name, {})[target] = answer.binary
-    expected: dict[str, list[Expectation]] = {}
-    for run in results.runs.values():
-        for name in run.kernels if run.expect else ():
-            expected.setdefault(name, []).extend(filter(None, [run.expect]))
-    for kernel in due:
-        if compiled := results.compiled.get(kernel.name):
-            _report(project, kernel, compiled, expected.get(kernel.name, []))
-    return answers[len(stated) :]
+    #: Each kernel's answer for its first stated target, or for the first target that fails.
+    answers: Mapping[str, Compiled] = {}
+    #: Each kernel's binaries, by stated target.
+    binaries: Mapping[str, Mapping[str, Binary]] = {}
+    #: For each kernel, a digest that changes whenever its binaries do.
+    digests: Mapping[str, str] = {}
+    #: A job for each planned run whose kernels came out as it expects.
+    jobs: Sequence[Job] = ()
+    diagnostics: Sequence[Diagnostic] = ()
 
 
-def _is_due(results: Results, kernel: Kernel) -> bool:
-    """Whether a kernel must be compiled.
+def compile_plan(project: Project, plan: Plan) -> Built:
+    """Compile everything in one batch."""
+    compiler = Compiler(project.settings.cache, project.scanner, project.settings.progress)
+    stated = [Unit(kernel, target) for kernel in plan.kernels for target in kernel.targets]
+    planned = [(run, arch) for arch, runs in plan.runs.items() for run in runs]
+    units = [*stated, *(unit for each in planned for unit in _units(project, *each))]
+    answered = zip(units, compiler.compile(units), strict=True)
+    found = {unit: answer for unit, answer in answered if answer}
+    answers: dict[str, Compiled] = {}
+    binaries: dict[str, dict[str, Binary]] = {}
+    digests: dict[str, str] = {}
+    for unit in (unit for unit in stated if unit in found):
+        answer, name = found[unit], unit.kernel.name
+        if name not in answers or (answers[name].binary and not answer.binary):
+            answers[name] = answer
+        if answer.binary:
+            binaries.setdefault(name, {})[unit.target] = answer.binary
+            digests[name] = digests.get(name, "") + compiler.key(unit.kernel, unit.target)
+    jobs = (_job(project, run, arch, answers, found) for run, arch in planned)
+    problems = _unexpected(project, answers)
+    return Built(answers, binaries, digests, list(filter(None, jobs)), list(problems))
 
-    One that expects an error always must, as only a compiler can tell whether that still occurs.
-    """
-    return not results.is_covered(kernel.name) or kernel.expected_error is not None
 
-
-def first_failure(run: Run, answers: Mapping[str, Compiled | None]) -> Failure | None:
+def first_failure(run: Run, answers: Mapping[str, Compiled]) -> Failure | None:
     """Return the error of the first of a run's kernels that does not compile."""
     for name in run.kernels:
         if (compiled := answers.get(name)) and not compiled.binary:
@@ -60,29 +64,62 @@ def first_failure(run: Run, answers: Mapping[str, Compiled | None]) -> Failure |
     return None
 
 
-def is_ready(project: Project, run: Run) -> bool:
-    """Whether this machine can compile its kernels, and they came out as the run expects."""
-    if run.name not in project.inputs or project.missing_for(run):
-        return False
-    if not all(map(project.results.is_compiled, run.kernels)):
-        return False
-    failure = first_failure(run, project.results.compiled)
-    return not failure or bool(run.expect and run.expect.met_by(failure.kind, failure.message))
+def _loaded(kernel: Kernel, arch: str) -> Unit:
+    """Return the unit that a device of this architecture loads."""
+    return Unit(kernel, target_for(kernel.targets, arch) or arch, typed=True)
 
 
-def _report(
-    project: Project, kernel: Kernel, compiled: Compiled, expected: list[Expectation]
-) -> None:
-    if kernel.expected_error is not None:
-        expected = [*expected, Expectation("compile-error", kernel.expected_error)]
-        if compiled.binary:
-            problem = f"kernel {kernel.name} expects a compile error, but it compiles"
-            project.warn(kernel.location, "expect", problem)
-    if any(expectation.met_by("compile-error", compiled.log) for expectation in expected):
-        return
-    for message, line, path in compiled.problems:
-        if path:
-            user = f" (compiling kernel {kernel.name}, {kernel.location})"
-            project.warn(Location(path, line), "compile", message + user)
-        else:
-            project.warn(kernel.source.at(line) if line else kernel.location, "compile", message)
+def _units(project: Project, run: Run, arch: str) -> Iterator[Unit]:
+    """List what a run's record keeps: the code that is loaded, and that for each stated target."""
+    for kernel in project.kernels_of(run):
+        targets = dict.fromkeys([_loaded(kernel, arch).target, *kernel.targets])
+        yield from (Unit(kernel, target, typed=True) for target in targets)
+
+
+def _job(
+    project: Project,
+    run: Run,
+    arch: str,
+    stated: Mapping[str, Compiled],
+    found: Mapping[Unit, Compiled],
+) -> Job | None:
+    failure = first_failure(run, stated)
+    if failure and not run.expects(failure.kind, failure.message):
+        return None
+    kernels = project.kernels_of(run)
+    loaded = {kernel.name: found[_loaded(kernel, arch)] for kernel in kernels}
+    # A kernel holds all the code of those that it continues.
+    held = {block.name for kernel in kernels for block in kernel.earlier}
+    own = tuple(each.binary for name, each in loaded.items() if each.binary and name not in held)
+    every = (found[unit].binary for unit in _units(project, run, arch))
+    return Job(
+        run,
+        project.inputs[run.name],
+        arch,
+        own,
+        project.scanner.contents(run),
+        failure or first_failure(run, loaded),
+        run.instruments,
+        others=tuple(b._replace(host=None) for b in every if b and b not in own),
+    )
+
+
+def _unexpected(project: Project, answers: Mapping[str, Compiled]) -> Iterator[Diagnostic]:
+    expecting = [run for run in project.runs.values() if run.expect]
+    for name, compiled in answers.items():
+        kernel = project.kernels[name]
+        expected = [run.expect for run in expecting if run.expect and name in run.kernels]
+        if kernel.expected_error is not None:
+            expected.append(Expectation("compile-error", kernel.expected_error))
+            if compiled.binary:
+                problem = f"kernel {name} expects a compile error, but it compiles"
+                yield Diagnostic(kernel.location, "expect", problem)
+        if any(expectation.met_by("compile-error", compiled.log) for expectation in expected):
+            continue
+        for message, line, path in compiled.problems:
+            if path:
+                user = f" (compiling kernel {name}, {kernel.location})"
+                yield Diagnostic(Location(path, line), "compile", message + user)
+            else:
+                place = kernel.source.at(line) if line else kernel.location
+                yield Diagnostic(place, "compile", message)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.profile import Profile
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
 from tiledoc.model.trace import Trace
 
 if TYPE_CHECKING:
-    from tiledoc.project.contents import Project
+    from tiledoc.project.results import Results
 
 _ABSENT = (
     "its record was made before :{}: asked for this. "
@@ -51,9 +54,8 @@ def is_due(run: Run, record: Record, *, here: bool = True) -> bool:
     return bool(record.profile and record.profile.problem)
 
 
-def report(project: Project) -> None:
+def report(results: Results, cache: Path) -> Iterator[Diagnostic]:
     """Warn of each section that is missing, and wherever a run's two instruments disagree."""
-    results = project.results
     unavailable: dict[str, list[Run]] = {}
     for run in (run for run in results.runs.values() if run.instruments):
         for record in results.statuses[run.name].trusted:
@@ -62,31 +64,31 @@ def report(project: Project) -> None:
                 unavailable.setdefault(profile.problem, []).append(run)
             elif profile and profile.problem:
                 problem = f"run {run.name} was not profiled: {profile.problem}"
-                project.warn(run.location, "profile", problem)
+                yield Diagnostic(run.location, "profile", problem)
             if trace and trace.problem:
                 problem = f"run {run.name} was not traced: {trace.problem}"
-                project.warn(run.location, "trace", problem)
+                yield Diagnostic(run.location, "trace", problem)
             if profile and profile.launches and trace and trace.launches:
-                _compare(project, run, record)
+                yield from _compare(results, run, record, cache)
     for problem, (first, *others) in unavailable.items():
         runs = (
             f"run {first.name} and {len(others)} more were" if others else f"run {first.name} was"
         )
-        project.warn(first.location, "profile", f"{runs} not profiled: {problem}")
+        yield Diagnostic(first.location, "profile", f"{runs} not profiled: {problem}")
 
 
-def _compare(project: Project, run: Run, record: Record) -> None:
+def _compare(results: Results, run: Run, record: Record, cache: Path) -> Iterator[Diagnostic]:
     from tiledoc.project.agreement import disagreements
     from tiledoc.project.cache import Cache
 
     def compare() -> list[tuple[str, int, str]]:
-        code = project.results.code_of(record)
+        code = results.code_of(record)
         found = (each for t in traced for each in disagreements(t, record, code))
         # Where ptxas changed the accesses, only a figure of those very lines is misled.
         return [(each.kernel, each.line, each.message) for each in found if not each.changed]
 
     traced = record.trace.launches if record.trace else []
     key = repr((record.profile, record.trace, record.code))
-    for kernel, line, message in Cache(project.settings.cache).remember(compare, "agreement", key):
-        place = project.results.kernels[kernel].source.at(line)
-        project.warn(place, "trace", f"in run {run.name}, {message}")
+    for kernel, line, message in Cache(cache).remember(compare, "agreement", key):
+        place = results.kernels[kernel].source.at(line)
+        yield Diagnostic(place, "trace", f"in run {run.name}, {message}")

@@ -1,33 +1,73 @@
-"""The stages of a build, in order: compile and execute what is due, then assess every run."""
+"""The stages of a build, in order. Sphinx and the command line both call `build`.
+
+A front end reads the blocks and resolves them into a project, and writes out the results.
+"""
 
 from __future__ import annotations
 
-from tiledoc.model.diagnostics import Location
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from tiledoc.execute.devices import NoGPUError, find_gpus
+from tiledoc.model.diagnostics import InputError
+from tiledoc.model.job import Job
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.record import Record
+from tiledoc.model.run import Run
+from tiledoc.project import disassembly
 from tiledoc.project.assessment import assess
-from tiledoc.project.cache import Cache
-from tiledoc.project.contents import Project
+from tiledoc.project.compilation import compile_plan
+from tiledoc.project.execution import workers
+from tiledoc.project.planning import Request, plan
+from tiledoc.project.resolution import Project, Settings, resolve
 from tiledoc.project.results import Results
+from tiledoc.project.staleness import read_records
+from tiledoc.records.folder import Records
 
 
-def build(project: Project, mode: str) -> Results:
-    """Run the stages of a build. ``mode`` is the value of ``tiledoc_execute``."""
-    if mode != "never" and project.inputs:
-        _execute(project, everything=mode == "always")
-    return assess(project)
+class Build(NamedTuple):
+    results: Results
+    executed: Sequence[tuple[Job, Record]]
+    #: Why executing stopped early, if it did. The results then come from the stored records.
+    obstacle: NoGPUError | None
 
 
-def _execute(project: Project, *, everything: bool) -> None:
-    from tiledoc.execute.devices import NoGPUError, find_gpus
+def build(project: Project, request: Request) -> Build:
+    recorded = read_records(project)
+    due = plan(project, recorded, request)
+    folder, executed, obstacle = Records(project.settings.records), [], None
+    with workers(request.devices, due.runs, project.settings.progress) as execute:
+        built = compile_plan(project, due)
+        jobs = [job.asking_for(request.instruments) for job in built.jobs if request.devices]
+        try:
+            with disassembly.during(jobs, project) as complete:
+                for job, record in execute(jobs):
+                    name = job.run.name
+                    folder.save(name, complete(record), project.key_of, update=request.update)
+                    executed.append((job, record))
+        except NoGPUError as error:
+            obstacle = error
+    if executed:
+        recorded = read_records(project)
+    if request.listings:
+        built = disassembly.of_listings(project, recorded, built)
+    return Build(assess(project, recorded, built), executed, obstacle)
 
-    try:
-        gpus = find_gpus(Cache(project.settings.cache))
-        from tiledoc.project.execution import execute
 
-        for _ in execute(project, project.results.runs.values(), gpus, settled=everything):
-            pass
-    except NoGPUError as error:
-        if everything:
-            problem = f'tiledoc_execute is "always", but {error}'
-            project.warn(Location(str(project.settings.root / "conf.py"), 1), "gpu", problem)
-        elif error.present:
-            project.progress(f"tiledoc: not executing, as {error}")
+def run_once(run: Run, kernels: Sequence[Kernel]) -> Record:
+    """Compile and execute one run on this machine's first suitable device. Nothing is kept."""
+    with TemporaryDirectory() as scratch:
+        project = resolve(Settings(Path.cwd(), Path(scratch), Path(scratch)), kernels, [run])
+        devices = [gpu for gpu in find_gpus() if project.can_run(run, gpu.arch)][:1]
+        if not devices:
+            targets = sorted({target for kernel in kernels for target in kernel.targets})
+            raise NoGPUError(f"no GPU of this machine suits {', '.join(targets)}", present=True)
+        due = plan(project, read_records(project), Request(devices))
+        with workers(devices, due.runs, project.settings.progress) as execute:
+            built = compile_plan(project, due)
+            for _, record in execute(built.jobs):
+                return record
+        problems = "\n".join(map(str, (*project.diagnostics, *built.diagnostics)))
+        raise InputError(problems or f"it needs {project.missing_for(run)}")

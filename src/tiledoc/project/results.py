@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import Literal
 
-from tiledoc.model.binary import Binary, Compiled
+from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Inputs, Record
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
-
-if TYPE_CHECKING:
-    from tiledoc.compile.compiler import Compiler
-    from tiledoc.project.kept.finding import KeptCode
+from tiledoc.project.compilation import Built
+from tiledoc.project.inputs import Scanner
+from tiledoc.records.code import KeptCode
 
 State = Literal[
     "passed", "unchecked", "expected", "failed", "stale", "missing", "compiled", "not-run"
@@ -23,7 +23,7 @@ State = Literal[
 WARNING_STATES = ("failed", "stale", "missing")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Status:
     """The state of one run, and the records that it comes from."""
 
@@ -61,40 +61,38 @@ def choose_records(wanted: Sequence[tuple[Status, str | None]]) -> list[Record |
 
 
 # Sphinx takes the repr of every event's arguments, which would cost more than the rest of a build.
-@dataclass(repr=False)
+@dataclass(frozen=True, repr=False)
 class Results:
-    compiler: Compiler
-    kernels: dict[str, Kernel] = field(default_factory=dict)
-    runs: dict[str, Run] = field(default_factory=dict)
-    #: Each kernel's result for its first stated target, or for the first target that fails. A
-    #: kernel is absent if its compiler is missing, or if a record made compiling unnecessary.
-    compiled: dict[str, Compiled] = field(default_factory=dict)
-    #: What this machine compiled of each kernel, by stated target.
-    built: dict[str, dict[str, Binary]] = field(default_factory=dict)
-    #: What current records keep of each kernel.
-    kept: dict[str, KeptCode] = field(default_factory=dict)
+    kernels: Mapping[str, Kernel] = field(default_factory=dict)
+    runs: Mapping[str, Run] = field(default_factory=dict)
     #: Only runs that could execute have inputs. The others have already failed.
-    inputs: dict[str, Inputs] = field(default_factory=dict)
-    statuses: dict[str, Status] = field(default_factory=dict)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
+    inputs: Mapping[str, Inputs] = field(default_factory=dict)
+    #: The project's files, as they were hashed.
+    scanner: Scanner = field(default_factory=lambda: Scanner(Path()))
+    #: What current records keep of each kernel.
+    kept: Mapping[str, KeptCode] = field(default_factory=dict)
+    built: Built = field(default_factory=Built)
+    statuses: Mapping[str, Status] = field(default_factory=dict)
+    diagnostics: Sequence[Diagnostic] = ()
 
     def is_covered(self, kernel: str) -> bool:
         """Whether current records keep its code for every target that it states."""
-        kept = self.kept.get(kernel)
-        return bool(kept and kept.whole and kept.targets >= set(self.kernels[kernel].targets))
+        return kernel in self.kept and self.kept[kernel].covers(self.kernels[kernel].targets)
 
     def is_compiled(self, kernel: str) -> bool:
         """Whether it went through a compiler: on this machine, or when a record was made."""
-        return kernel in self.compiled or self.is_covered(kernel)
+        return kernel in self.built.answers or self.is_covered(kernel)
 
     def binaries(self, kernel: str) -> list[Binary]:
         """Return a kernel's binaries, starting with those that ran. Kept code has no cubin."""
-        if kernel in self.compiled and not self.compiled[kernel].binary:
+        if kernel in self.built.answers and not self.built.answers[kernel].binary:
             return []
+        built = self.built.binaries.get(kernel, {})
         kept = self.kept[kernel].binaries() if kernel in self.kept else []
+        # Code that was compiled here has SASS only if a page needs it and no record keeps it.
+        kept = [b for b in kept if b.target not in built or not built[b.target].sass]
         taken = {binary.target for binary in kept}
-        built = self.built.get(kernel, {}).values()
-        return [*kept, *(b for b in built if b.has_code and b.target not in taken)]
+        return [*kept, *(b for b in built.values() if b.has_code and b.target not in taken)]
 
     def binary(self, kernel: str) -> Binary | None:
         """Return the code for the first stated target or, if there is none, the code that ran.
@@ -111,22 +109,8 @@ class Results:
         ran = (kept for kept in record.code if kept.ran and kept.kernel in self.kept)
         return [binary for kept in ran if (binary := self.kept[kept.kernel].load(kept))]
 
-    def compile_anew(self, kernel: str, target: str) -> Binary | None:
-        """Compile a kernel for something that its kept code lacks, such as an omitted entry.
-
-        Return None if this machine has no compiler for it.
-        """
-        [answer] = self.compiler.compile([(self.kernels[kernel], target)])
-        return answer.binary if answer and answer.binary and answer.binary.has_code else None
-
     def code_digest(self, kernel: str) -> str:
         """Return a digest that changes whenever `binaries` does, without reading any kept code."""
-        compiled = self.compiled.get(kernel)
-        if self.is_covered(kernel) and not (compiled and compiled.problems):
-            return digest(repr(self.kept[kernel]))
-        parts = [str(bool(compiled)), repr(self.kept.get(kernel))]
-        if built := self.built.get(kernel):
-            parts += [self.compiler.key(self.kernels[kernel], target) for target in built]
-        elif kernel in self.kernels:
-            parts.append(str(self.compiler.supports(self.kernels[kernel])))
-        return digest(*parts)
+        answer = self.built.answers.get(kernel)
+        parts = [repr(self.kept.get(kernel)), str(answer and answer.problems)]
+        return digest(*parts, self.built.digests.get(kernel, ""))

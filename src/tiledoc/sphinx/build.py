@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -13,14 +14,18 @@ from sphinx.config import ENUM
 from sphinx.errors import ConfigError
 
 from tiledoc import languages
+from tiledoc.execute import devices
 from tiledoc.model.arch import gpu_of, parse_targets
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
-from tiledoc.project.contents import Project, Settings
-from tiledoc.project.kept.folder import CodeFolder
+from tiledoc.project.cache import Cache
 from tiledoc.project.pipeline import build
+from tiledoc.project.planning import Request, WantedEntry
+from tiledoc.project.resolution import Project, Settings, resolve
+from tiledoc.project.results import Results
+from tiledoc.records.code import CodeFolder
 from tiledoc.sphinx import private_api, store
 from tiledoc.sphinx.ledger import Ledger
 from tiledoc.sphinx.watching import Watched
@@ -43,17 +48,24 @@ def depends(app: Sphinx, docname: str, fingerprint: str) -> None:
     _shown[app.env].setdefault(docname, []).append(fingerprint)
 
 
-def project_of(app: Sphinx) -> Project:
+def project_of(app: Sphinx, more: Iterable[Diagnostic] = ()) -> Project:
+    """Resolve the blocks that were read, with the problems of their directives and ``more``."""
     settings = Settings(
         root=store.root_of(app.env),
         records=store.root_of(app.env) / app.config.tiledoc_records,
         cache=_cache(app),
         gpus=tuple(map(gpu_of, _gpus(app.config))),
         compile_all=app.config.tiledoc_compile == "always",
+        progress=store.logger.info,
     )
     kernels = [kernel for _, kernel in store.collected(app.env, Kernel)]
     runs = [run for _, run in store.collected(app.env, Run)]
-    return Project(settings, kernels, runs, progress=store.logger.info)
+    problems = [problem for _, problem in store.collected(app.env, Diagnostic)]
+    return resolve(settings, kernels, runs, [*problems, *more])
+
+
+def cache_of(app: Sphinx) -> Cache:
+    return Cache(_cache(app))
 
 
 def _cache(app: Sphinx) -> Path:
@@ -115,9 +127,8 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
     # Sphinx's objects.
     gc.freeze()
     _check_cache(_cache(app))
-    results = build(project_of(app), app.config.tiledoc_execute)
+    results = _results(app)
     store.publish(env, results)
-    store.warn(diagnostic for _, diagnostic in store.collected(env, Diagnostic))
     store.warn(results.diagnostics)
     _add_labels(env)
     _shown[env] = {}
@@ -128,6 +139,23 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
     fingerprints = {page: digest(*_shown[env].get(page, ())) for page in env.found_docs}
     _ledgers[env] = Ledger(app, fingerprints)
     return _ledgers[env].outdated()
+
+
+def _results(app: Sphinx) -> Results:
+    project, mode = project_of(app), app.config.tiledoc_execute
+    wanted = mode != "never" and bool(project.inputs)
+    gpus, absence = devices.available(cache_of(app)) if wanted else ([], None)
+    entries = {entry for _, entry in store.collected(app.env, WantedEntry)}
+    request = Request(gpus, again=mode == "always", listings=True, entries=entries)
+    results, _, obstacle = build(project, request)
+    if (error := obstacle or absence) and mode == "always":
+        problem = f'tiledoc_execute is "always", but {error}'
+        store.warn(
+            [Diagnostic(Location(str(project.settings.root / "conf.py"), 1), "gpu", problem)]
+        )
+    elif error and error.present:
+        store.logger.info(f"tiledoc: not executing, as {error}")
+    return results
 
 
 def _add_labels(env: BuildEnvironment) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
@@ -12,6 +14,7 @@ from tiledoc.diagram.figure import Diagram, Figure, read_spec
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location
 from tiledoc.model.phrases import gettext
 from tiledoc.model.source import Source, check_name
+from tiledoc.project.planning import WantedEntry
 from tiledoc.sphinx import frames, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.directive import Directive, flag, text
@@ -71,7 +74,11 @@ class DiagramDirective(Directive):
         diagram = self._diagram()
         frame = diagram_frame(name=diagram.name, lazy=self.options.get("lazy", False))
         frame["spec"] = diagram.source.at(1)
-        caption = self._caption(diagram)
+        spec = _read_early(diagram.source)
+        for kernel, entry in product(_names(spec.get("kernel")), _names(spec.get("entry"))):
+            store.collect(self.env, WantedEntry(kernel.lower(), entry))
+        title = spec.get("title")
+        caption = self._caption(title if title and isinstance(title, str) else diagram.name)
         classes = ["tiledoc-figure", *self.options.get("class", ())]
         figure = nodes.figure("", frame, caption, classes=classes)
         self.set_source_info(figure)
@@ -106,22 +113,24 @@ class DiagramDirective(Directive):
             raise InputError(f"{error}; rename the file, or give :name:") from None
         return Diagram(name, read_spec(path))
 
-    def _caption(self, diagram: Diagram) -> nodes.caption:
+    def _caption(self, title: str) -> nodes.caption:
         if written := self.options.get("caption"):
             return nodes.caption(written, "", *self.parse_inline(written, lineno=self.lineno)[0])
-        title = _title(diagram.source) or diagram.name
         return nodes.caption(title, "", *inline(title))
 
 
-def _title(source: Source) -> str:
-    """Read a spec's title early, as Sphinx needs the caption before the spec is validated."""
+def _read_early(source: Source) -> Mapping[str, object]:
+    """Read a spec before it is validated, for what Sphinx and the plan need to know of it."""
     from tiledoc.diagram.yaml_reader import load
 
     try:
-        title = load(source).get("title")
+        return load(source)
     except InputError:  # The error is reported when the diagram is drawn.
-        return ""
-    return title if isinstance(title, str) else ""
+        return {}
+
+
+def _names(value: object) -> list[str]:
+    return [str(each) for each in (value if isinstance(value, list) else [value]) if each]
 
 
 def _draw(app: Sphinx, results: Results) -> None:

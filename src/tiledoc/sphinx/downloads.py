@@ -27,7 +27,7 @@ def _offer(app: Sphinx, docname: str, run: Run, known: Results) -> nodes.Element
     from tiledoc.project import wheel
     from tiledoc.project.download_script import data_bytes, script_name, write_script
 
-    scanner, name, folder = known.compiler.scanner, script_name(run), Path(app.outdir, _FOLDER)
+    scanner, name, folder = known.scanner, script_name(run), Path(app.outdir, _FOLDER)
     megabytes, limit = data_bytes(run, scanner) / 1e6, app.config.tiledoc_download_limit
     if megabytes > limit:
         (folder / name).unlink(missing_ok=True)

@@ -19,8 +19,8 @@ from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.phrases import gettext
 from tiledoc.model.source import digest
-from tiledoc.project.kept.finding import TOO_LARGE
 from tiledoc.project.results import Results
+from tiledoc.records.code import TOO_LARGE
 from tiledoc.sphinx import pages, store
 from tiledoc.sphinx.build import depends
 from tiledoc.sphinx.exclusion import has_excluded_code
@@ -64,7 +64,7 @@ def _resources(entry: Entry) -> list[tuple[str, bool]]:
 
 
 def _why_absent(known: Results, kernel: Kernel) -> str:
-    compiled = known.compiled.get(kernel.name)
+    compiled = known.built.answers.get(kernel.name)
     if compiled and not compiled.binary:
         return gettext("There are no listings: this kernel does not compile.")
     if kernel.name in known.kept and known.kept[kernel.name].too_large:
@@ -77,30 +77,9 @@ def _why_absent(known: Results, kernel: Kernel) -> str:
 
 def _is_empty(known: Results, kernel: Kernel) -> bool:
     """Whether it compiles to no function at all, as a template with no instance does."""
-    built = known.built.get(kernel.name, {}).values()
+    built = known.built.binaries.get(kernel.name, {}).values()
     empty = (b.has_code and not b.entries and ".func" not in b.ptx for b in built)
     return bool(built) and all(empty) and kernel.name not in known.kept
-
-
-def _binaries(known: Results, kernel: Kernel) -> list[Binary]:
-    """Return a kernel's binaries, with their SASS if the page shows it and it is available."""
-    found = known.binaries(kernel.name)
-    if SASS.name not in kernel.show:
-        return found
-    if any(binary.cubin and not binary.sass for binary in found):
-        _disassemble_site(known)
-        found = known.binaries(kernel.name)
-    elif not any(binary.sass or binary.ran for binary in found):
-        found = [known.compile_anew(kernel.name, binary.target) or binary for binary in found]
-    return known.compiler.with_sass(found)
-
-
-def _disassemble_site(known: Results) -> None:
-    """Disassemble everything that this build may need in parallel, as each call is slow."""
-    showing = [name for name in known.built if SASS.name in known.kernels[name].show]
-    compiled_here = [b for name in showing for b in known.binaries(name) if b.cubin]
-    for binary in known.compiler.with_sass(compiled_here):
-        known.built[binary.kernel][binary.target] = binary
 
 
 def _version(kernel: Kernel, binary: Binary) -> Version:
@@ -151,7 +130,7 @@ def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
         return []
     if _is_empty(known, kernel):
         return [pages.note(gettext("There are no listings: this compiles to no code by itself."))]
-    binaries = _binaries(known, kernel)
+    binaries = known.binaries(kernel.name)
     if not binaries:
         return [pages.note(_why_absent(known, kernel))]
     first = binaries[0]

@@ -13,8 +13,8 @@ from sphinx.errors import SphinxError
 from sphinx.util.console import strip_escape_sequences  # type: ignore[attr-defined]
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from tiledoc.model.diagnostics import Diagnostic, InputError
-from tiledoc.project.contents import Project
+from tiledoc.model.diagnostics import InputError
+from tiledoc.project.resolution import Project
 from tiledoc.sphinx import store
 from tiledoc.sphinx.build import READER, project_of
 from tiledoc.sphinx.unread import Unread
@@ -33,9 +33,9 @@ class _Application(Sphinx):
 
 
 def read_project(
-    source: Path, conf: Path, doctrees: Path, overrides: Mapping[str, str]
-) -> tuple[Project, list[Unread]]:
-    """Read the project's kernels and runs, and the problems of its directives."""
+    source: Path, conf: Path, doctrees: Path, overrides: Mapping[str, str], *, wary: bool = False
+) -> Project:
+    """Read a project. With ``wary``, any error that could hide a run is among its problems."""
     if not (conf / "conf.py").is_file():
         raise InputError(f"no conf.py in {conf}; name its folder with -c")
     search, warnings = list(sys.path), io.StringIO()
@@ -50,5 +50,5 @@ def read_project(
         raise InputError(strip_escape_sequences(str(error)).strip()) from None
     finally:
         sys.path[:] = search
-    problems = [Unread(problem, True) for _, problem in store.collected(app.env, Diagnostic)]
-    return project_of(app), problems + [each for _, each in store.collected(app.env, Unread)]
+    unread = (each for _, each in store.collected(app.env, Unread))
+    return project_of(app, [problem for problem, certain in unread if certain or wary])

@@ -12,8 +12,8 @@ from docutils import nodes
 
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location
 from tiledoc.sphinx import pages
-from tiledoc.sphinx.build import depends
-from tiledoc.sphinx.store import collected, warn
+from tiledoc.sphinx.build import cache_of, depends
+from tiledoc.sphinx.store import collected, logger, warn
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -39,7 +39,7 @@ def check_forms(app: Sphinx, results: Results) -> None:
     forms = [form for own in by_page.values() for form in own]
     if not forms:
         return
-    support = _support[app.env] = _ask(app, results, forms)
+    support = _support[app.env] = _ask(app, forms)
     for docname, own in by_page.items():
         if isinstance(support, str):
             depends(app, docname, support)
@@ -48,11 +48,11 @@ def check_forms(app: Sphinx, results: Results) -> None:
             depends(app, docname, repr([support.toolchain, support.targets, verdicts]))
 
 
-def _ask(app: Sphinx, results: Results, forms: list[Form]) -> Support | str:
+def _ask(app: Sphinx, forms: list[Form]) -> Support | str:
     from tiledoc.instructions.support import AssemblerError
 
     try:
-        support = _answers(app, results, [form.code for form in forms])
+        support = _answers(app, [form.code for form in forms])
     except AssemblerError as error:
         warn([Diagnostic(forms[0].location, "instruction", f"no tables of targets: {error}")])
         return "The table of targets is left out: the assembler failed."
@@ -69,10 +69,10 @@ def _ask(app: Sphinx, results: Results, forms: list[Form]) -> Support | str:
     return support
 
 
-def _answers(app: Sphinx, results: Results, codes: list[str]) -> Support | None:
+def _answers(app: Sphinx, codes: list[str]) -> Support | None:
     """Return the kept answers if they are enough. Otherwise ask the assembler, and keep those."""
     from tiledoc.instructions.support import find_support, has_assembler
-    from tiledoc.project.kept import target_table
+    from tiledoc.records import target_table
 
     path = Path(app.confdir, app.config.tiledoc_records, target_table.NAME)
     kept, keeping = None, app.config.tiledoc_keep_targets
@@ -84,9 +84,9 @@ def _answers(app: Sphinx, results: Results, codes: list[str]) -> Support | None:
     current = kept is not None and kept.refusals.keys() == set(codes)
     if not has_assembler() or (current and app.config.tiledoc_compile != "always"):
         return kept
-    support = find_support(results.compiler, codes)
+    support = find_support(codes, cache_of(app), logger.info)
     if keeping and not current:
-        results.compiler.progress(f"tiledoc: keeping the tables of targets in {path}")
+        logger.info(f"tiledoc: keeping the tables of targets in {path}")
         with contextlib.suppress(OSError):  # A checkout that is read-only can still be built.
             target_table.write(path, support, codes)
     return support

@@ -15,7 +15,7 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.phrases import gettext
 from tiledoc.sphinx import outline, pages
-from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.build import cache_of, depends
 from tiledoc.sphinx.exclusion import published
 from tiledoc.sphinx.instructions.domain import Entry, entries_of, longest_name
 
@@ -84,7 +84,7 @@ def find_uses(app: Sphinx, results: Results) -> None:
         for page, kernel in published(env, Kernel)
         if results.kernels.get(kernel.name) == kernel and not kernel.expected_error
     }
-    answers = results.compiler.cache.remember(
+    answers = cache_of(app).remember(
         lambda: [_mnemonics(results.binaries(kernel.name)) for kernel in kernels.values()],
         "mnemonics",
         *(kernel.name + results.code_digest(kernel.name) for kernel in kernels.values()),

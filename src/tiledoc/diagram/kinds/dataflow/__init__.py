@@ -72,11 +72,10 @@ def _verdict(spec: Dataflow, steps: list[Action], kernel: Kernel, results: Resul
     ]
     chosen = [b for b in offered if any(is_chosen(spec, entry.name) for entry in b.entries)]
     binary = next(iter(chosen or offered), None)
-    verdict = verify(spec, steps, kernel, binary)
-    if verdict.problems and binary and binary.omitted:
-        # What the spec names may be in an entry whose code the record left out.
-        return verify(spec, steps, kernel, results.compile_anew(kernel.name, binary.target))
-    return verdict
+    if binary and any(results.kept[kernel.name].omits(e) for e in spec.entry if binary.omitted):
+        # The build has compiled the kernel if the spec names an entry that the record left out.
+        binary = results.built.binaries.get(kernel.name, {}).get(binary.target, binary)
+    return verify(spec, steps, kernel, binary)
 
 
 def _kernels(spec: Dataflow, results: Results) -> tuple[list[Kernel], list[Diagnostic]]:

@@ -12,7 +12,7 @@ from tiledoc.diagram.kinds.dataflow.spec import Action, Dataflow
 from tiledoc.listings.finder import Finder
 from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
-from tiledoc.model.kernel import Kernel
+from tiledoc.model.kernel import Kernel, answers_to
 from tiledoc.ptx.reader import read
 
 
@@ -103,10 +103,8 @@ def _program(spec: Dataflow, verdict: Verdict) -> Program | None:
 
 
 def is_chosen(spec: Dataflow, entry: str) -> bool:
-    """Whether the spec is about this entry. A template's bare name covers all its instances."""
-    name = "".join(entry.split())
-    spellings = {name, name.partition("<")[0], name.removesuffix("_kernel")}
-    return not spec.entry or any("".join(given.split()) in spellings for given in spec.entry)
+    """Whether the spec is about this entry."""
+    return not spec.entry or any(answers_to(entry, name) for name in spec.entry)
 
 
 def _select(step: Action, finder: Finder, verdict: Verdict) -> set[int]:

@@ -9,15 +9,17 @@ from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.packages import PACKAGE
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
-from tiledoc.project.contents import Project
+from tiledoc.project.cache import Cache
 from tiledoc.project.imports import Names, names_of
+from tiledoc.project.resolution import Project
+from tiledoc.project.results import Results
 
 
-def undefined_names(project: Project, run: Run) -> Iterator[Diagnostic]:
+def undefined_names(project: Project, code: Results, run: Run) -> Iterator[Diagnostic]:
     """Find undefined names in a run, and in the project's modules that it imports."""
     modules = project.scanner.modules(run.source, run.folders).values()
     scopes: list[tuple[Source, set[str]]] = [(project.scanner.source(p), set()) for p in modules]
-    if (given := _given(project, run)) is not None:
+    if (given := _given(project, code, run)) is not None:
         scopes.insert(0, (run.source, given))
     for source, given in scopes:
         names = _names(project, source)
@@ -28,16 +30,16 @@ def undefined_names(project: Project, run: Run) -> Iterator[Diagnostic]:
                 yield Diagnostic(source.at(line), "undefined", problem + advice)
 
 
-def _given(project: Project, run: Run) -> set[str] | None:
+def _given(project: Project, code: Results, run: Run) -> set[str] | None:
     """Return the names that a run starts with, or None if some of them cannot be known."""
     # Importing the helpers would load CuPy, so their names are read from the module's text.
     sources = [project.scanner.source(PACKAGE / "gpu.py"), *(each.source for each in run.earlier)]
     groups = [_names(project, source).bound for source in sources]
     for kernel in project.kernels_of(run):
-        names = languages.get(kernel.language).names(kernel, project.results.binary(kernel.name))
+        names = languages.get(kernel.language).names(kernel, code.binary(kernel.name))
         groups.append(None if names is None else set(names))
     return None if None in groups else {"cp", "np", "kernels"}.union(*filter(None, groups))
 
 
 def _names(project: Project, source: Source) -> Names:
-    return project.results.compiler.cache.remember(lambda: names_of(source), "names", source.text)
+    return Cache(project.settings.cache).remember(lambda: names_of(source), "names", source.text)

@@ -16,8 +16,7 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
 from tiledoc.project.files import write_atomically
-from tiledoc.project.kept import encoding
-from tiledoc.project.record_folder import decode, encode
+from tiledoc.records.format import decode, decode_binary, encode, encode_binary
 
 MAX_RESULTS_BYTES = 1 << 30
 _JOBS, _RESULTS = "jobs", "results"
@@ -47,7 +46,7 @@ def write_results(path: Path, results: Iterable[tuple[str, Record]]) -> None:
         stem = f"records/{run}/{record.device.arch}"
         members[f"{stem}.json"] = encode(record)
         for number, binary in enumerate(record.binaries):
-            members[f"{stem}/{number:06}.json"] = encoding.encode(binary)
+            members[f"{stem}/{number:06}.json"] = encode_binary(binary)
     _write(path, _RESULTS, members)
 
 
@@ -76,7 +75,7 @@ def read_results(path: Path) -> list[tuple[str, Record]]:
 def _add_binary(record: Record, data: bytes, name: str) -> None:
     """Add a binary to its record. Its kernel and target will be part of a path, so check them."""
     try:
-        binary = encoding.decode(data)
+        binary = decode_binary(data)
         if binary.kernel not in record.inputs.kernels or not _TARGET.fullmatch(binary.target):
             raise ValueError("it is not for a kernel of its run")
     except ValueError as error:

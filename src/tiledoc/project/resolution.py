@@ -1,0 +1,136 @@
+"""Resolves a project's blocks: links them by name, and hashes what each run depends on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tiledoc import languages
+from tiledoc.model.arch import target_for
+from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.record import Inputs
+from tiledoc.model.run import Run
+from tiledoc.model.source import digest
+from tiledoc.project.continuing import continued_kernel, continued_run
+from tiledoc.project.duplicate_names import Names
+from tiledoc.project.imports import parse_python
+from tiledoc.project.inputs import Scanner
+from tiledoc.records.folder import Records
+
+
+class Settings(NamedTuple):
+    #: The folder of ``conf.py``.
+    root: Path
+    records: Path
+    cache: Path
+    gpus: tuple[str, ...] = ()
+    #: Whether to compile even the kernels that current records cover.
+    compile_all: bool = False
+    progress: Callable[[str], object] = lambda message: None
+
+
+@dataclass(frozen=True, repr=False)
+class Project:
+    """A project's kernels and runs by name, with the files that they read."""
+
+    settings: Settings
+    scanner: Scanner
+    kernels: Mapping[str, Kernel]
+    runs: Mapping[str, Run]
+    #: The inputs of each run that can be executed.
+    inputs: Mapping[str, Inputs]
+    #: What is wrong with each of the other runs.
+    broken: Mapping[str, str]
+    diagnostics: tuple[Diagnostic, ...]
+
+    def only(self, names: Collection[str]) -> Project:
+        """Return the project with just these runs, their kernels, and their files' problems."""
+        runs = {name: run for name, run in self.runs.items() if name in names}
+        used = {name for run in runs.values() for name in run.kernels}
+        kernels = {name: kernel for name, kernel in self.kernels.items() if name in used}
+        blocks: list[Run | Kernel] = [*runs.values(), *kernels.values()]
+        files = {path for block in blocks for path in (block.location.path, block.source.path)}
+        inputs = {name: inputs for name, inputs in self.inputs.items() if name in names}
+        problems = tuple(each for each in self.diagnostics if each.location.path in files)
+        return replace(self, kernels=kernels, runs=runs, inputs=inputs, diagnostics=problems)
+
+    def kernels_of(self, run: Run) -> list[Kernel]:
+        return [self.kernels[name] for name in run.kernels]
+
+    def key_of(self, name: str) -> str:
+        """Hash a kernel and the files that it reads, without the toolchain and folder names."""
+        kernel = self.kernels[name]
+        files = sorted(map(self.scanner.digest, self.scanner.includes(kernel).values()))
+        return digest(name, kernel.digest, *files)
+
+    def can_run(self, run: Run, arch: str) -> bool:
+        return all(target_for(kernel.targets, arch) for kernel in self.kernels_of(run))
+
+    def missing_for(self, run: Run) -> str:
+        """Say what this machine lacks for compiling the run's kernels, or return "" if nothing."""
+        lacking = (languages.get(k.language).missing(k) for k in self.kernels_of(run))
+        return next(filter(None, lacking), "")
+
+
+def resolve(
+    settings: Settings,
+    kernels: Iterable[Kernel],
+    runs: Iterable[Run],
+    diagnostics: Iterable[Diagnostic] = (),
+) -> Project:
+    """Make a project of the blocks that were read, given the problems found in reading them."""
+    scanner = Scanner(settings.root)
+    kernel_names, run_names = Names(kernels, scanner), Names(runs, scanner)
+    problems = [*diagnostics, *kernel_names.diagnostics, *run_names.diagnostics]
+    linked, unlinked = _linked(kernel_names.first)
+    problems += unlinked
+    resolved, inputs, broken = dict(run_names.first), {}, {}
+    for name, run in run_names.first.items():
+        try:
+            run = resolved[name] = continued_run(run, run_names.first, linked)
+            for block in (*run.earlier, run):
+                run_names.check(block.name, block)
+            for kernel in run.kernels:
+                kernel_names.check(kernel, run)
+            found = scanner.inputs(run, [_usable(kernel, linked) for kernel in run.kernels])
+            _check_syntax(run, found, settings)
+            inputs[name] = found
+        except InputError as error:
+            problems.append(error.diagnostic("run", run.location))
+            broken[name] = str(error)
+    return Project(settings, scanner, linked, resolved, inputs, broken, tuple(problems))
+
+
+def _linked(written: Mapping[str, Kernel]) -> tuple[dict[str, Kernel], list[Diagnostic]]:
+    """Give each kernel the earlier ones that it continues."""
+    linked, problems = dict(written), []
+    for kernel in (kernel for kernel in written.values() if kernel.continues):
+        try:
+            linked[kernel.name] = continued_kernel(kernel, written)
+        except InputError as error:
+            problems.append(error.diagnostic("directive", kernel.location))
+    for name in {block.name for kernel in linked.values() for block in kernel.earlier}:
+        linked[name] = linked[name]._replace(is_continued=True)
+    return linked, problems
+
+
+def _usable(name: str, kernels: Mapping[str, Kernel]) -> Kernel:
+    if name not in kernels:
+        raise InputError(f'no kernel is named "{name}"{suggest(name, kernels)}')
+    if kernels[name].continues and not kernels[name].earlier:
+        raise InputError(f"kernel {name} lacks the blocks that it continues")
+    return kernels[name]
+
+
+def _check_syntax(run: Run, inputs: Inputs, settings: Settings) -> None:
+    try:
+        for block in (*run.earlier, run):
+            parse_python(block.source)
+    except InputError:
+        # Code that has been executed is valid, though perhaps only for a newer Python.
+        records = Records(settings.records).load(run.name)[0]
+        if all(record.inputs.run != inputs.run for record in records):
+            raise

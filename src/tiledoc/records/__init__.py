@@ -1,0 +1,1 @@
+"""Records: their format, their folder, the code that they keep, and their archives."""

@@ -1,0 +1,102 @@
+"""Records and their binaries as JSON. Reading makes only plain values, and so cannot run code."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+
+from tiledoc.model.binary import Binary, Entry, Routine, Stage
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.record import FORMAT, Record
+
+_REMEDY = "restore it from version control, or delete it and build on a GPU"
+
+
+class NewerFormatError(InputError):
+    """A record that only a later tiledoc can read. It is never overwritten."""
+
+
+def encode(record: Record) -> bytes:
+    stored = asdict(replace(record, binaries=[], timings=[]))
+    del stored["binaries"], stored["timings"]
+    text = json.dumps(stored, indent=2, sort_keys=True, allow_nan=False)
+    return f"{text}\n".encode()
+
+
+def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
+    import msgspec
+
+    def damaged(why: str, line: int = 1) -> InputError:
+        name = f"{path.parent.name}/{path.name}"
+        return InputError(f"the record {name} {why}; {remedy}", Location(str(path), line))
+
+    try:
+        stored = json.loads(data)
+        stated = stored.get("format") if isinstance(stored, dict) else None
+        if isinstance(stated, int) and stated > FORMAT:
+            raise NewerFormatError(
+                f"the record {path.parent.name}/{path.name} has format {stated}, and this tiledoc "
+                f"reads format {FORMAT}; upgrade tiledoc",
+                Location(str(path), 1),
+            )
+        record = msgspec.convert(stored, Record)
+    except json.JSONDecodeError as error:
+        if conflict := re.search(rb"^<{7}", data, re.MULTILINE):
+            line = data.count(b"\n", 0, conflict.start()) + 1
+            raise damaged("holds a merge conflict", line) from None
+        raise damaged(f"is truncated or damaged ({error.msg})", error.lineno) from None
+    except (msgspec.ValidationError, ValueError, RecursionError) as error:
+        raise damaged(f"is damaged ({error})") from None
+    record.binaries = []
+    if record.device.arch != path.stem:
+        raise damaged(f"was made on {record.device.arch}")
+    if not record.consistent:
+        raise damaged(f'says "{record.state}", which its contents do not bear out')
+    return record
+
+
+@dataclass
+class _StoredBinary:
+    """The fields of `Binary` that a page can use."""
+
+    kernel: str
+    target: str
+    variant: str
+    toolchain: str
+    entries: tuple[Entry, ...]
+    omitted: tuple[str, ...]
+    stages: tuple[Stage, ...]
+    file: str
+    origins: tuple[int, ...]
+    ptx: str
+    sass: tuple[Routine, ...]
+    #: These two are only in an archive of results, never beside a record.
+    cubin: bytes = b""
+    ran: bool = False
+
+
+def encode_binary(binary: Binary) -> bytes:
+    stored = {field.name: getattr(binary, field.name) for field in fields(_StoredBinary)}
+    stored["cubin"] = base64.b64encode(binary.cubin).decode()
+    return json.dumps(stored, separators=(",", ":"), sort_keys=True).encode()
+
+
+def decode_binary(data: bytes) -> Binary:
+    """Read a binary. Raise `ValueError` if the data is damaged or incomplete."""
+    import msgspec
+
+    try:
+        stored = msgspec.json.decode(data, type=_StoredBinary)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(error) from None
+    if any(stage.text.count("\n") + 1 != len(stage.origins) for stage in stored.stages):
+        raise ValueError("a stage has more or fewer origins than lines")
+    single = [entry.name for entry in stored.entries]
+    for symbol, instructions in stored.sass:
+        single += [symbol, *(text for each in instructions for text in (each.text, *each.labels))]
+    if "\n" in "".join(single):
+        raise ValueError("a name or an instruction takes several lines")
+    return Binary(**vars(stored))
