@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from support.git import commit, git
 from support.pages import kernel, page, run
 
 from tiledoc import cli
@@ -81,7 +82,9 @@ def test_check_reports_a_failure_everywhere(tiledoc, project, monkeypatch):
 
 
 def test_check_rewrites_records_only_when_asked(tiledoc, project):
-    project.edit("index.rst", "check([2], [2])", "import os; print(os.getpid()); check([2], [2])")
+    project.edit(
+        "index.rst", "check([2], [2])", "import os; print(1e9 + os.getpid(), 'ns'); check([2], [2])"
+    )
     path = Path("records/second/sm_90.json")
     tiledoc("check --name second")
     before = path.read_bytes()
@@ -146,6 +149,8 @@ def test_only_prune_removes_records(tiledoc, project):
     project.edit("index.rst", "[2], [2]", "[3], [3]")
     project.edit("more/other.rst", "third", "fourth")
     project.build(tiledoc_execute="never")
+    git(project.path, "init")
+    commit(project.path)
     assert tiledoc("prune --stale --dry-run")[1].endswith("would remove 2 of 3 records\n")
     assert recorded() == ["first", "second", "third"]
     tiledoc("prune")

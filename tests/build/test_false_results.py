@@ -41,23 +41,21 @@ def test_passed_never_stands_under_another_kernel_of_the_same_name(project):
 
 GOOD = run("r")
 DROPPED = {
-    "no-blank-line": (GOOD.replace("r\n\n", "r\n"), 1),
-    "option-twice": (GOOD.replace("   :name: r\n", "   :name: r\n" * 2), 1),
-    "misspelt": (GOOD.replace("kernel-run", "kernel_run"), 1),
-    "missing-include": (".. include:: moved.inc\n", 1),
-    "missing-file": (run("r", "", file="gone.py"), 1),
-    "in-unknown-directive": (".. tab-itm:: One\n\n   " + GOOD.replace("\n", "\n   "), 1),
-    # This is also how a run is switched off on purpose.
-    "one-colon": (GOOD.replace("::", ":"), 0),
+    "no-blank-line": GOOD.replace("r\n\n", "r\n"),
+    "option-twice": GOOD.replace("   :name: r\n", "   :name: r\n" * 2),
+    "misspelt": GOOD.replace("kernel-run", "kernel_run"),
+    "missing-include": ".. include:: moved.inc\n",
+    "missing-file": run("r", "", file="gone.py"),
+    "in-unknown-directive": ".. tab-itm:: One\n\n   " + GOOD.replace("\n", "\n   "),
 }
 
 
 def test_a_dropped_run_fails_status_and_keeps_its_record(project, tmp_path):
     project.write({"index.rst": page(GOOD)}).build("text")
     where = [str(project.path), "-d", str(tmp_path / "doctrees")]
-    for name, (text, status) in DROPPED.items():
+    for name, text in DROPPED.items():
         project.write({"index.rst": page(text)})
-        assert (cli.main(["status", *where]), cli.main(["prune", *where])) == (status, 2), name
+        assert (cli.main(["status", *where]), cli.main(["prune", *where])) == (1, 2), name
     project.write({"index.rst": page(), "m.md": "# M\n\n```{kernel-runs}\n:name: r\n\npass\n```\n"})
     assert (cli.main(["check", *where]), cli.main(["prune", *where])) == (1, 2)
     assert (project.path / "records/r/sm_90.json").exists()
@@ -75,7 +73,7 @@ def test_what_runs_is_what_was_hashed(project):
     }
     project.write(files).build("text")
     said = json.loads((project.path / "records/r/sm_90.json").read_bytes())["stdout"]
-    assert said == r"2 'a\n        b' [b'1\n', b'\x01\r\n']" + "\n"
+    assert said == r"2 'a\n        b' [b'\xef\xbb\xbf1\r\n', b'\x01\r\n']" + "\n"
     assert "is stale" in project.write({"b.bin": b"\x01\n"}).build("text", **NEVER).errors
 
 

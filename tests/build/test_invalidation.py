@@ -103,8 +103,9 @@ def test_windows_checkout_elsewhere_is_current(recorded, tmp_path):
     moved = Project(tmp_path / "autre dossier é")
     shutil.copytree(recorded.path / "records", moved.path / "records")
     moved.write(FILES)
-    # Git leaves a compressed file as it is.
-    for path in [path for path in moved.path.rglob("*") if path.is_file() and path.suffix != ".gz"]:
+    # Git leaves a compressed file as it is, and one that .gitattributes marks -text.
+    files = [path for path in moved.path.rglob("*") if path.is_file()]
+    for path in (path for path in files if path.suffix not in (".gz", ".txt")):
         mark = b"" if path.name == "conf.py" else codecs.BOM_UTF8
         path.write_bytes(mark + path.read_bytes().replace(b"\n", b"\r\n"))
     built = moved.build()
@@ -126,7 +127,7 @@ def test_parallel_build_gives_the_same_site(recorded):
     [
         (lambda text: text[:200], ("truncated", "restore it")),
         (lambda text: f"<<<<<<< ours\n{text}=======\n>>>>>>> theirs\n", ("merge conflict",)),
-        (lambda text: text.replace('"format": 2', '"format": 3'), ("format 3", "upgrade")),
+        (lambda text: text.replace('"format": 3', '"format": 4'), ("format 4", "upgrade")),
         (lambda text: text.replace('"passed": true', '"passed": false'), ("do not bear out",)),
         (lambda text: "[]", ("damaged",)),
     ],
@@ -141,7 +142,7 @@ def test_unreadable_record_is_named(recorded, damage, words):
     assert all(word in warning for word in words)
     assert built.states() == ["missing"]
     recorded.build()
-    assert json.loads(path.read_bytes())["format"] == (3 if "format 3" in words else 2)
+    assert json.loads(path.read_bytes())["format"] == (4 if "format 4" in words else 3)
 
 
 def test_architectures_stand_side_by_side(recorded, monkeypatch):

@@ -138,8 +138,11 @@ def test_pack_run_merge_and_prune_carry_the_code(tiledoc, clone, original, monke
     assert tiledoc("merge . results.zip")[0] == 0
     assert stored(clone) == stored(original)
     clone.write({"index.rst": page(run("second"))})
-    assert "removed 1 of 2 records\n" in tiledoc("prune")[1] and len(code_files(clone)) == 2
-    assert "and 2 of the files of kept code" in tiledoc("prune --stale")[1]
+    assert (
+        "removed 1 of 2 records\n" in tiledoc("prune --name first")[1]
+        and len(code_files(clone)) == 2
+    )
+    assert "and 2 of the files of kept code" in tiledoc("prune --stale --name second")[1]
     assert list(stored(clone)) == ["instruction-targets.json"]
 
 

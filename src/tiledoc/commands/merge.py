@@ -12,8 +12,8 @@ from tiledoc.model.record import Record
 from tiledoc.project import disassembly
 from tiledoc.project.assessment import blame
 from tiledoc.project.staleness import changes
+from tiledoc.project.storing import store
 from tiledoc.records.archive import read_results
-from tiledoc.records.folder import Records
 from tiledoc.records.format import encode, encode_binary
 
 HELP = 'store the records from "tiledoc run"; refuse those that are outdated or damaged'
@@ -45,11 +45,12 @@ def run(args: Namespace) -> int:
                 offered.setdefault((name, record.device.arch), []).append(record)
     places = sorted(offered)
     chosen = disassembly.of_records([max(offered[at], key=_precedence) for at in places], project)
-    folder, written, failures = Records(project.settings.records), 0, []
+    written, failures = 0, []
     for (name, _), record in zip(places, chosen, strict=True):
-        written += folder.save(name, record, project.key_of, update=args.update)
-        if record.state == "failed":
-            failures.append(blame(project.runs[name], record, project.kernels))
+        stored = store(project, project.runs[name], record, update=args.update)
+        written += stored.written
+        if stored.record.state == "failed":
+            failures.append(blame(project.runs[name], stored.record, project.kernels))
     report(failures)
     for refusal in refusals:
         progress(f"tiledoc: refused: {refusal}")
@@ -57,7 +58,8 @@ def run(args: Namespace) -> int:
     return int(bool(refusals or failures))
 
 
-def _precedence(record: Record) -> tuple[bool, int, bytes, list[bytes]]:
+def _precedence(record: Record) -> tuple[object, ...]:
     """Rank the results of one run on one GPU, so that a failure wins whatever their order."""
     code = list(map(encode_binary, record.binaries))
-    return record.state == "failed", len(record.sanitized), encode(record), code
+    finder = record.failure.instrument if record.failure else ""
+    return record.state == "failed", finder, len(record.sanitized), encode(record), code

@@ -52,11 +52,7 @@ def add_instruments(parser: ArgumentParser) -> None:
     )
 
 
-def read(args: Namespace, *, wary: bool = False) -> Project:
-    """Read the project. The problems of its directives are among its diagnostics.
-
-    With ``wary``, so is every other error in a page that could be hiding a run.
-    """
+def read(args: Namespace) -> Project:
     if not find_spec("sphinx"):
         raise InputError("this command reads pages, and so needs Sphinx: pip install sphinx")
     from tiledoc.sphinx.reader import read_project
@@ -67,11 +63,8 @@ def read(args: Namespace, *, wary: bool = False) -> Project:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tiledoc")
     doctrees = args.doctree_dir or caches / digest(str(source), str(conf))[:16]
     progress("tiledoc: reading pages")
-    project = read_project(source, conf, doctrees, dict(args.define), wary=wary)
-    settings = project.settings._replace(progress=progress)
-    return replace(
-        project, settings=settings, diagnostics=tuple(dict.fromkeys(project.diagnostics))
-    )
+    project = read_project(source, conf, doctrees, dict(args.define))
+    return replace(project, settings=project.settings._replace(progress=progress))
 
 
 def select(project: Project, args: Namespace) -> Project:

@@ -11,7 +11,7 @@ from tiledoc.model.source import Source, digest
 
 
 class Library(NamedTuple):
-    """Other people's headers, from ``tiledoc_libraries``. They are not inputs of a record."""
+    """Other people's headers, from ``tiledoc_libraries``. A record has one digest of them all."""
 
     name: str
     folders: tuple[Path, ...]

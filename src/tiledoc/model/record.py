@@ -15,7 +15,7 @@ from tiledoc.model.profile import Profile
 from tiledoc.model.run import FailureKind
 from tiledoc.model.trace import Trace
 
-FORMAT = 2
+FORMAT = 3
 #: The fields of a record that describe single instructions. `Record.sanitized` is the other one
 #: that an instrument fills in.
 SECTIONS = ("profile", "trace")
@@ -39,6 +39,11 @@ class Inputs:
     run: str
     kernels: dict[str, str]
     files: dict[str, str]
+    #: A hash of which block uses which kernel, and of the name by which each file is reached.
+    #: Formats 1 and 2 lack it.
+    wiring: str = ""
+    #: A digest of each of ``tiledoc_libraries`` that the kernels include from.
+    libraries: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -165,6 +170,8 @@ class Failure:
     kernel: str = ""
     #: A text picture of where a matrix differs.
     picture: str = ""
+    #: The instrument that found it. This is empty if the plain execution did.
+    instrument: str = ""
 
 
 @dataclass
@@ -231,15 +238,6 @@ class Record:
     def checked(self) -> bool:
         """Whether it has checks, and its control did not find that they ignore a kernel."""
         return bool(self.checks) and not (self.control and self.control.idle)
-
-    @property
-    def outcome(self) -> tuple[object, ...]:
-        """How the run ended, apart from figures that differ between executions."""
-        failure = self.failure
-        return (self.state, failure and (failure.kind, failure.kernel, failure.line))
-
-    def repeated_by(self, other: Record) -> bool:
-        return (self.inputs, self.outcome) == (other.inputs, other.outcome)
 
     def adds_to(self, old: Record) -> bool:
         """Whether an instrument has found something that the old record lacks."""

@@ -16,11 +16,15 @@ from tiledoc.project import observations
 from tiledoc.project.compilation import Built, first_failure
 from tiledoc.project.resolution import Project
 from tiledoc.project.results import Results, Status
-from tiledoc.project.staleness import History, Recorded
+from tiledoc.project.staleness import LINE_ENDINGS, History, Recorded
 from tiledoc.project.undefined_names import undefined_names
 from tiledoc.records.code import TOO_LARGE
 
 _HOW_TO_RUN = 'Build on a machine with a GPU, or use "tiledoc pack", and commit the record.'
+_KEEP_ENDINGS = (
+    " If Git did that, mark the file -text in .gitattributes and check it out again."
+)
+_STANDS = 'This stands until the code changes, or "tiledoc check --sanitize" passes.'
 
 
 def assess(project: Project, recorded: Recorded, built: Built) -> Results:
@@ -66,7 +70,9 @@ def _assess(
 
 def _from_records(project: Project, run: Run, history: History, *, compiled: bool) -> Status:
     current = [observations.as_asked(run, record) for record in history.current]
-    status = Status("missing", current=current, outdated=list(history.stale))
+    used = {each for record in current for each in record.inputs.libraries.items()}
+    unseen = sorted(each for each in used if each[0] not in project.inputs[run.name].libraries)
+    status = Status("missing", current=current, outdated=list(history.stale), unseen=unseen)
     # If the project names no GPUs, a record from any will do.
     gpus = project.settings.gpus
     required = [gpu for gpu in gpus if project.can_run(run, gpu)]
@@ -83,6 +89,7 @@ def _from_records(project: Project, run: Run, history: History, *, compiled: boo
         changed = history.stale[stale[0]]
         more = f" and {len(changed) - 4} more" if len(changed) > 4 else ""
         reason = f"Since it last ran on {', '.join(stale)}, {', '.join(changed[:4])}{more} changed."
+        reason += _KEEP_ENDINGS if any(LINE_ENDINGS in each for each in changed) else ""
         return replace(status, state="stale", reason=reason)
     which = f" for {', '.join(lacking)}" if lacking else ""
     return replace(status, reason=f"This example has no record{which}.")
@@ -132,4 +139,5 @@ def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic
         location = run.source.at(failure.line)
     cause = re.sub(r" in kernel ([\w-]+):(\d+)", place, failure.message)
     message = f"run {run.name} failed on {record.device.arch}: {cause}"
-    return Diagnostic(location, "failed", "\n".join(filter(None, [message, failure.picture])))
+    lines = [message, failure.picture, failure.instrument and _STANDS]
+    return Diagnostic(location, "failed", "\n".join(filter(None, lines)))

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 import pickle
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
@@ -39,6 +40,18 @@ def digest_of(folder: Path) -> str:
     for name, data in files_in(folder):
         summary.update(name.encode() + data)
     return summary.hexdigest()
+
+
+def library_digest(folders: Collection[Path]) -> str:
+    """Return a short digest of headers that any checkout of them has, or "" if there are none."""
+    summaries, present = [], False
+    for folder in folders:
+        summary = hashlib.sha256()
+        for name, data in files_in(folder):
+            summary.update(name.encode() + data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
+            present = True
+        summaries.append(summary.hexdigest())
+    return digest(*summaries)[:8] if present else ""
 
 
 #: Code does not change while Python runs it, so each of its folders is read once.

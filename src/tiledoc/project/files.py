@@ -1,9 +1,11 @@
-"""Writes files atomically, so that neither a reader nor a killed build finds half of one."""
+"""Writes files so that no reader, other writer or killed build finds half of the work."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 
@@ -25,3 +27,18 @@ def remove_files(paths: Iterable[Path], within: Path) -> None:
             if folder == within or any(folder.iterdir()):
                 break
             folder.rmdir()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make a folder, and keep other processes that lock it waiting. This leaves no file in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            with suppress(OSError):  # Some network file systems cannot lock a folder.
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield

@@ -5,25 +5,22 @@ This needs no compiler, so any machine can tell whether a record is current.
 
 from __future__ import annotations
 
-import codecs
 import hashlib
+import json
 import os
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from tiledoc import languages
 from tiledoc.model.diagnostics import InputError
-from tiledoc.model.kernel import Kernel
+from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.record import Inputs
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source, digest, find_file
+from tiledoc.project.cache import library_digest
 from tiledoc.project.imports import imported, module_files
 
 MAX_DATA_BYTES = 256 << 20
-#: A file with one of these control characters is not text, so no checkout changes its line endings.
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Scanner:
@@ -36,6 +33,7 @@ class Scanner:
         self.root = root
         self._sources: dict[Path, Source] = {}
         self._data: dict[Path, bytes] = {}
+        self._libraries: dict[Library, str] = {}
         self._reached: dict[Kernel, dict[str, Path]] = {}
 
     def includes(self, kernel: Kernel) -> dict[str, Path]:
@@ -71,19 +69,32 @@ class Scanner:
         hashes = {self.relative(path): self.digest(path) for path in code}
         for name in run.data:
             hashes[self.relative(files[name])] = hashlib.sha256(self.data(files[name])).hexdigest()
-        return Inputs(run.digest, {kernel.name: kernel.digest for kernel in kernels}, hashes)
+        wiring = [
+            [block.kernels for block in (*run.earlier, run)],
+            [
+                sorted((name, self.relative(path)) for name, path in found.items())
+                for found in (files, *map(self.includes, kernels))
+            ],
+            run.timeout if run.expect and run.expect.kind == "timeout" else None,
+        ]
+        using = (languages.get(k.language).self_contained(k, self) for k in kernels if k.libraries)
+        libraries = {each.name: self.library(each) for k in using for each in k.libraries}
+        return Inputs(
+            run.digest,
+            {kernel.name: kernel.digest for kernel in kernels},
+            hashes,
+            digest(json.dumps(wiring)),
+            {name: found for name, found in libraries.items() if found},
+        )
 
-    def as_format_1(self, run: Run, inputs: Inputs) -> Inputs:
-        """Return the inputs as format 1 hashed them. It took any data with no NUL byte for text."""
-        hashes = dict(inputs.files)
-        for path in (find_file(name, run.folders) for name in run.data):
-            data = self.data(path)
-            if b"\0" not in data and _BINARY.search(data):
-                hashes[self.relative(path)] = hashlib.sha256(_as_text(data)).hexdigest()
-        return replace(inputs, files=hashes)
+    def library(self, library: Library) -> str:
+        """Return a digest of a library's files, or "" if it is not on this machine."""
+        if library not in self._libraries:
+            self._libraries[library] = library_digest(library.folders)
+        return self._libraries[library]
 
     def contents(self, run: Run) -> dict[str, bytes]:
-        """Return the files for a run's folder, in the normalised form in which they were hashed."""
+        """Return the files for a run's folder, in the form in which they were hashed."""
 
         def module(path: Path) -> bytes:
             source = self.source(path)
@@ -93,7 +104,7 @@ class Scanner:
         return {name: (self.data if name in run.data else module)(path) for name, path in files}
 
     def data(self, path: Path) -> bytes:
-        """Read a ``:data:`` file. Text loses its byte-order mark and gets LF line endings."""
+        """Read a ``:data:`` file, byte for byte."""
         if path not in self._data:
             self._data[path] = _read_data(path)
         return self._data[path]
@@ -127,11 +138,6 @@ def _read_data(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_DATA_BYTES:
             raise InputError(f"{path.name} is larger than the limit of {MAX_DATA_BYTES >> 20} MB")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path.name}: {error.strerror}") from None
-    return data if _BINARY.search(data) else _as_text(data)
-
-
-def _as_text(data: bytes) -> bytes:
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

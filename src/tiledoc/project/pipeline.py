@@ -24,30 +24,29 @@ from tiledoc.project.planning import Request, plan
 from tiledoc.project.resolution import Project, Settings, resolve
 from tiledoc.project.results import Results
 from tiledoc.project.staleness import read_records
-from tiledoc.records.folder import Records
+from tiledoc.project.storing import store
 
 
 class Build(NamedTuple):
     results: Results
     executed: Sequence[tuple[Job, Record]]
     #: Why executing stopped early, if it did. The results then come from the stored records.
-    obstacle: NoGPUError | None
+    obstacle: NoGPUError | OSError | None
 
 
 def build(project: Project, request: Request) -> Build:
     recorded = read_records(project)
     due = plan(project, recorded, request)
-    folder, executed, obstacle = Records(project.settings.records), [], None
+    executed, obstacle = [], None
     with workers(request.devices, due.runs, project.settings.progress) as execute:
         built = compile_plan(project, due)
         jobs = [job.asking_for(request.instruments) for job in built.jobs if request.devices]
         try:
             with disassembly.during(jobs, project) as complete:
                 for job, record in execute(jobs):
-                    name = job.run.name
-                    folder.save(name, complete(record), project.key_of, update=request.update)
-                    executed.append((job, record))
-        except NoGPUError as error:
+                    stored = store(project, job.run, complete(record), update=request.update)
+                    executed.append((job, stored.record))
+        except (NoGPUError, OSError) as error:
             obstacle = error
     if executed:
         recorded = read_records(project)

@@ -81,9 +81,14 @@ def _needs_compiler(kernel: Kernel, kept: KeptCode | None, request: Request) -> 
 
 
 def _is_settled(run: Run, history: History, arch: str, *, here: bool) -> bool:
-    """Whether the run has a current record for this architecture, with no failure and nothing due.
+    """Whether the run has a current record for this architecture, which executing cannot improve.
 
     ``here`` says that this machine would execute it, with the tools that it has.
     """
     records = (record for record in history.current if record.device.arch == arch)
-    return any(r.state != "failed" and not is_due(run, r, here=here) for r in records)
+    for record in records:
+        if record.state != "failed":
+            return not is_due(run, record, here=here)
+        # Executing it without the instrument that found its failure would change nothing.
+        return bool(here and record.failure and record.failure.instrument and not run.no_sanitize)
+    return False

@@ -36,6 +36,8 @@ class Status:
     current: list[Record] = field(default_factory=list)
     #: The architectures whose record was made for earlier code. Their results are never shown.
     outdated: list[str] = field(default_factory=list)
+    #: Each library that the current records used and this machine lacks, with its digest.
+    unseen: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def trusted(self) -> list[Record]:

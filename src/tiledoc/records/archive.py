@@ -14,7 +14,9 @@ from pathlib import Path
 from tiledoc import __version__
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.job import Job
+from tiledoc.model.packages import PACKAGE
 from tiledoc.model.record import Record
+from tiledoc.project.cache import code_digest
 from tiledoc.project.files import write_atomically
 from tiledoc.records.format import decode, decode_binary, encode, encode_binary
 
@@ -35,9 +37,20 @@ def read_jobs(path: Path) -> list[Job]:
     Loading a job can run code, just as executing it will.
     """
     version, members = _read(path, _JOBS)
-    if version != __version__:
-        raise InputError(f"{path} was packed by tiledoc {version}, but this is {__version__}")
-    return [pickle.loads(members[name]) for name in sorted(members)]
+    if version != _version():
+        raise InputError(
+            f"{path} was packed by tiledoc {version}, but this is {_version()}; "
+            "install the same tiledoc on both machines, and pack it again"
+        )
+    try:
+        return [pickle.loads(members[name]) for name in sorted(members)]
+    except Exception as error:  # Loading can raise anything.
+        raise InputError(f"{path} is damaged ({error}); pack it again") from None
+
+
+def _version() -> str:
+    """Name this very tiledoc. Another commit of the same version may lay out a job differently."""
+    return f"{__version__}+{code_digest(PACKAGE / 'model')[:8]}"
 
 
 def write_results(path: Path, results: Iterable[tuple[str, Record]]) -> None:
@@ -86,7 +99,7 @@ def _add_binary(record: Record, data: bytes, name: str) -> None:
 def _write(path: Path, kind: str, members: Mapping[str, bytes]) -> None:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.comment = f"tiledoc {kind} {__version__}".encode()
+        archive.comment = f"tiledoc {kind} {_version()}".encode()
         for name in sorted(members):
             archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED)
     write_atomically(path, buffer.getvalue())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass, fields, replace
@@ -13,15 +14,28 @@ from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.record import FORMAT, Record
 
 _REMEDY = "restore it from version control, or delete it and build on a GPU"
+#: How formats 1 and 2 began the message of a failure that the sanitizer found.
+_SANITIZER = re.compile(r"(memcheck|racecheck|synccheck): |under (mem|race|sync)check[,:] ")
 
 
 class NewerFormatError(InputError):
     """A record that only a later tiledoc can read. It is never overwritten."""
 
 
+def _seal(stored: dict[str, object]) -> str:
+    """Hash a whole record.
+
+    Any two different records then differ in this line, so Git cannot merge them without a conflict,
+    and a mixture of two matches neither's seal.
+    """
+    rest = {key: value for key, value in stored.items() if key != "seal"}
+    return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()
+
+
 def encode(record: Record) -> bytes:
     stored = asdict(replace(record, binaries=[], timings=[]))
     del stored["binaries"], stored["timings"]
+    stored["seal"] = _seal(stored)
     text = json.dumps(stored, indent=2, sort_keys=True, allow_nan=False)
     return f"{text}\n".encode()
 
@@ -55,7 +69,20 @@ def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
         raise damaged(f"was made on {record.device.arch}")
     if not record.consistent:
         raise damaged(f'says "{record.state}", which its contents do not bear out')
+    if (record.format > 2 or "seal" in stored) and stored.get("seal") != _seal(stored):
+        raise damaged("is not as it was written: it was edited, or mixed with another in a merge")
+    if record.format < 3:
+        _migrate(record)
     return record
+
+
+def _migrate(record: Record) -> None:
+    """Fill in the fields of format 3 that an older record has only in words."""
+    if record.failure and _SANITIZER.match(record.failure.message):
+        record.failure.instrument = "sanitizer"
+    for name, version in record.toolchain.items():
+        if version.startswith("headers "):
+            record.inputs.libraries[name] = version.removeprefix("headers ")
 
 
 @dataclass

@@ -148,11 +148,11 @@ def _results(app: Sphinx) -> Results:
     entries = {entry for _, entry in store.collected(app.env, WantedEntry)}
     request = Request(gpus, again=mode == "always", listings=True, entries=entries)
     results, _, obstacle = build(project, request)
-    if (error := obstacle or absence) and mode == "always":
-        problem = f'tiledoc_execute is "always", but {error}'
-        store.warn(
-            [Diagnostic(Location(str(project.settings.root / "conf.py"), 1), "gpu", problem)]
-        )
+    error, conf = obstacle or absence, Location(str(project.settings.root / "conf.py"), 1)
+    if isinstance(error, OSError):
+        store.warn([Diagnostic(conf, "record", f"a record could not be stored: {error}")])
+    elif error and mode == "always":
+        store.warn([Diagnostic(conf, "gpu", f'tiledoc_execute is "always", but {error}')])
     elif error and error.present:
         store.logger.info(f"tiledoc: not executing, as {error}")
     return results

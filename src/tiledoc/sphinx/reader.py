@@ -32,10 +32,8 @@ class _Application(Sphinx):
         self.add_builder(Reader)
 
 
-def read_project(
-    source: Path, conf: Path, doctrees: Path, overrides: Mapping[str, str], *, wary: bool = False
-) -> Project:
-    """Read a project. With ``wary``, any error that could hide a run is among its problems."""
+def read_project(source: Path, conf: Path, doctrees: Path, overrides: Mapping[str, str]) -> Project:
+    """Read a project. The directives that the parser dropped are among its problems."""
     if not (conf / "conf.py").is_file():
         raise InputError(f"no conf.py in {conf}; name its folder with -c")
     search, warnings = list(sys.path), io.StringIO()
@@ -50,5 +48,4 @@ def read_project(
         raise InputError(strip_escape_sequences(str(error)).strip()) from None
     finally:
         sys.path[:] = search
-    unread = (each for _, each in store.collected(app.env, Unread))
-    return project_of(app, [problem for problem, certain in unread if certain or wary])
+    return project_of(app, [each.problem for _, each in store.collected(app.env, Unread)])

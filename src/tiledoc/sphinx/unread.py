@@ -25,32 +25,22 @@ _OPENER = re.compile(
 )
 #: The directive that a message names. By now its quotation marks may be those of any language.
 _DIRECTIVE = re.compile(r"(?i)directive(?: type)?:? \W+([\w:-]+)|([\w:-]+)\W+ directive")
-_ERROR = 3
 
 
 class Unread(NamedTuple):
     problem: Diagnostic
-    #: This is false if a run may have been lost, but nothing shows that one was.
-    certain: bool
 
 
 def _find(doctree: nodes.document, ours: list[str]) -> Iterator[Unread]:
-    for node in doctree.findall(lambda n: isinstance(n, nodes.system_message | nodes.comment)):
-        assert isinstance(node, nodes.Element)
+    for node in doctree.findall(nodes.system_message):
         path = node.get("source") or node.source or doctree["source"]
         place = Location(str(Path(path).absolute()), node.get("line") or node.line or 1)
-        if isinstance(node, nodes.comment):
-            if _OPENER.match(node.astext()):
-                problem = "this looks like a directive, but is a comment; it needs two colons"
-                yield Unread(Diagnostic(place, "directive", problem), certain=False)
-            continue
         said = " ".join(node[0].astext().split()) if node.children else ""
         named = _DIRECTIVE.search(said)
-        certain = bool(named and _could_hold_ours(named[1] or named[2], ours)) or any(
+        if (named and _could_hold_ours(named[1] or named[2], ours)) or any(
             _OPENER.search(block.astext()) for block in node.findall(nodes.literal_block)
-        )
-        if certain or (named and node["level"] > 1) or node["level"] >= _ERROR:
-            yield Unread(Diagnostic(place, "directive", f"this cannot be read: {said}"), certain)
+        ):
+            yield Unread(Diagnostic(place, "directive", f"this cannot be read: {said}"))
 
 
 def _could_hold_ours(directive: str, ours: list[str]) -> bool:
@@ -63,8 +53,8 @@ def _could_hold_ours(directive: str, ours: list[str]) -> bool:
 def _note(app: Sphinx, doctree: nodes.document) -> None:
     for unread in _find(doctree, list(app.registry.domain_directives["tiledoc"])):
         store.collect(app.env, unread)
-        if unread.certain:  # The parser warns only while it reads, so -W must make it read again.
-            app.env.note_reread()
+        # The parser warns only while it reads, so -W must make it read again.
+        app.env.note_reread()
 
 
 def setup(app: Sphinx) -> None:

@@ -44,6 +44,7 @@ class Sanitizer(Instrument):
         if failures := [failure for failure in found if failure]:
             record.state = "failed"
             record.failure = max(failures, key=lambda failure: bool(failure.kernel))
+            record.failure.instrument = "sanitizer"
         elif not record.failure:
             record.sanitized = [*TOOLS, TENSOR_OPS] if watches_tma() else list(TOOLS)
 

@@ -1,7 +1,7 @@
 """Finds the project's headers that a kernel can reach, with no compiler.
 
 A compiler is later given these files and no others, so a record cannot depend on a header that was
-not hashed. The exceptions are the headers of ``tiledoc_libraries`` and of the toolchain.
+not hashed. The exceptions are the toolchain's, and ``tiledoc_libraries``, which are hashed whole.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.source import Source, mask_comments
+from tiledoc.project.cache import files_in
 
 if TYPE_CHECKING:
     from tiledoc.project.inputs import Scanner
@@ -75,18 +76,28 @@ def own_includes(kernel: Kernel, forced: Sequence[str]) -> list[Include]:
 def libraries_reached(
     kernel: Kernel, forced: Sequence[str], headers: Iterable[Source]
 ) -> tuple[Library, ...]:
-    """Return the libraries that a kernel includes from.
+    """Return the libraries that a kernel includes from, directly or through another library.
 
     If a library is absent from this machine, any include could be one of its files.
     """
     includes = own_includes(kernel, forced)
     includes += [include for header in headers for include in includes_in(header.text)]
-    return tuple(
-        library
-        for library in kernel.libraries
-        for absent in [not all(folder.is_dir() for folder in library.folders)]
-        if any(absent or each.computed or _locate(each.name, library.folders) for each in includes)
-    )
+    reached: list[Library] = []
+    while new := [e for e in kernel.libraries if e not in reached and _provides(e, includes)]:
+        reached += new
+        if len(reached) < len(kernel.libraries):
+            includes = [each for one in new for folder in one.folders for each in _all_in(folder)]
+    return tuple(library for library in kernel.libraries if library in reached)
+
+
+def _provides(library: Library, includes: Iterable[Include]) -> bool:
+    absent = not all(folder.is_dir() for folder in library.folders)
+    return any(absent or each.computed or _locate(each.name, library.folders) for each in includes)
+
+
+def _all_in(folder: Path) -> set[Include]:
+    texts = (data.decode(errors="replace") for _, data in files_in(folder))
+    return {include for text in texts for include in includes_in(text)}
 
 
 def headers_of(kernel: Kernel, scanner: Scanner) -> dict[str, Path]:

@@ -10,9 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tiledoc.languages.cuda.includes import include_options, includes_in, libraries_reached
-from tiledoc.model.source import digest
 from tiledoc.model.translation_unit import Unit
-from tiledoc.project.cache import digest_of
+from tiledoc.project.cache import library_digest
 
 #: What the compiler calls the text of ``:prelude:``.
 PRELUDE = "tiledoc_prelude.h"
@@ -69,8 +68,5 @@ def libraries_used(unit: Unit) -> list[str]:
     """List each library that the kernel includes from, with a digest, for the toolchain."""
     forced = include_options(unit.kernel, unit.root)[1]
     reached = libraries_reached(unit.kernel, forced, (source for _, source in unit.files))
-    return [
-        f"{name} headers {digest(*map(digest_of, folders))[:8]}"
-        for name, folders in reached
-        if any(folder.is_dir() for folder in folders)
-    ]
+    digests = ((name, library_digest(folders)) for name, folders in reached)
+    return [f"{name} headers {found}" for name, found in digests if found]
