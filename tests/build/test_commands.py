@@ -99,7 +99,7 @@ def test_check_never_passes_by_skipping(tiledoc, monkeypatch):
     assert status == 2
     assert "no selected run suits" in err
 
-    def none():
+    def none(cache=None):
         raise devices.NoGPUError("this machine has no NVIDIA GPU")
 
     monkeypatch.setattr(devices, "find_gpus", none)
@@ -167,7 +167,7 @@ def test_prune_spares_the_record_of_a_mistyped_directive(tiledoc, project):
 
 
 def test_doctor_says_what_is_there_and_what_to_install(project, monkeypatch, capsys):
-    def none():
+    def none(cache=None):
         raise devices.NoGPUError("this machine has no NVIDIA GPU")
 
     monkeypatch.setattr(devices, "find_gpus", none)
@@ -195,7 +195,7 @@ def test_doctor_says_what_is_there_and_what_to_install(project, monkeypatch, cap
 def test_doctors_advice_fits_what_is_installed(
     present, verdict, advice, monkeypatch, capsys, tmp_path
 ):
-    def none():
+    def none(cache=None):
         raise devices.NoGPUError("this machine has no NVIDIA GPU")
 
     for name in list(packages.installed()):

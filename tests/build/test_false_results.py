@@ -115,7 +115,7 @@ def test_a_run_that_no_gpu_executes_may_use_only_defined_names(project):
         assert 'did you mean "nothing"? [tiledoc.undefined]' in typo
         assert '"undefined"' in undefined and in_module.startswith("helper.py:2: ")
     script = (project.path / "_build/html/_downloads/tiledoc/fine-example.py").read_text()
-    needs = "capability 10.0 (Blackwell, such as a B200). It has never been run on one."
+    needs = "capability 10.0 (Blackwell, such as a B200). It has never been run."
     assert needs in " ".join(script.split())
 
 

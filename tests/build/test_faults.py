@@ -1,4 +1,4 @@
-"""No run can take the build down, or reach into another. These need no GPU."""
+"""No run can take the build down, or reach into another. These runs are on the CPU."""
 
 import json
 import os
@@ -6,12 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 from support import pages
 from support.batch import assert_failed, assert_passed, execute
 
+run = partial(pages.run, device="cpu")
 FAULTS = {
     "segfault": ("import ctypes\nctypes.string_at(0)", "crash", "signal 11"),
     "abort": ("import os\nos.abort()", "crash", "signal 6"),
@@ -24,14 +26,14 @@ FAULTS = {
 }
 
 
-def test_each_fault_stays_in_its_run(tmp_path, host):
+def test_each_fault_stays_in_its_run(tmp_path):
     scripts = {name: script for name, (script, *_) in FAULTS.items()}
     scripts |= {
         "quiet-exit": "import os\ncheck([1], [1])\nos._exit(0)",
         "flood": "print('x' * 10**7)\ncheck([1], [1])",
         "last": "check([1], [1])",
     }
-    records = execute(tmp_path, [], scripts)
+    records = execute(tmp_path, [], scripts, on_cpu=True)
     for name, (_, kind, text) in FAULTS.items():
         assert_failed(records[name], kind, text, line=2)
     assert_failed(records["quiet-exit"], "crash", "status 0")
@@ -40,7 +42,7 @@ def test_each_fault_stays_in_its_run(tmp_path, host):
     assert_passed(records["last"])
 
 
-def test_no_run_sees_anothers_names_patches_or_files(tmp_path, host):
+def test_no_run_sees_anothers_names_patches_or_files(tmp_path):
     scripts = {
         "a-name": "secret = 1",
         "b-name": "print(secret)",
@@ -48,14 +50,14 @@ def test_no_run_sees_anothers_names_patches_or_files(tmp_path, host):
         "d-patch": "check(np.pi, 3.14159, atol=1e-5)\nprint(secret)",
         "e-file": "open('left')",
     }
-    records = execute(tmp_path, [], scripts)
+    records = execute(tmp_path, [], scripts, on_cpu=True)
     assert_failed(records["b-name"], "error", "NameError")
     assert_failed(records["d-patch"], "error", "NameError", line=2)
     assert_failed(records["e-file"], "error", "FileNotFoundError")
 
 
-def test_site_is_built_round_a_crash(project, host):
-    text = pages.page(pages.run("crash", "import ctypes\nctypes.string_at(0)"), pages.run("good"))
+def test_site_is_built_round_a_crash(project):
+    text = pages.page(run("crash", "import ctypes\nctypes.string_at(0)"), run("good"))
     built = project.write({"index.rst": text}).build()
     [warning] = built.warnings
     assert warning.startswith(f"index.rst:{project.line_of('index.rst', 'string_at')}:")
@@ -64,8 +66,8 @@ def test_site_is_built_round_a_crash(project, host):
     assert project.build().warnings == built.warnings
 
 
-def test_printed_text_stays_text(project, host):
-    text = pages.page(pages.run("tags", "print('<script>é' + chr(38) + '</script>')"))
+def test_printed_text_stays_text(project):
+    text = pages.page(run("tags", "print('<script>é' + chr(38) + '</script>')"))
     built = project.write({"index.rst": text}).build()
     assert "&lt;script&gt;é&amp;&lt;/script&gt;" in built.html("index")
     assert built.states() == ["unchecked"]
@@ -87,7 +89,7 @@ def is_alive(pid):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda s: s.name)
-def test_interrupted_build_leaves_no_worker_and_resumes(project, host, ending):
+def test_interrupted_build_leaves_no_worker_and_resumes(project, ending):
     mark = project.path / "pids"
     slow = f"""
         import os, pathlib, subprocess, time
@@ -97,14 +99,14 @@ def test_interrupted_build_leaves_no_worker_and_resumes(project, host, ending):
             mark.write_text(f"{{os.getpid()}} {{os.getppid()}} {{helper.pid}}")
             time.sleep(100)
         check([1], [1])"""
-    project.write({"index.rst": pages.page(pages.run("quick"), pages.run("slow", slow))})
+    project.write({"index.rst": pages.page(run("quick"), run("slow", slow))})
     code = (
-        "import signal, sys, sphinx.cmd.build, support.host_worker as worker; worker.install();"
+        "import signal, sys, sphinx.cmd.build;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "sys.exit(sphinx.cmd.build.main(['-q', '.', '_build/html']))"
     )
     build = subprocess.Popen([sys.executable, "-c", code], cwd=project.path)
-    finished = project.path / "records/quick/sm_90.json"
+    finished = project.path / "records/quick/cpu.json"
     wait_for(lambda: finished.exists() and mark.exists() and mark.read_text())
     os.kill(build.pid, ending)
     assert build.wait(60)
@@ -116,10 +118,10 @@ def test_interrupted_build_leaves_no_worker_and_resumes(project, host, ending):
     assert (built.executed, built.states()) == (["slow"], ["passed", "passed"])
 
 
-def test_run_that_asks_to_be_alone_waits_for_the_others(tmp_path, host):
+def test_run_that_asks_to_be_alone_waits_for_the_others(tmp_path):
     busy = f"import time\ntime.sleep(0.3)\nopen({str(tmp_path / 'done')!r}, 'w').close()"
     timed = f"""
         import os, tiledoc.processes.child as child
         child.wait_until_alone()
         check(os.path.exists({str(tmp_path / "done")!r}), True)"""
-    assert_passed(execute(tmp_path, [], {"timed": timed, "busy": busy})["timed"])
+    assert_passed(execute(tmp_path, [], {"timed": timed, "busy": busy}, on_cpu=True)["timed"])

@@ -162,7 +162,7 @@ def test_a_run_cannot_read_a_file_that_its_record_would_not_notice(tmp_path):
         "installed": "open(np.__file__).read()",
     }
     scripts = {name: f"{text}\ncheck([1], [1])" for name, text in (refused | fine).items()}
-    records = execute(tmp_path, [], scripts)
+    records = execute(tmp_path, [], scripts, on_cpu=True)
     for name in refused:
         assert_failed(records[name], "error", "w.txt, which is outside", ":data:")
     for name in fine:
@@ -270,8 +270,8 @@ class Team:
         "d.bin": "VERSION",
         "index.rst": page(
             kernel("k", "", file="k.cu"),
-            run("first", "", "k", file="first.py"),
-            run("r", "", "VERSION", file="run.py", data="d.bin", continues="first"),
+            run("first", "", "VERSION", file="first.py"),
+            run("r", "", "k", file="run.py", data="d.bin", continues="first"),
         ),
     }
 

@@ -15,16 +15,16 @@ def kernel(name, text, arch="sm_80", language="cuda", **fields):
     return Kernel(name, language, source, (arch,), Location(f"/{name}", 1), **fields)
 
 
-def execute(folder, kernels, scripts, instruments=()):
+def execute(folder, kernels, scripts, instruments=(), **common):
     """Each script's record. A script is text, or text with the other fields of its run."""
     runs = []
     for name, script in scripts.items():
         text, fields = (script, {}) if isinstance(script, str) else script
-        fields = {"kernels": tuple(each.name for each in kernels), **fields}
+        fields = {"kernels": tuple(each.name for each in kernels), **common, **fields}
         place = Location(f"/{name}", 1)
         runs.append(Run(name, source=Source.clean(text, place.path), location=place, **fields))
     project = resolve(Settings(folder, folder / "records", folder / "cache"), kernels, runs)
-    request = Request(devices.find_gpus()[:1], again=True, instruments=instruments)
+    request = Request(devices.available(runs)[0][:1], again=True, instruments=instruments)
     results, done, obstacle = build(project, request)
     problems = [*project.diagnostics, *results.built.diagnostics]
     assert not problems and not obstacle, (problems, obstacle)

@@ -20,7 +20,7 @@ from tiledoc.project.pipeline import build
 from tiledoc.project.planning import Request
 from tiledoc.project.resolution import Project
 
-HELP = "execute every run again on this machine's GPUs"
+HELP = "execute every run again on this machine"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,8 +33,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    gpus = devices.find_gpus()
     project = selecting.select(selecting.read(args), args)
+    gpus, absence = devices.available(project.runs.values())
+    if absence:
+        raise absence
     project = replace(project, settings=project.settings._replace(compile_all=True))
     request = Request(gpus, again=True, update=args.update, instruments=args.instruments)
     results, done, obstacle = build(project, request)
@@ -57,7 +59,8 @@ def run(args: Namespace) -> int:
             print(f"skipped {case.run.name}: {case.output}")
     print(tally(case.state for case in cases))
     if not executed and not problems:
-        raise NoGPUError(f"no selected run suits {gpus[0].name} ({gpus[0].arch})", present=True)
+        suited = " or ".join(dict.fromkeys(f"{gpu.name} ({gpu.arch})" for gpu in gpus))
+        raise NoGPUError(f"no selected run suits {suited or 'this machine'}", present=True)
     return int(bool(problems))
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report
-from tiledoc.model.arch import gpu_of, parse_targets
-from tiledoc.model.diagnostics import Diagnostic
+from tiledoc.model.arch import CPU, gpu_of, parse_targets
+from tiledoc.model.diagnostics import Diagnostic, InputError
 from tiledoc.model.job import Job
 from tiledoc.model.phrases import counted
 from tiledoc.project.pipeline import build
@@ -22,15 +22,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     selecting.add_project(parser)
     selecting.add_selection(parser)
     add = parser.add_argument
-    add("--gpu", required=True, action="append", metavar="ARCH",
+    add("--gpu", action="append", default=[], metavar="ARCH",
         help="the architecture that will execute them, such as sm_90; may be repeated")  # fmt: skip
     add("--outdated", action="store_true", help="only runs that lack a current, passing record")
     add("-o", "--output", type=Path, default=Path("jobs.zip"), metavar="FILE", help="(jobs.zip)")
 
 
 def run(args: Namespace) -> int:
-    gpus = list(dict.fromkeys(map(gpu_of, parse_targets(" ".join(args.gpu)))))
+    gpus = list(dict.fromkeys(gpu_of(each) for text in args.gpu for each in parse_targets(text)))
     project = selecting.select(selecting.read(args), args)
+    on_cpu = [each.on_cpu for each in project.runs.values()]
+    if not gpus and not all(on_cpu):
+        raise InputError("name the GPU that will execute the runs, as in --gpu sm_90")
+    gpus += [CPU] if any(on_cpu) or not gpus else []
     built = build(project, Request(elsewhere=gpus, again=not args.outdated)).results.built
     problems = [*project.diagnostics, *built.diagnostics]
     for each in map(project.runs.__getitem__, project.inputs):

@@ -77,7 +77,7 @@ def _committed(folder: Path) -> set[Path]:
     """Return the files whose very contents are in the last commit. Outside Git there are none."""
 
     def git(*args: str, given: bytes = b"") -> bytes:
-        command = ["git", "-C", folder, *args]
+        command = ["git", "-C", str(folder), *args]
         return subprocess.run(command, input=given, capture_output=True, check=True).stdout
 
     try:

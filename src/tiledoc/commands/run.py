@@ -10,6 +10,7 @@ from tiledoc.commands import selecting
 from tiledoc.commands.output import progress, report, tally
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
+from tiledoc.model.arch import CPU
 from tiledoc.model.record import Record
 from tiledoc.project import disassembly
 from tiledoc.project.assessment import blame
@@ -38,9 +39,11 @@ def run(args: Namespace) -> int:
     packed = [job.asking_for(args.instruments) for job in read_jobs(args.archive)]
     index, count = args.shard
     output = args.output or Path(f"results-{index}-of-{count}.zip" if count > 1 else "results.zip")
-    found = devices.find_gpus()
+    found, absence = devices.available([job.run for job in packed])
+    if absence:
+        raise absence
     gpus = devices.by_arch(found)
-    wanted = sorted({job.gpu for job in packed})
+    wanted = sorted({job.gpu for job in packed} - {CPU})
     if wanted and not gpus.keys() & wanted:
         problem = (
             f"{args.archive} is for {', '.join(wanted)}, but this machine has {', '.join(gpus)}"

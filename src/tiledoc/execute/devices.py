@@ -5,19 +5,23 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from tiledoc.execute.errors import NoGPUError
+from tiledoc.model.arch import CPU
 from tiledoc.model.packages import how_to_install
+from tiledoc.model.run import Run
 from tiledoc.project.cache import Cache
 
 __all__ = ["Gpu", "NoGPUError", "available", "by_arch", "find_gpus"]
 
 
 class Gpu(NamedTuple):
+    """A device that executes runs. The CPU is one too, and sees no GPU."""
+
     name: str
     arch: str
     #: The value of ``CUDA_VISIBLE_DEVICES`` that selects this GPU.
@@ -41,12 +45,25 @@ def find_gpus(cache: Cache | None = None) -> list[Gpu]:
     return cache.remember(_probe, "gpus", repr(key)) if cache else _probe()
 
 
-def available(cache: Cache | None = None) -> tuple[list[Gpu], NoGPUError | None]:
-    """Return the devices that can execute runs, and the reason if no GPU is among them."""
-    try:
-        return find_gpus(cache), None
-    except NoGPUError as error:
-        return [], error
+def available(
+    runs: Collection[Run], cache: Cache | None = None
+) -> tuple[list[Gpu], NoGPUError | None]:
+    """Return the devices for these runs, and the reason if a kind that they need is not there."""
+    found, absence = [], None
+    for on_cpu in sorted({run.on_cpu for run in runs}, reverse=True):
+        try:
+            found += [_find_cpu()] if on_cpu else find_gpus(cache)
+        except NoGPUError as error:
+            absence = absence or error
+    return found, absence
+
+
+def _find_cpu() -> Gpu:
+    if sys.platform != "linux":
+        raise NoGPUError("runs execute only on Linux")
+    if not find_spec("numpy"):
+        raise NoGPUError(f"NumPy is not installed: {how_to_install('cpu')}", present=True)
+    return Gpu("CPU", CPU, selector="")
 
 
 def by_arch(gpus: Sequence[Gpu]) -> dict[str, list[Gpu]]:

@@ -10,6 +10,7 @@ from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.sharing import is_contained
 from tiledoc.execute.verdict import answer_of, conclude, lacked_memory
+from tiledoc.model.arch import CPU
 from tiledoc.model.job import FILLS, Job
 from tiledoc.model.phrases import counted
 from tiledoc.model.record import Record
@@ -20,7 +21,7 @@ class Executor(pool.Pool):
     """Executes jobs on this machine's GPUs of one architecture."""
 
     def __init__(self, gpus: Sequence[Gpu]) -> None:
-        super().__init__(pool.WORKER, gpus)
+        super().__init__(pool.CPU_WORKER if gpus[0].arch == CPU else pool.WORKER, gpus)
         self.gpus = gpus
 
     def run(
@@ -51,5 +52,6 @@ def _steps(job: Job, gpu: Gpu) -> pool.Steps[tuple[Job, Record]]:
             raise NoGPUError(f"CUDA cannot start: {answer}", present=True)
         else:
             record = conclude(job, gpu, answer, outcome.output)
-            yield from instruments.observe(job._replace(seconds=outcome.seconds), record)
+            if not job.run.on_cpu:
+                yield from instruments.observe(job._replace(seconds=outcome.seconds), record)
             return job, record

@@ -13,8 +13,9 @@ from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, ready
 
-#: The function that executes a job.
+#: The functions that execute a job.
 WORKER = "tiledoc.execute.worker.main:execute"
+CPU_WORKER = "tiledoc.execute.worker.host:execute"
 #: The most CUDA contexts on one GPU at once. Each takes about half a gigabyte of its memory.
 MAX_SLOTS = 8
 #: The time allowed for starting a context, which does not count against a run's time limit.

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 from tiledoc.model.diagnostics import InputError
 
+#: What stands in place of an architecture for a run with ``:device: cpu``.
+CPU = "cpu"
 #: CUDA 13 calls Thor's ``sm_101`` by the name of the family that it belongs to.
 _RENAMED = {101: 110}
 _EXAMPLES = {

@@ -16,7 +16,7 @@ FILLS = (0xA5, 0x5A)
 class Job(NamedTuple):
     run: Run
     inputs: Inputs
-    #: The GPU architecture that the binaries are for.
+    #: The GPU architecture that the binaries are for, or ``cpu``.
     gpu: str
     binaries: tuple[Binary, ...]
     #: Project modules and data, by the names under which the run sees them.
@@ -40,4 +40,6 @@ class Job(NamedTuple):
     shared: bool = False
 
     def asking_for(self, instruments: Iterable[str]) -> Job:
+        if self.run.on_cpu:
+            return self
         return self._replace(instruments=(*self.instruments, *instruments))

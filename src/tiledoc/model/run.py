@@ -63,6 +63,8 @@ class Run(NamedTuple):
     expect: Expectation | None = None
     #: The reason given with ``:no-sanitize:``.
     no_sanitize: str = ""
+    #: Whether it has ``:device: cpu``, and so needs no GPU.
+    on_cpu: bool = False
     #: The names given with ``:continues:``.
     continues: tuple[str, ...] = ()
     #: Every run that it builds on, in the order in which they execute. Resolving fills it in.

@@ -21,9 +21,8 @@ from tiledoc.project.undefined_names import undefined_names
 from tiledoc.records.code import TOO_LARGE
 
 _HOW_TO_RUN = 'Build on a machine with a GPU, or use "tiledoc pack", and commit the record.'
-_KEEP_ENDINGS = (
-    " If Git did that, mark the file -text in .gitattributes and check it out again."
-)
+_HOW_TO_RUN_ON_CPU = "Build on Linux with NumPy installed, and commit the record."
+_KEEP_ENDINGS = " If Git did that, mark the file -text in .gitattributes and check it out again."
 _STANDS = 'This stands until the code changes, or "tiledoc check --sanitize" passes.'
 
 
@@ -60,7 +59,8 @@ def _assess(
         status = Status("failed", f"It should show {run.expect}, but it compiles.")
         return status, [Diagnostic(run.location, "expect", problem)]
     if status.state == "stale" or (status.state == "missing" and not history.unreadable):
-        problem = f"run {run.name} is {status.state}. {status.reason} {_HOW_TO_RUN}"
+        advice = _HOW_TO_RUN_ON_CPU if run.on_cpu else _HOW_TO_RUN
+        problem = f"run {run.name} is {status.state}. {status.reason} {advice}"
         problems.append(Diagnostic(run.location, status.state, problem))
     # Executing a run finds its undefined names, and a run may show one on purpose.
     if not status.current and not (run.expect and run.expect.kind == "error"):
@@ -74,7 +74,7 @@ def _from_records(project: Project, run: Run, history: History, *, compiled: boo
     unseen = sorted(each for each in used if each[0] not in project.inputs[run.name].libraries)
     status = Status("missing", current=current, outdated=list(history.stale), unseen=unseen)
     # If the project names no GPUs, a record from any will do.
-    gpus = project.settings.gpus
+    gpus = () if run.on_cpu else project.settings.gpus
     required = [gpu for gpu in gpus if project.can_run(run, gpu)]
     lacking = [gpu for gpu in required if all(gpu != record.device.arch for record in current)]
     if any(record.state == "failed" for record in current):

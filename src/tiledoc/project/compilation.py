@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tiledoc.compile.compiler import Compiler
-from tiledoc.model.arch import target_for
+from tiledoc.model.arch import CPU, target_for
 from tiledoc.model.binary import Binary, Compiled
 from tiledoc.model.diagnostics import Diagnostic, Location
 from tiledoc.model.job import Job
@@ -66,7 +66,8 @@ def first_failure(run: Run, answers: Mapping[str, Compiled]) -> Failure | None:
 
 def _loaded(kernel: Kernel, arch: str) -> Unit:
     """Return the unit that a device of this architecture loads."""
-    return Unit(kernel, target_for(kernel.targets, arch) or arch, typed=True)
+    target = kernel.targets[0] if arch == CPU else target_for(kernel.targets, arch)
+    return Unit(kernel, target or arch, typed=True)
 
 
 def _units(project: Project, run: Run, arch: str) -> Iterator[Unit]:

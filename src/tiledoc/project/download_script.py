@@ -80,6 +80,7 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
             data=run.data,
             timeout=run.timeout if run.timeout != DEFAULT_TIMEOUT else None,
             expect=": ".join(filter(None, run.expect or ())),
+            device="cpu" if run.on_cpu else "",
         )
     )
     return "\n\n".join(blocks) + "\n"
@@ -94,7 +95,8 @@ def _extras(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> list[str]:
     wanted = [extra for k in kernels for extra in languages.get(k.language).extras_for(k)]
     wanted += extras_for(module for source in sources for module in imported(source, ""))
     # The gpu extra includes the compile extra.
-    return list(dict.fromkeys(["gpu", *(extra for extra in wanted if extra != "compile")]))
+    device = "cpu" if run.on_cpu else "gpu"
+    return list(dict.fromkeys([device, *(extra for extra in wanted if extra != "compile")]))
 
 
 def _heading(run: Run, kernels: Sequence[Kernel], extras: list[str], status: Status) -> str:
@@ -105,6 +107,11 @@ def _heading(run: Run, kernels: Sequence[Kernel], extras: list[str], status: Sta
         driver = "These packages are for CUDA 13, which needs driver 580 or later."
     needs = dict.fromkeys(", or ".join(map(in_words, kernel.targets)) for kernel in kernels)
     gpu = "an NVIDIA GPU" + (f" of {' and '.join(needs)}" if needs else "")
+    gpu = "no GPU" if run.on_cpu else gpu
+    offline = (
+        f"{driver} On a machine that has no network but has CuPy, cuda-bindings and ml-dtypes, "
+        "add --no-deps --no-index."
+    )
     packages = {type(each).__module__.partition(".")[0] for each in used} - {"tiledoc"}
     paragraphs = [
         f'Compiles, runs and checks the example "{run.name}".',
@@ -113,8 +120,7 @@ def _heading(run: Run, kernels: Sequence[Kernel], extras: list[str], status: Sta
         "page links to it next to this download, and both are in the site's folder "
         "_downloads/tiledoc. Then:",
         f'    pip install "./{wheel.NAME}[{",".join(extras)}]"\n    python {script_name(run)}',
-        f"{driver} On a machine that has no network but has CuPy, cuda-bindings and ml-dtypes, "
-        "add --no-deps --no-index.",
+        *([] if run.on_cpu else [offline]),
         *(f"Its kernels also need the package {name}." for name in sorted(packages)),
     ]
     fill = partial(textwrap.fill, width=96, break_on_hyphens=False, break_long_words=False)
@@ -126,7 +132,7 @@ def _heading(run: Run, kernels: Sequence[Kernel], extras: list[str], status: Sta
 def _history(status: Status) -> str:
     """Say whether this very code has been on a GPU."""
     if not status.current:
-        return f"{'This version' if status.outdated else 'It'} has never been run on one."
+        return f"{'This version' if status.outdated else 'It'} has never been run."
     verbs = {"passed": "passed", "unchecked": "ran", "expected": "failed on purpose"}
     told = (f"{verbs.get(r.state, r.state)} on {r.device.arch}" for r in status.current)
     return f"It {' and '.join(told)}."

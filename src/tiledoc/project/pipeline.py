@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from tiledoc.execute.devices import NoGPUError, find_gpus
+from tiledoc.execute.devices import NoGPUError, available
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.job import Job
 from tiledoc.model.kernel import Kernel
@@ -59,7 +59,10 @@ def run_once(run: Run, kernels: Sequence[Kernel]) -> Record:
     """Compile and execute one run on this machine's first suitable device. Nothing is kept."""
     with TemporaryDirectory() as scratch:
         project = resolve(Settings(Path.cwd(), Path(scratch), Path(scratch)), kernels, [run])
-        devices = [gpu for gpu in find_gpus() if project.can_run(run, gpu.arch)][:1]
+        found, absence = available([run])
+        if absence:
+            raise absence
+        devices = [device for device in found if project.can_run(run, device.arch)][:1]
         if not devices:
             targets = sorted({target for kernel in kernels for target in kernel.targets})
             raise NoGPUError(f"no GPU of this machine suits {', '.join(targets)}", present=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiledoc import languages
-from tiledoc.model.arch import target_for
+from tiledoc.model.arch import CPU, target_for
 from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Inputs
@@ -67,6 +67,8 @@ class Project:
         return digest(name, kernel.digest, *files)
 
     def can_run(self, run: Run, arch: str) -> bool:
+        if run.on_cpu or arch == CPU:
+            return run.on_cpu and arch == CPU
         return all(target_for(kernel.targets, arch) for kernel in self.kernels_of(run))
 
     def missing_for(self, run: Run) -> str:
@@ -95,7 +97,9 @@ def resolve(
                 run_names.check(block.name, block)
             for kernel in run.kernels:
                 kernel_names.check(kernel, run)
-            found = scanner.inputs(run, [_usable(kernel, linked) for kernel in run.kernels])
+            used = [_usable(kernel, linked) for kernel in run.kernels]
+            _check_device(run, used)
+            found = scanner.inputs(run, used)
             _check_syntax(run, found, settings)
             inputs[name] = found
         except InputError as error:
@@ -123,6 +127,13 @@ def _usable(name: str, kernels: Mapping[str, Kernel]) -> Kernel:
     if kernels[name].continues and not kernels[name].earlier:
         raise InputError(f"kernel {name} lacks the blocks that it continues")
     return kernels[name]
+
+
+def _check_device(run: Run, kernels: Iterable[Kernel]) -> None:
+    needy = [f"kernel {kernel.name}" for kernel in kernels if kernel.language != "python"]
+    needy += [f"run {block.name}" for block in run.earlier if not block.on_cpu]
+    if run.on_cpu and needy:
+        raise InputError(f"this run has :device: cpu, but it uses {needy[0]}, which needs a GPU")
 
 
 def _check_syntax(run: Run, inputs: Inputs, settings: Settings) -> None:

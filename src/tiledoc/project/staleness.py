@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from typing import NamedTuple
 
+from tiledoc.model.arch import CPU, capability
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Library
 from tiledoc.model.record import Record
@@ -51,7 +52,7 @@ def read_records(project: Project) -> Recorded:
                 history.current.append(record)
     current = [(name, r) for name in sorted(runs) for r in runs[name].current if r.code]
     kept: dict[str, KeptCode] = {}
-    for name, record in sorted(current, key=lambda pair: -int(pair[1].device.arch[3:])):
+    for name, record in sorted(current, key=lambda pair: -capability(pair[1].device.arch)):
         for code in record.code:
             if code.kernel not in kept:
                 kept[code.kernel] = KeptCode(folder.code, project.key_of(code.kernel))
@@ -63,6 +64,7 @@ def changes(project: Project, run: Run, record: Record) -> list[str]:
     """Name what has changed since a record was made. The record is current if nothing has."""
     old, new = record.inputs, project.inputs[run.name]
     changed = ["the run"] if old.run != new.run else []
+    changed += ["its device"] if run.on_cpu != (record.device.arch == CPU) else []
     changed += [f"kernel {name}" for name in _differing(old.kernels, new.kernels)]
     if files := _differing(old.files, new.files):
         scanner = project.scanner

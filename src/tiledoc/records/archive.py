@@ -22,7 +22,7 @@ from tiledoc.records.format import decode, decode_binary, encode, encode_binary
 
 MAX_RESULTS_BYTES = 1 << 30
 _JOBS, _RESULTS = "jobs", "results"
-_MEMBER = re.compile(r"(?P<stem>records/(?P<run>[a-z0-9_-]+)/sm_\d+)(?P<binary>/\d+)?\.json")
+_MEMBER = re.compile(r"(?P<stem>records/(?P<run>[a-z0-9_-]+)/(sm_\d+|cpu))(?P<binary>/\d+)?\.json")
 _TARGET = re.compile(r"sm_\d{2,3}[af]?")
 _REMEDY = 'repeat "tiledoc run"'
 

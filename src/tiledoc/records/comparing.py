@@ -66,8 +66,8 @@ def same_output(old: str, new: str) -> bool:
     for at in (at for at in range(1, len(before), 2) if before[at] != after[at]):
         # After a label, a whole number is more likely a count, as in "time: 3".
         labelled = "." in before[at] and _BEFORE.search(before[at - 1])
-        values = (float(parts[at].replace(",", "")) for parts in (before, after))
-        if not (labelled or _AFTER.match(before[at + 1])) or not _within(*values, PRINTED_NOISE):
+        was, now = (float(parts[at].replace(",", "")) for parts in (before, after))
+        if not (labelled or _AFTER.match(before[at + 1])) or not _within(was, now, PRINTED_NOISE):
             return False
     return True
 

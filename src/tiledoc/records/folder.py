@@ -11,7 +11,7 @@ from tiledoc.model.record import Record
 from tiledoc.records.code import CodeFolder
 from tiledoc.records.format import decode
 
-FILE_NAME = re.compile(r"sm_\d+\.json")
+FILE_NAME = re.compile(r"(sm_\d+|cpu)\.json")
 
 
 class Records:

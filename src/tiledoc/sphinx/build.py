@@ -143,8 +143,8 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
 
 def _results(app: Sphinx) -> Results:
     project, mode = project_of(app), app.config.tiledoc_execute
-    wanted = mode != "never" and bool(project.inputs)
-    gpus, absence = devices.available(cache_of(app)) if wanted else ([], None)
+    runs = [project.runs[name] for name in project.inputs if mode != "never"]
+    gpus, absence = devices.available(runs, cache_of(app))
     entries = {entry for _, entry in store.collected(app.env, WantedEntry)}
     request = Request(gpus, again=mode == "always", listings=True, entries=entries)
     results, _, obstacle = build(project, request)

@@ -32,6 +32,12 @@ def _seconds(value: str) -> float:
     return float(match[1])
 
 
+def _is_cpu(value: str) -> bool:
+    if value.lower() not in ("gpu", "cpu"):
+        raise InputError(f'expected gpu or cpu, not "{value}"')
+    return value.lower() == "cpu"
+
+
 def _file_names(value: str) -> tuple[str, ...]:
     """Split file names at spaces and commas. A name that contains either needs quotes."""
     words = shlex.shlex(text(value), posix=True)
@@ -45,6 +51,7 @@ class RunDirective(CodeDirective):
         **CodeDirective.options_known,
         "timeout": _seconds,
         "data": _file_names,
+        "device": _is_cpu,
         "expect": Expectation.parse,
         "profile": parse_choices,
         "trace": parse_choices,
@@ -70,6 +77,7 @@ class RunDirective(CodeDirective):
             data=self.options.get("data", ()),
             expect=self.options.get("expect"),
             no_sanitize=" ".join(self.options.get("no-sanitize", "").split()),
+            on_cpu=self.options.get("device", False),
             continues=self.options.get("continues", ()),
             profile=self.options.get("profile"),
             trace=self.options.get("trace"),
@@ -79,6 +87,9 @@ class RunDirective(CodeDirective):
             self.problem(":trace-block: has no effect without :trace:")
         if run.instruments and run.expect:
             self.problem("a run that fails on purpose cannot be profiled or traced")
+        if run.instruments and run.on_cpu:
+            self.problem("a run with :device: cpu cannot be profiled or traced")
+            run = run._replace(profile=None, trace=None)
         collect(self.env, run)
         container = nodes.container(
             classes=["tiledoc-run"], ids=[f"run-{run.name}"], tiledoc_run=run.name

@@ -25,7 +25,8 @@ _STATED = ("cupy", "jax", "tiledoc", "torch")
 
 def names(binary: Binary) -> list[Function]:
     module: Module = binary.host
-    launches.watch()
+    if state.job and not state.job.run.on_cpu:
+        launches.watch()
     launches.finders.append(partial(_defined_in, module, _device_functions(module)))
     found = running.execute(module)
     for name in imported(Source(module.text, ""), ""):

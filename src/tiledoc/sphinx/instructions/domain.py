@@ -21,7 +21,7 @@ from tiledoc.model.diagnostics import Diagnostic, Location, suggest
 from tiledoc.model.source import digest
 from tiledoc.project.results import Results
 from tiledoc.sphinx import pages
-from tiledoc.sphinx.build import depends
+from tiledoc.sphinx.build import READER, depends
 from tiledoc.sphinx.code import kernel_code
 from tiledoc.sphinx.domain import domain_name, register_domain, register_role
 from tiledoc.sphinx.exclusion import is_published, published
@@ -167,7 +167,7 @@ def index_entries(app: Sphinx, results: Results) -> None:
 def unlist_excluded(app: Sphinx, builder: Builder) -> None:
     """Take excluded entries out of the general index. Sphinx has saved its state by now."""
     index = app.env.domains.index_domain.entries
-    for page, entry in collected(app.env, Entry):
+    for page, entry in collected(app.env, Entry) if builder.name != READER else ():
         if not is_published(app.env, entry):
             index[page] = [item for item in index[page] if item[2] != entry.anchor]
 
