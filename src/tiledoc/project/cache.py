@@ -6,6 +6,8 @@ import contextlib
 import hashlib
 import os
 import pickle
+import re
+import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
@@ -16,6 +18,10 @@ from tiledoc.model.source import digest
 from tiledoc.project.files import write_atomically
 
 T = TypeVar("T")
+#: A folder of the cache holds at most this much. The entries that were used longest ago go first.
+MAX_BYTES = 1 << 30
+_DAY = 86400
+_ENTRY = re.compile("[0-9a-f]{64}")
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -58,6 +64,17 @@ def library_digest(folders: Collection[Path]) -> str:
 code_digest = cache(digest_of)
 
 
+@cache
+def _trim(folder: Path) -> None:
+    """Delete the entries that do not fit. Once in each process that adds to a folder is enough."""
+    entries = [(e.stat(), e.path) for e in os.scandir(folder) if _ENTRY.fullmatch(e.name)]
+    room = MAX_BYTES
+    for stat, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+        room -= stat.st_size
+        if room < 0:
+            Path(path).unlink(missing_ok=True)
+
+
 class Cache:
     """Values that last between builds, each under a key that covers all that it was made from.
 
@@ -71,9 +88,13 @@ class Cache:
     def get(self, *key: str) -> Any:
         """Return the value, or None if it is absent or damaged."""
         try:
-            data = self._path(key).read_bytes()
+            with self._path(key).open("rb", buffering=0) as file:
+                data, used = file.read(), os.fstat(file.fileno()).st_mtime
         except OSError:
             return None
+        if used < time.time() - _DAY:
+            with contextlib.suppress(OSError):
+                os.utime(self._path(key))
         intact = hashlib.sha256(data[32:]).digest() == data[:32]
         return pickle.loads(data[32:]) if intact else None
 
@@ -82,6 +103,7 @@ class Cache:
         data = pickle.dumps(value)
         with contextlib.suppress(OSError):
             write_atomically(self._path(key), hashlib.sha256(data).digest() + data)
+            _trim(self.folder)
 
     def remember(self, make: Callable[[], T], *key: str) -> T:
         """Return the cached value. If there is none, call ``make`` and cache its result."""
