@@ -106,7 +106,7 @@ def test_check_never_passes_by_skipping(tiledoc, monkeypatch):
     assert tiledoc("check") == (
         2,
         "",
-        "tiledoc: error: cannot execute: this machine has no NVIDIA GPU\n",
+        "tiledoc: reading pages\ntiledoc: error: cannot execute: this machine has no NVIDIA GPU\n",
     )
 
 
