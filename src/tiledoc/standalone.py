@@ -16,7 +16,7 @@ from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.record import Record
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
 from tiledoc.model.source import Source
-from tiledoc.project.once import run_once
+from tiledoc.project.pipeline import run_once
 
 
 class Example:
@@ -83,6 +83,7 @@ class Example:
         data: Sequence[str] = (),
         timeout: float = DEFAULT_TIMEOUT,
         expect: str = "",
+        device: str = "gpu",
     ) -> None:
         """Execute, print the results, and exit with status 1 if the example fails."""
         text, place = _from_script(source)
@@ -98,9 +99,12 @@ class Example:
                 timeout=timeout,
                 data=tuple(data),
                 expect=Expectation.parse(expect) if expect else None,
+                on_cpu=device == "cpu",
             )
             run = run._replace(
-                earlier=tuple(r._replace(folders=run.folders) for r in self._earlier)
+                earlier=tuple(
+                    r._replace(folders=run.folders, on_cpu=run.on_cpu) for r in self._earlier
+                )
             )
             self._unpack(root, [*run.folders, *(f for kernel in kernels for f in kernel.folders)])
             try:

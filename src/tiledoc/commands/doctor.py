@@ -98,7 +98,7 @@ def _compile(kernel: Kernel) -> str:
 
 
 def _execute() -> str:
-    from tiledoc.project.once import run_once
+    from tiledoc.project.pipeline import run_once
 
     try:
         gpus = devices.find_gpus()
@@ -121,7 +121,7 @@ def _sanitize() -> str:
 
 
 def _profile() -> str:
-    from tiledoc.project.once import run_once
+    from tiledoc.project.pipeline import run_once
 
     devices.find_gpus()
     profile = run_once(Run("doctor", ("doctor",), _SCRIPT, _HERE, profile=()), [_KERNEL]).profile

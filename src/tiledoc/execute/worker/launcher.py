@@ -17,10 +17,10 @@ from tiledoc.execute.worker.arguments import describe, pack
 from tiledoc.execute.worker.driver import DriverError, call, cuda, limit
 from tiledoc.execute.worker.geometry import PORTABLE_CLUSTER, Geometry
 from tiledoc.execute.worker.names import Function
-from tiledoc.execute.worker.state import MAX_LISTED, state
+from tiledoc.execute.worker.state import state
 from tiledoc.execute.worker.watcher import Launching
 from tiledoc.model.binary import Binary, Entry
-from tiledoc.model.record import Launch
+from tiledoc.model.record import MAX_LISTED, Launch
 
 
 class Module:

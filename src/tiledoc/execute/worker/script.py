@@ -9,10 +9,11 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
-from tiledoc.execute.worker import assertions
+from tiledoc.execute.worker import assertions, outside_files
 from tiledoc.execute.worker.state import SCRIPT, fail, state
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.job import Job
@@ -42,7 +43,8 @@ def run_script(
     sys.argv[:] = [job.run.name]  # Code that reads its command line finds no arguments.
     child.restart_clock()
     try:
-        with state.exits:
+        # A run that may share its process can open no file, and the watch cannot be taken away.
+        with nullcontext() if job.shared else outside_files.refused(job), state.exits:
             added = iter(names)
             for earlier in job.run.earlier:
                 scope |= next(added, {})

@@ -15,8 +15,6 @@ from tiledoc.model.text import printable
 
 #: The file name under which a run's code is compiled.
 SCRIPT = "<run>"
-#: A record lists this many checks and this many launches, however long a run loops.
-MAX_LISTED = 200
 
 
 @dataclass

@@ -10,10 +10,10 @@ from typing import Any
 from tiledoc.compile.joined import with_lines
 from tiledoc.execute.worker.handover import hand_over
 from tiledoc.execute.worker.names import Function
-from tiledoc.execute.worker.state import MAX_LISTED, state
+from tiledoc.execute.worker.state import state
 from tiledoc.languages.python.module import Module
 from tiledoc.model.binary import Binary
-from tiledoc.model.record import Failure, Launch
+from tiledoc.model.record import MAX_LISTED, Failure, Launch
 
 #: A record keeps the code of this many specialisations of one function: the first to be launched.
 MAX_SPECIALISATIONS = 4
