@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 
 ROWS = {
-    "cold": Row("GPU, cold caches, executing all 40", 0.6, RESET, gpu=True),
+    "cold": Row("GPU, cold caches, executing all 40", 0.7, RESET, gpu=True),
     "edit": Row("GPU, one run edited", 1.0, Project.edit_run, gpu=True),
     "clone": Row("40 recorded kernels, fresh clone", 1.3, RESET),
     "site": Row("Our site, fresh clone, two cores", 1.5, RESET),

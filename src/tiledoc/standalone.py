@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tiledoc.execute.devices import NoGPUError
+from tiledoc.instruments.control import view as control
 from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.kernel import Kernel, Library
@@ -137,6 +138,8 @@ class Example:
             source = next((k.source for k in self._kernels if k.name == failure.kernel), run.source)
             place = source.at(failure.line) if failure.line else run.location
             lines += [f"{place}: {failure.message}", failure.picture]
+        if record.control:
+            lines += control.sentences(record.control)
         state = {"expected": "failed on purpose", "unchecked": "ran"}.get(
             record.state, record.state
         )

@@ -38,9 +38,11 @@ def stamps(*tracks):
 
 def record(arrays=None, benches=(), device="Test GPU", arch="sm_90"):
     inputs = Inputs("", {}, {})
-    return Record(
+    made = Record(
         1, "unchecked", inputs, Device(device, arch), {}, [], [], "", arrays or {}, benches
     )
+    made.library_launched = True
+    return made
 
 
 def draw(spec, overrides=(), **runs):

@@ -51,6 +51,9 @@ FAST = record(benches=[bench("fast", 0.5, flops=8e12)])
 
 def test_a_figure_says_where_its_data_came_from():
     both = draw(LAYOUT, probe=PROBE)
+    idle = draw(LAYOUT, probe=replace(PROBE, library_launched=False))
+    assert idle.evidence.startswith("Computed by run `probe`, with no GPU launch recorded.")
+    assert "Test GPU" not in idle.html and "Measured" not in idle.html
     assert not both.diagnostics
     measured = "Measured on Test GPU (sm_90) by run `probe`."
     assert both.evidence == f"{measured} The formula agrees in every element."

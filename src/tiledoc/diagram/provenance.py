@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -77,6 +77,8 @@ class Provenance:
         self.diagnostics: list[Diagnostic] = []
         #: For each run that data came from, its GPU.
         self.devices: dict[str, str] = {}
+        #: Those of these runs that launched nothing, and so only computed their data.
+        self._on_host: dict[str, None] = {}
         #: What was drawn from a formula alone.
         self.computed: list[str] = []
         #: What the spec gives as plain numbers, which nothing measured or computed.
@@ -125,6 +127,8 @@ class Provenance:
     def _use(self, run: str) -> None:
         device = self._records[run].device
         self.devices[run] = f"{device.name} ({device.arch})"
+        if not self._records[run].used_gpu:
+            self._on_host[run] = None
 
     def labels(self, run: str, *, profiled: bool = False) -> list[str] | None:
         """The labels of a run's benches, or of its profiles. None if it has no current record."""
@@ -238,15 +242,21 @@ class Provenance:
             self._agreed += 1
         return measured
 
+    @property
+    def _on_gpu(self) -> dict[str, str]:
+        return {run: device for run, device in self.devices.items() if run not in self._on_host}
+
     def statement(self, measured: str = "") -> str:
         """The figure's last line. ``measured`` narrows the claim to a part of the figure."""
         gaps = "; ".join(dict.fromkeys(self._gaps))
         if not self.devices:
             start = "Computed from a formula, not measured" if self.computed else "Nothing measured"
             return f"{start}: {gaps}." if gaps else f"{start}."
-        runs = joined(f"`{run}`" for run in self.devices)
-        by = f"run {runs}" if len(self.devices) == 1 else f"{len(self.devices)} runs"
-        parts = [f"Measured on {joined(self.devices.values())} by {by}{measured}."]
+        parts = []
+        if on_gpu := self._on_gpu:
+            parts.append(f"Measured on {joined(on_gpu.values())} by {_runs(on_gpu)}{measured}.")
+        if self._on_host:
+            parts.append(f"Computed by {_runs(self._on_host)}, with no GPU launch recorded.")
         if self._differences:
             parts.append(f"The formula differs, first in {self._differences[0]}.")
         elif self._agreed:
@@ -269,7 +279,8 @@ class Provenance:
     ) -> Drawing:
         """``height`` is that of the kind's own content. ``evidence`` replaces the statement."""
         evidence = evidence or self.statement()
-        source = "Measured" if self.devices else "Computed" if self.computed else "No data"
+        computed = self.computed or self.devices
+        source = "Measured" if self._on_gpu else "Computed" if computed else "No data"
         sound = self.devices and not self._gaps
         return Drawing(
             {**context, "source": source},
@@ -286,6 +297,10 @@ class Provenance:
         self.devices.clear()
         self.computed.clear()
         return self.drawing({"empty": True}, ["There is no data to show."], lambda width: 104)
+
+
+def _runs(names: Collection[str]) -> str:
+    return f"run `{next(iter(names))}`" if len(names) == 1 else f"{len(names)} runs"
 
 
 def _spelling(name: str, known: Iterable[str]) -> str | None:

@@ -32,10 +32,10 @@ def answer_of(outcome: Outcome) -> Record | NoGPUError | None:
     return Record.blank(failure)
 
 
-def lacked_memory(answer: Record | NoGPUError) -> bool:
+def lacked_memory(answer: Record | NoGPUError | None) -> bool:
     if isinstance(answer, NoGPUError):
         return True
-    failure = answer.failure
+    failure = answer.failure if answer else None
     return bool(failure and failure.kind == "error" and _OUT_OF_MEMORY.search(failure.message))
 
 

@@ -94,6 +94,8 @@ class Binary(NamedTuple):
     host: Any = None
     #: Whether code other than tiledoc's launches it. Its runs then get a process of their own.
     launches_itself: bool = False
+    #: Whether its own text defines a device function that is compiled only as a run executes.
+    defines_kernels: bool = False
     #: The function that gives a run its names, as ``module:function``. `Compiler` fills it in.
     loader: str = ""
     #: A label, such as ``BLOCK=128``, that distinguishes it from the kernel's other binaries for

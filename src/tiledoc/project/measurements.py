@@ -35,7 +35,7 @@ class Term(NamedTuple):
 
 class Reading(NamedTuple):
     text: str
-    #: The GPU that it was measured on.
+    #: The GPU that it was measured on. This is empty if its run launched nothing.
     device: str
     #: For a timing, this says how it was made, as in ``burst, cold L2``.
     method: str = ""
@@ -85,7 +85,7 @@ def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | N
     values = [_value(term, record) for term, record in zip(terms, records, strict=True)]
     method = _method(terms, records)
     if len(terms) == 1:
-        return Reading(values[0][1], devices[0], method)
+        return Reading(values[0][1], devices[0] if records[0].used_gpu else "", method)
     if not values[1][0]:
         raise InputError("cannot divide by a recorded value of 0")
     return Reading(units.times(values[0][0] / values[1][0]), " and ".join(devices), method)

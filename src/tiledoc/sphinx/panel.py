@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from docutils import nodes
 
+from tiledoc.instruments.control import view as control
 from tiledoc.model import units
 from tiledoc.model.arch import capability
 from tiledoc.model.phrases import gettext, ngettext
@@ -125,6 +126,7 @@ _HELPERS = {
     "bench_row": _bench_row,
     "method_meaning": _method_meaning,
     "summary": _summary,
+    "control": control.sentences,
     "tuned": _tuned,
     "error": _error,
     "tolerance": _tolerance,

@@ -94,6 +94,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         shown: nodes.Node = nodes.Text(reading.text)
         if app.builder.format == "html":
             page, title = results.runs[run].page, f"Measured by run {run} on {reading.device}"
+            title = title if reading.device else f"Computed by run {run}"
             title += f" ({reading.method})" if reading.method else ""
             shown = make_refnode(app.builder, docname, page, f"run-{run}", shown, title)
         node[:] = [shown]

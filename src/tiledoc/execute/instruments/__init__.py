@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from tiledoc.execute.instruments.interface import Instrument
 from tiledoc.execute.pool import Steps
+from tiledoc.instruments.control import observer as control
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
 
@@ -25,10 +26,13 @@ def prepare(jobs: Iterable[Job]) -> None:
 
 
 def observe(job: Job, record: Record) -> Steps[None]:
-    """Apply the instruments that a job asks for."""
+    """Apply the instruments that a job asks for, and then the control."""
     for name in (name for name in NAMES if name in job.instruments):
         instrument = _get(name)
         observed = job._replace(under=name, launches=tuple(record.launches))
         if tasks := instrument.tasks(observed, record):
             outcomes = yield [task._replace(function=instrument.function) for task in tasks]
             instrument.conclude(job, record, outcomes)
+    yield from control.observe(
+        job._replace(under="control", launches=tuple(record.launches)), record
+    )

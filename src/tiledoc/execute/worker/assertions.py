@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 
 from tiledoc.execute.worker import pytorch
-from tiledoc.execute.worker.checking import MAX_LABEL, first_argument, keep
+from tiledoc.execute.worker.checking import first_argument, keep
 from tiledoc.execute.worker.comparison import compare
 from tiledoc.execute.worker.dtypes import is_numeric, to_host
 from tiledoc.execute.worker.on_import import on_import
-from tiledoc.execute.worker.state import SCRIPT, current_line, state
+from tiledoc.execute.worker.state import MAX_LABEL, SCRIPT, current_line, is_module, state
 from tiledoc.model.record import Check
 from tiledoc.model.text import printable
 
@@ -35,7 +35,7 @@ _COUNTED = {
 }
 #: Decorators whose functions become device code, which cannot call back into Python.
 _COMPILES = re.compile(r"jit\b|\bkernel\b|\bfunction\b")
-_HOOK = "__tiledoc_assert__"
+_HOOK, _AROUND = "__tiledoc_assert__", "__tiledoc_statement__"
 _depth = 0
 
 
@@ -58,14 +58,26 @@ class _Counting(ast.NodeTransformer):
 
 def execute(text: str, file: str, scope: dict[str, Any]) -> None:
     """Execute a run's own code, counting each ``assert`` in it that holds."""
-    tree = ast.fix_missing_locations(_Counting().visit(ast.parse(text, file)))
+    tree = _Counting().visit(ast.parse(text, file))
     scope[_HOOK] = _asserted
+    if state.watcher and file != SCRIPT:
+        scope[_AROUND] = state.watcher.earlier_statement
+        tree.body = list(map(_surrounded, tree.body))
+    tree = ast.fix_missing_locations(tree)
     exec(compile(tree, file, "exec", dont_inherit=True, optimize=0), scope)
+
+
+def _surrounded(statement: ast.stmt) -> ast.stmt:
+    if isinstance(statement, ast.ImportFrom):  # One from `__future__` must stay at the top level.
+        return statement
+    around = ast.withitem(ast.Call(ast.Name(_AROUND, ast.Load()), [], []))
+    return ast.copy_location(ast.With([around], [statement]), statement)
 
 
 def is_refuted(error: BaseException, frames: StackSummary) -> bool:
     """Whether an exception is the failure of something that would have counted as a check."""
-    own = frames[-1].filename.startswith(SCRIPT.removesuffix(">"))
+    file = frames[-1].filename
+    own = file.startswith(SCRIPT.removesuffix(">")) or is_module(file)
     wrapped = any((frame.filename, frame.name) == (__file__, "counted") for frame in frames)
     return isinstance(error, AssertionError) and (own or wrapped)
 

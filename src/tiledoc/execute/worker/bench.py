@@ -11,7 +11,7 @@ import cupy as cp
 
 from tiledoc.execute.worker import activity, recheck
 from tiledoc.execute.worker.pacing import Sample, summarise
-from tiledoc.execute.worker.state import state
+from tiledoc.execute.worker.state import state, timed
 from tiledoc.execute.worker.stopwatch import Stopwatch
 from tiledoc.model.record import SUSTAINED_SECONDS, Bench
 from tiledoc.model.text import printable
@@ -53,13 +53,20 @@ def bench(
     if cache not in ("cold", "warm"):
         raise ValueError(f'cache= of bench is "cold" or "warm", not {cache!r}')
     watches = [Stopwatch(printable(name), function) for name, function in sides.items()]
-    if state.under:  # An instrument makes times meaningless, so each side is sampled once.
-        with _timing():
-            made = [summarise(watch.label, [watch.sample()]) for watch in watches]
-            if state.watcher:
-                for watch in watches:
-                    state.watcher.bench(watch.label, watch.fn)
-    else:
+
+    def once() -> None:
+        for watch in watches:
+            watch.fn()
+        cp.cuda.Device().synchronize()
+
+    def time() -> list[Bench]:
+        if state.under:  # An instrument makes times meaningless, so each side is sampled once.
+            with _timing():
+                made = [summarise(watch.label, [watch.sample()]) for watch in watches]
+                if state.watcher:
+                    for watch in watches:
+                        state.watcher.bench(watch.label, watch.fn)
+            return made
         alone()
         for watch in watches:
             _prepare(watch)
@@ -69,6 +76,9 @@ def bench(
             made = _measure(watches, samples, calls, seconds, rest)
         for watch in watches:
             recheck.verify(watch.label, watch.fn)
+        return made
+
+    made = timed(f"bench {label}", time, once)
     for side in made:
         side.cache = cache
         side.flops, side.bytes = (amount and float(amount) for amount in (flops, bytes))

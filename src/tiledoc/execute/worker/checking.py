@@ -15,11 +15,9 @@ import numpy as np
 from tiledoc.execute.errors import CheckError
 from tiledoc.execute.worker.comparison import compare, describe, picture
 from tiledoc.execute.worker.dtypes import Array, is_integer, is_numeric, to_host
-from tiledoc.execute.worker.state import current_line, fail, state
+from tiledoc.execute.worker.state import MAX_LABEL, current_line, fail, state
 from tiledoc.model.record import MAX_LISTED, Check, Failure
 from tiledoc.model.text import printable
-
-MAX_LABEL = 60
 
 
 def check(

@@ -17,10 +17,10 @@ from tiledoc.execute.worker.arguments import describe, pack
 from tiledoc.execute.worker.driver import DriverError, call, cuda, limit
 from tiledoc.execute.worker.geometry import PORTABLE_CLUSTER, Geometry
 from tiledoc.execute.worker.names import Function
-from tiledoc.execute.worker.state import state
+from tiledoc.execute.worker.state import note_launch, state
 from tiledoc.execute.worker.watcher import Launching
 from tiledoc.model.binary import Binary, Entry
-from tiledoc.model.record import MAX_LISTED, Launch
+from tiledoc.model.record import Launch
 
 
 class Module:
@@ -86,6 +86,8 @@ class Launcher:
         geometry = Geometry.parse(**sizes)
         values = pack(self._entry, args)
         config = self._configs.get(geometry) or self._configure(geometry)
+        if state.watcher and state.watcher.skips(self._binary, self._entry):
+            return
         names = (param.name for param in self._entry.params)
         named = list(shown.items() if shown else zip(names, args, strict=True))
         about = self._binary, self._entry, self._function, geometry.grid, geometry.block, named
@@ -171,9 +173,3 @@ class Launcher:
             args=[describe(name, value) for name, value in named],
         )
         note_launch(launch)
-
-
-def note_launch(launch: Launch) -> None:
-    launches = state.record.launches
-    if len(launches) < MAX_LISTED and launch not in launches:
-        launches.append(launch)

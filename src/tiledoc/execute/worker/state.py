@@ -6,15 +6,19 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import FrameType
+from typing import TypeVar
 
 from tiledoc.execute.worker.watcher import Watcher
 from tiledoc.model.job import FILLS, Job
-from tiledoc.model.record import Failure, Record
+from tiledoc.model.record import MAX_LISTED, Failure, Launch, Record
 from tiledoc.model.text import printable
 
 #: The file name under which a run's code is compiled.
 SCRIPT = "<run>"
+MAX_LABEL = 60
+T = TypeVar("T")
 
 
 @dataclass
@@ -57,6 +61,30 @@ def current_line() -> int:
     while frame and frame.f_code.co_filename != SCRIPT:
         frame = frame.f_back
     return frame.f_lineno if frame else 0
+
+
+def is_module(file: str) -> bool:
+    """Whether code from this file is a project module's, or that of a kernel written in Python."""
+    return file.endswith(".py") and Path(file).absolute().is_relative_to(Path.cwd())
+
+
+def note_launch(launch: Launch) -> None:
+    """Add a launch to the record. Even a full list takes a page function's first launch."""
+    launches = state.record.launches
+    if len(launches) < MAX_LISTED:
+        new = launch not in launches
+    else:
+        known = ((each.kernel, each.entry) for each in launches)
+        new = bool(launch.kernel) and (launch.kernel, launch.entry) not in known
+    if new:
+        launches.append(launch)
+
+
+def timed(name: str, timer: Callable[[], T], once: Callable[[], object]) -> T:
+    """Call a timer, and keep its result for the control, which calls ``once`` in its place."""
+    result = state.watcher.time(name, timer, once) if state.watcher else timer()
+    state.record.timings.append((name, result))
+    return result
 
 
 def fail(failure: Failure) -> None:

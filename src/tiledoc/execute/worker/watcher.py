@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.choice import Choices
+
+T = TypeVar("T")
+#: Finds the page's binary and entry function that a launch's symbol belongs to, if any.
+Identify = Callable[[str], tuple[Binary | None, Entry | None]]
 
 
 class Launching(NamedTuple):
@@ -35,6 +39,22 @@ class Watcher:
     def cubin(self, binary: Binary) -> bytes:
         """Return the code to load for this binary."""
         return binary.cubin
+
+    def skips(self, binary: Binary, entry: Entry) -> bool:
+        """Whether to leave out a launch of this function that is about to be made."""
+        return False
+
+    def watch_libraries(self, identify: Identify) -> None:
+        """Learn that a library with no hook at its launches may launch the page's kernels."""
+
+    def time(self, name: str, timer: Callable[[], T], once: Callable[[], object]) -> T:
+        """Call a timer, such as that of ``bench``. ``once`` does the work that it would time."""
+        return timer()
+
+    @contextmanager
+    def earlier_statement(self) -> Iterator[None]:
+        """Surround a top-level statement of a run that this one continues."""
+        yield
 
     @contextmanager
     def launching(self, launch: Launching) -> Iterator[None]:

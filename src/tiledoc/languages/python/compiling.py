@@ -11,6 +11,11 @@ from tiledoc.model.translation_unit import Unit
 from tiledoc.processes import child
 from tiledoc.project.imports import names_of
 
+#: These decorators make a kernel whose launches are sure to be recognised, as do the broader ones
+#: in a language that has hooks in its library. ``@cute.jit`` also marks host functions.
+_KERNEL = re.compile(r"^\s*@((triton|cuda)\.jit|wp\.kernel)\b", re.MULTILINE)
+_HOOKED_KERNEL = re.compile(r"^\s*@(?!cute\.jit)[\w.]*\b(jit|kernel)\b", re.MULTILINE)
+
 
 def compile_unit(unit: Unit) -> Compiled:
     child.offer_reuse()
@@ -26,7 +31,16 @@ def checked(unit: Unit) -> Compiled:
         message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
         return Compiled(None, (Problem(message, getattr(error, "lineno", None) or 1),))
     binary = Binary(module.name, unit.target, b"", "", (), "", module.file)
-    return Compiled(binary._replace(host=module, launches_itself=True), _undefined(unit))
+    defines = _defines_kernels(module, unit.kernel.language)
+    binary = binary._replace(host=module, launches_itself=True, defines_kernels=defines)
+    return Compiled(binary, _undefined(unit))
+
+
+def _defines_kernels(module: Module, language: str) -> bool:
+    own = "\n".join(module.text.split("\n")[-module.blocks[-1][1] :])
+    if language != "python":
+        return bool(_HOOKED_KERNEL.search(own))
+    return bool(_KERNEL.search(own)) or ("__global__" in own and "namespace" not in own)
 
 
 def _undefined(unit: Unit) -> tuple[Problem, ...]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from tiledoc.compile.ptx_entries import demangle, split_signature
-from tiledoc.execute.worker.state import state
+from tiledoc.execute.worker.state import state, timed
 from tiledoc.languages.python import running
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.record import Argument
@@ -49,24 +49,35 @@ _trials: list[None] = []
 def watch() -> None:
     """Watch for launches from now until the run ends."""
     state.exits.enter_context(_watching())
+    if state.watcher:
+        from tiledoc.execute.worker.activity import Seen
+
+        state.watcher.watch_libraries(lambda symbol: _origin(Seen(symbol))[1:])
 
 
 def as_trial(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call an autotuner's timer: alone on the GPU, and with its launches left out of the record."""
     _trials.append(None)
     try:
-        return as_timer(original, *args, **kwargs)
+        return _alone(partial(original, *args, **kwargs))
     finally:
         _trials.pop()
 
 
 def as_timer(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    timer = partial(original, *args, **kwargs)
+    if _trials:
+        return timer()
+    return timed(original.__name__, partial(_alone, timer), timer)
+
+
+def _alone(timer: Callable[[], Any]) -> Any:
     """Call a library's timer alone on the GPU, and with CUPTI off, which would slow it."""
     from tiledoc.execute.worker.activity import paused
 
     child.wait_until_alone()
     with paused():
-        return original(*args, **kwargs)
+        return timer()
 
 
 @contextmanager

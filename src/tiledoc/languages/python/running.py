@@ -10,10 +10,10 @@ from typing import Any
 from tiledoc.compile.joined import with_lines
 from tiledoc.execute.worker.handover import hand_over
 from tiledoc.execute.worker.names import Function
-from tiledoc.execute.worker.state import state
+from tiledoc.execute.worker.state import note_launch, state
 from tiledoc.languages.python.module import Module
 from tiledoc.model.binary import Binary
-from tiledoc.model.record import MAX_LISTED, Failure, Launch
+from tiledoc.model.record import Failure, Launch
 
 #: A record keeps the code of this many specialisations of one function: the first to be launched.
 MAX_SPECIALISATIONS = 4
@@ -73,9 +73,8 @@ def keep(binary: Binary) -> None:
 
 
 def note(launch: Launch, symbol: str) -> None:
-    launch.symbol, launches = symbol, state.record.launches
-    if len(launches) < MAX_LISTED and launch not in launches:
-        launches.append(launch)
+    launch.symbol = symbol
+    note_launch(launch)
 
 
 def wrap(owner: Any, name: str, function: Callable[..., Any]) -> None:

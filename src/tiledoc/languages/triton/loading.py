@@ -18,7 +18,7 @@ from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker import pytorch, recheck
 from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.names import Function
-from tiledoc.execute.worker.state import record_version, state
+from tiledoc.execute.worker.state import record_version, state, timed
 from tiledoc.languages.python import running
 from tiledoc.languages.python.module import brief
 from tiledoc.languages.triton import products, watched
@@ -183,8 +183,14 @@ def _timing_candidate(original: Callable[..., Any], tuner: Any, /, *args: Any, *
 
 def _timing(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Triton's timers, which its autotuner uses too, get the GPU to themselves as `bench` does."""
-    child.wait_until_alone()
-    return original(*args, **kwargs)
+
+    def timer() -> Any:
+        child.wait_until_alone()
+        return original(*args, **kwargs)
+
+    if None in _tuners:  # A control does not time an autotuner's candidates at all.
+        return timer()
+    return timed(original.__name__, timer, args[0] if args else kwargs["fn"])
 
 
 def _explain(error: BaseException, failure: Failure) -> None:

@@ -35,7 +35,8 @@ def connect(watcher: Watcher, binary_of: Callable[[Any], Binary]) -> None:
 def _launch(
     watcher: Watcher, binary: Binary, compiled: Any, launcher: Callable[..., None], *args: Any
 ) -> None:
-    if 0 in args[:3]:  # Triton launches nothing.
+    # Triton launches nothing for an empty grid.
+    if 0 in args[:3] or watcher.skips(binary, binary.entries[0]):
         return
     # The record may have numbered this variant, to tell it from one with the same label.
     binary = next((kept for kept in state.record.binaries if kept.cubin == binary.cubin), binary)

@@ -16,14 +16,16 @@ from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker import activity
 from tiledoc.execute.worker.arguments import describe
 from tiledoc.execute.worker.bench import alone
-from tiledoc.execute.worker.launcher import Launcher, Module, note_launch
+from tiledoc.execute.worker.checking import keep
+from tiledoc.execute.worker.launcher import Launcher, Module
 from tiledoc.execute.worker.names import Function
-from tiledoc.execute.worker.state import state
+from tiledoc.execute.worker.state import current_line, note_launch, state
 from tiledoc.languages.cuda.whole import linking, toolkit
 from tiledoc.languages.cuda.whole.exports import Export, Program
 from tiledoc.languages.cuda.whole.host_values import pack_for_host, unpack_result
 from tiledoc.languages.cuda.whole.watching import HostLaunches
 from tiledoc.model.binary import Binary, Entry, Param
+from tiledoc.model.record import Check
 
 #: The largest alignment that an argument can need, which is that of a tensor map.
 _ALIGNMENT = 128
@@ -139,6 +141,9 @@ class _Library(Module):
         if status := self.shared.tiledoc_status():
             how = f"called exit({status})" if ending == _Ending.EXITED else f"returned {status}"
             raise LaunchError(f"main {how}")
+        held = Check("main returns 0", current_line(), True, [], "", 0, 0, 0, kind="main")
+        if not state.timing and held not in state.record.checks:
+            keep(held)
         return 0
 
     def call(self, overloads: Sequence[_Overload], /, *args: Any, **named: Any) -> Any:

@@ -34,15 +34,16 @@ class HostLaunches:
 
     def load(self, path: str) -> ctypes.CDLL:
         """Load the library, with the instrument's copy of the device code if there is one."""
-        cubin = state.watcher.cubin(self._binary) if state.watcher else self._binary.cubin
-        if cubin == self._binary.cubin:
+        if not state.watcher:
             return ctypes.CDLL(path)
+        cubin = state.watcher.cubin(self._binary)
         code, around = self._held = [ctypes.create_string_buffer(cubin), _Around(self._around)]
-        os.environ[_ADDRESS] = str(ctypes.addressof(code))
+        if cubin != self._binary.cubin:
+            os.environ[_ADDRESS] = str(ctypes.addressof(code))
         try:
             library = ctypes.CDLL(path)
         finally:
-            del os.environ[_ADDRESS]
+            os.environ.pop(_ADDRESS, None)
         library.tiledoc_watch(around)
         return library
 
@@ -58,6 +59,8 @@ class HostLaunches:
         entry, status = self._entries.get(symbol.decode()), None
         try:
             if entry and state.watcher:
+                if state.watcher.skips(self._binary, entry):
+                    return 0
                 function = cuda.CUfunction(self._address_of(entry.symbol))
                 sizes = tuple(grid.contents), tuple(block.contents)
                 about = Launching(self._binary, entry, function, *sizes, self._args)
