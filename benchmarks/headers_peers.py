@@ -16,7 +16,7 @@ from tiledoc.headers.parse.lexing import KEYWORDS, NAME, flatten, strip_literals
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.resolve.linker import Linker
 from tiledoc.headers.symbols import Symbol
-from tiledoc.project.cache import Cache
+from tiledoc.support.cache import Cache
 
 CUTLASS = Path(str(distribution("nvidia-cutlass").locate_file("cutlass_library/source/include")))
 SAMPLE = (CUTLASS / "cutlass/arch", CUTLASS / "cutlass/gemm/warp")

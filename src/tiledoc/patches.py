@@ -1,6 +1,6 @@
 """All that tiledoc replaces in other libraries, or takes from their private names.
 
-When a library changes, this is the list to check; ``tests/unit/test_patches.py`` holds each entry
+When a library changes, this is the list to check; ``tests/test_patches.py`` holds each entry
 against the real library. Nothing here imports a library until a caller patches it.
 """
 

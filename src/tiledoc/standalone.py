@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tiledoc import instruments, outputs
 from tiledoc.execute.devices import NoGPUError
-from tiledoc.instruments.control import view as control
-from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.record import Record
@@ -126,24 +125,17 @@ class Example:
             (root / name).write_bytes(content)
 
     def _report(self, run: Run, record: Record) -> str:
-        lines = [record.stdout.rstrip()]
-        for check in record.checks:
-            verdict = "passed" if check.passed else "FAILED"
-            figures = [verdict, units.largest_error([check])]
-            lines.append(f"{check.label}: {', '.join(filter(None, figures))}")
-        for bench in record.benches:
-            figures = [units.duration(bench.seconds), *units.rates(bench), bench.method]
-            lines.append(f"{bench.label}: {', '.join(filter(None, figures))}")
+        lines = outputs.lines(record)
         if failure := record.failure:
             source = next((k.source for k in self._kernels if k.name == failure.kernel), run.source)
             place = source.at(failure.line) if failure.line else run.location
             lines += [f"{place}: {failure.message}", failure.picture]
-        if record.control:
-            lines += control.sentences(record.control)
+        lines += instruments.sentences(record)
         state = {"expected": "failed on purpose", "unchecked": "ran"}.get(
             record.state, record.state
         )
-        lines.append(f"{self.name} {state} on {record.device.name} ({record.device.arch})")
+        device = record.device.name + ("" if run.on_cpu else f" ({record.device.arch})")
+        lines.append(f"{self.name} {state} on {device}")
         return "\n".join(filter(None, lines))
 
 

@@ -174,7 +174,7 @@ VERDICTS = {
 @pytest.mark.parametrize("run", VERDICTS)
 def test_the_panel_says_what_the_control_established(built, run):
     shown = panel(built, run)
-    line = shown.find(class_="tiledoc-control")
+    line = shown.find(class_="tiledoc-findings")
     assert (shown["data-tiledoc-state"], line.text if line else "") == VERDICTS[run]
 
 

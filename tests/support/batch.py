@@ -21,6 +21,8 @@ def execute(folder, kernels, scripts, instruments=(), **common):
     for name, script in scripts.items():
         text, fields = (script, {}) if isinstance(script, str) else script
         fields = {"kernels": tuple(each.name for each in kernels), **common, **fields}
+        asked = [key for key in ("profile", "trace", "trace_block") if key in fields]
+        fields["asks"] = tuple((key.replace("_", "-"), fields.pop(key)) for key in asked)
         place = Location(f"/{name}", 1)
         runs.append(Run(name, source=Source.clean(text, place.path), location=place, **fields))
     project = resolve(Settings(folder, folder / "records", folder / "cache"), kernels, runs)

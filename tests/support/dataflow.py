@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 from tiledoc.diagram.figure import Diagram
-from tiledoc.diagram.render import render
+from tiledoc.diagram.render.rendering import render
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import Source

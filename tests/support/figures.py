@@ -7,7 +7,7 @@ import zlib
 
 from support.project import REPOSITORY
 from tiledoc.diagram.figure import Diagram, read_spec
-from tiledoc.diagram.render import render
+from tiledoc.diagram.render.rendering import render
 from tiledoc.model.record import STORED_TYPES, Bench, Device, Emitted, Inputs, Record
 from tiledoc.model.source import Source
 from tiledoc.project.results import Results, Status

@@ -1,7 +1,8 @@
 """A kernel with one access pattern on each line, for holding traces against Nsight Compute."""
 
-from tiledoc.listings.margin import margins
-from tiledoc.model import traffic
+from tiledoc.instruments.profile import PROFILER
+from tiledoc.instruments.profile.margin import margins
+from tiledoc.instruments.trace import TRACER, traffic
 
 PRELUDE = r"""
 #define SHARED(byte) unsigned(__cvta_generic_to_shared(tile) + (byte))
@@ -123,8 +124,8 @@ SCRIPT = 'patterns(cp.zeros(1 << 16, "int8"), output(64, "uint32"), 0, grid=1, b
 
 def assert_agreement(record, sass, name):
     """The pattern's wavefronts and sectors, actual and ideal, are the same by both instruments."""
-    assert not (problem := record.trace.problem or record.profile.problem), problem
-    (traced,), (profiled,) = record.trace.launches, record.profile.launches
+    assert not (problem := TRACER.of(record).problem or PROFILER.of(record).problem), problem
+    (traced,), (profiled,) = TRACER.of(record).launches, PROFILER.of(record).launches
     sites, requests = traced.contents()
     ours = {"shared": [0, 0], "global": [0, 0]}
     for request in (each for each in requests if sites[each.site].lines[-1] == LINES[name]):

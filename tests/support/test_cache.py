@@ -1,6 +1,6 @@
 import os
 
-from tiledoc.project import cache
+from tiledoc.support import cache
 
 
 def test_the_entries_that_were_used_longest_ago_go_first(tmp_path, monkeypatch):

@@ -14,9 +14,10 @@ from pathlib import Path
 
 from support import patterns
 from support.batch import execute, kernel
-from tiledoc.listings.margin import margins
-from tiledoc.model import traffic
-from tiledoc.model.trace import Request, Site
+from tiledoc.instruments.profile import PROFILER
+from tiledoc.instruments.profile.margin import margins
+from tiledoc.instruments.trace import traffic
+from tiledoc.instruments.trace.section import Request, Site
 
 TABLE = Path(__file__).with_suffix(".json")
 LANES = range(32)
@@ -122,10 +123,10 @@ def measure(folder):
     call = '{}(cp.zeros(512, "int8"), output(32, "uint32"), 0, grid=1, block=32)'
     script = "\n".join(map(call.format, parts))
     record = execute(Path(folder), kernels, {"all": (script, {"profile": ()})})["all"]
-    assert not (problem := record.failure or record.profile.problem), problem
+    assert not (problem := record.failure or PROFILER.of(record).problem), problem
     code = {binary.kernel: binary.sass[0].instructions for binary in record.binaries if binary.ran}
-    counts = {launch.kernel: launch.counts() for launch in record.profile.launches}
-    table = {"gpu": record.device.name, "ncu": record.profile.version, "requests": digest()}
+    counts = {launch.kernel: launch.counts() for launch in PROFILER.of(record).launches}
+    table = {"gpu": record.device.name, "ncu": PROFILER.of(record).version, "requests": digest()}
     for name, chosen in parts.items():
         lines = margins(counts[name], code[name]).lines
         for line, (form, _) in enumerate(chosen, patterns.PRELUDE.count("\n") + 3):

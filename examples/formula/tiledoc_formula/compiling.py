@@ -1,7 +1,6 @@
 """Turns each formula into a CUDA kernel that applies it to every element of an array."""
 
 from tiledoc.languages.cuda.nvrtc import compile_generated
-
 from tiledoc.model.binary import Compiled, Problem
 from tiledoc.model.translation_unit import Unit
 

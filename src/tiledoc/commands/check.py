@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
         raise obstacle
     cases = []
     for job, record in done:
-        problem = blame(job.run, record, project.kernels) if record.state == "failed" else None
+        problem = blame(job.run, record, project.kernels)
         cases.append(Case(job.run, record.state, job.gpu, problem, record.stdout))
     executed = {case.run.name for case in cases}
     others = (each for each in project.runs.values() if each.name not in executed)

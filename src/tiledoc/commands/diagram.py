@@ -11,7 +11,7 @@ from tiledoc.commands.output import report
 from tiledoc.diagram.figure import HOST_SCRIPT
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import read_text
-from tiledoc.project.files import write_atomically
+from tiledoc.support.files import write_atomically
 
 HELP = "render a diagram's spec to HTML, PNG or SVG, or test diagrams in a browser"
 _SPEC_ENDINGS = (".yaml", ".yml")
@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("to make a picture, give -o a name that ends in .png or .svg")
     status = 0
     if args.schema:
-        from tiledoc.diagram.schema import json_schema
+        from tiledoc.diagram.spec.schema import json_schema
 
         text = json_schema()
     elif args.host_script:
@@ -111,7 +111,7 @@ def _inputs(args: argparse.Namespace) -> list[Path]:
 
 def _render(spec: Path, args: argparse.Namespace) -> tuple[str, int]:
     """Return the HTML and the exit status. The HTML is empty if the spec cannot be drawn."""
-    from tiledoc.diagram.alone import render_alone
+    from tiledoc.diagram.render.without_project import render_alone
 
     figure = render_alone(spec, args.kernel, args.arch, args.templates / "tiledoc")
     report(figure.diagnostics)

@@ -12,13 +12,17 @@ from tempfile import TemporaryDirectory
 
 from tiledoc import __version__, languages
 from tiledoc.commands import selecting
+from tiledoc.compile.compiler import Compiler
 from tiledoc.execute import devices
 from tiledoc.execute.errors import NoGPUError
+from tiledoc.instruments.profile import PROFILER
+from tiledoc.instruments.sanitizer import find_sanitizer
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.packages import how_to_install, versions
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
+from tiledoc.project.pipeline import run_once
 
 HELP = "say what this machine can do, and what to install for the rest"
 _WIDTH = 25
@@ -80,8 +84,6 @@ def _compilers() -> Iterator[tuple[str, Callable[[], str]]]:
 
 
 def _compile(kernel: Kernel) -> str:
-    from tiledoc.compile.compiler import Compiler
-
     language = languages.get(kernel.language)
     if missing := language.missing(kernel):
         raise InputError(f"it needs {missing}")
@@ -98,8 +100,6 @@ def _compile(kernel: Kernel) -> str:
 
 
 def _execute() -> str:
-    from tiledoc.project.pipeline import run_once
-
     try:
         gpus = devices.find_gpus()
     except NoGPUError as error:
@@ -113,18 +113,15 @@ def _execute() -> str:
 
 
 def _sanitize() -> str:
-    from tiledoc.execute.instruments.sanitizer import find_sanitizer
-
     program = find_sanitizer()
     devices.find_gpus()
     return program
 
 
 def _profile() -> str:
-    from tiledoc.project.pipeline import run_once
-
     devices.find_gpus()
-    profile = run_once(Run("doctor", ("doctor",), _SCRIPT, _HERE, profile=()), [_KERNEL]).profile
+    run = Run("doctor", ("doctor",), _SCRIPT, _HERE, asks=(("profile", ()),))
+    profile = PROFILER.of(run_once(run, [_KERNEL]))
     if not profile or profile.problem:
         raise InputError(profile.problem if profile else "runs cannot be executed")
     return f"Nsight Compute {profile.version}"

@@ -11,7 +11,7 @@ from tiledoc.commands.output import relative
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.run import Run
 from tiledoc.model.text import printable
-from tiledoc.project.files import write_atomically
+from tiledoc.support.files import write_atomically
 
 #: The attributes that a suite must have, and the elements that each counts.
 _COUNTS = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from tiledoc import instruments
 from tiledoc.commands import selecting
 from tiledoc.commands.output import progress, report
 from tiledoc.model.diagnostics import InputError
@@ -49,8 +50,8 @@ def run(args: Namespace) -> int:
     for (name, _), record in zip(places, chosen, strict=True):
         stored = store(project, project.runs[name], record, update=args.update)
         written += stored.written
-        if stored.record.state == "failed":
-            failures.append(blame(project.runs[name], stored.record, project.kernels))
+        if warning := blame(project.runs[name], stored.record, project.kernels):
+            failures.append(warning)
     report(failures)
     for refusal in refusals:
         progress(f"tiledoc: refused: {refusal}")
@@ -62,4 +63,4 @@ def _precedence(record: Record) -> tuple[object, ...]:
     """Rank the results of one run on one GPU, so that a failure wins whatever their order."""
     code = list(map(encode_binary, record.binaries))
     finder = record.failure.instrument if record.failure else ""
-    return record.state == "failed", finder, len(record.sanitized), encode(record), code
+    return record.state == "failed", finder, len(instruments.found(record)), encode(record), code

@@ -15,10 +15,10 @@ from tiledoc.commands import selecting
 from tiledoc.commands.output import relative, report
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.phrases import counted
-from tiledoc.project.files import locked, remove_files
 from tiledoc.project.resolution import Project
 from tiledoc.project.staleness import read_records
 from tiledoc.records.folder import FILE_NAME, Records
+from tiledoc.support.files import locked, remove_files
 
 HELP = "remove the records that no run owns, if they are committed or you name them"
 

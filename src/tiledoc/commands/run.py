@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    packed = [job.asking_for(args.instruments) for job in read_jobs(args.archive)]
+    packed = [job._replace(instruments=tuple(args.instruments)) for job in read_jobs(args.archive)]
     index, count = args.shard
     output = args.output or Path(f"results-{index}-of-{count}.zip" if count > 1 else "results.zip")
     found, absence = devices.available([job.run for job in packed])
@@ -59,8 +59,8 @@ def run(args: Namespace) -> int:
             for job, record in execute(jobs):
                 names.append(job.run.name)
                 records.append(record)
-                if record.state == "failed":
-                    report([blame(job.run, record, {})])
+                if warning := blame(job.run, record, {}):
+                    report([warning])
         # Without nvdisasm, this is left to ``tiledoc merge``.
         records = disassembly.of_records(records)
     finally:

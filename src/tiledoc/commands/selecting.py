@@ -55,7 +55,7 @@ def add_instruments(parser: ArgumentParser) -> None:
 def read(args: Namespace) -> Project:
     if not find_spec("sphinx"):
         raise InputError("this command reads pages, and so needs Sphinx: pip install sphinx")
-    from tiledoc.sphinx.reader import read_project
+    from tiledoc.sphinx.build.reader import read_project
 
     if not args.source.is_dir():
         raise InputError(f"the source folder {args.source} does not exist")

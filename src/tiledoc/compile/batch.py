@@ -10,7 +10,7 @@ from tiledoc.model.binary import Compiled, Problem
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.phrases import counted
 from tiledoc.model.translation_unit import Unit
-from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, gather
+from tiledoc.support.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, gather
 
 _started: dict[str, Supervisor] = {}
 

@@ -8,18 +8,17 @@ from pathlib import Path
 
 from tiledoc import languages
 from tiledoc.compile.joined import joined, led_back
+from tiledoc.languages.scanner import Scanner
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.packages import versions
 from tiledoc.model.source import digest
 from tiledoc.model.translation_unit import Unit
-from tiledoc.project.cache import Cache, code_digest
-from tiledoc.project.inputs import Scanner
+from tiledoc.support.cache import Cache, code_digest
 
-#: The folders of tiledoc that cannot change a compiler's answer. An import contract in
-#: pyproject.toml keeps that true.
-_UNRELATED = ("commands", "diagram", "execute", "headers", "listings", "sphinx")
+#: The folders of tiledoc that cannot change a compiler's answer, as they are in higher layers.
+_UNRELATED = ("commands", "diagram", "downloads", "headers", "listings", "sphinx")
 
 
 def _cache_in(folder: Path) -> Cache:

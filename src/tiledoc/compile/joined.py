@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tiledoc.model.binary import Binary, Compiled, Problem
+from tiledoc.model.binary import Compiled, Problem, with_lines
 from tiledoc.model.kernel import Kernel
 
 
@@ -43,18 +43,3 @@ def led_back(compiled: Compiled, kernel: Kernel) -> Compiled:
     own = (0, *(line if block is kernel else 0 for block, line in places))
     binary = compiled.binary and with_lines(compiled.binary, own)
     return Compiled(binary, tuple(map(located, compiled.problems)))
-
-
-def with_lines(binary: Binary, own: tuple[int, ...]) -> Binary:
-    """Renumber a binary's lines.
-
-    Line ``n`` of the joined text becomes ``own[n]``, which may be 0.
-    """
-
-    def moved(origins: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(own[line] if line < len(own) else 0 for line in origins)
-
-    return binary._replace(
-        origins=moved(binary.origins) or own[1:],
-        stages=tuple(stage._replace(origins=moved(stage.origins)) for stage in binary.stages),
-    )

@@ -16,10 +16,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from tiledoc.compile import cubin
+from tiledoc.languages import cubin
 from tiledoc.model.binary import Binary
 from tiledoc.model.packages import versions
-from tiledoc.processes.supervisor import cpu_count
+from tiledoc.support.supervisor import cpu_count
 
 _PLACE = re.compile(r'\s*//## File "(.*?)", line (\d+)')
 INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]{4,})\*/\s*(.*?)\s*;")

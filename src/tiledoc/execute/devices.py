@@ -14,7 +14,7 @@ from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.arch import CPU
 from tiledoc.model.packages import how_to_install
 from tiledoc.model.run import Run
-from tiledoc.project.cache import Cache
+from tiledoc.support.cache import Cache
 
 __all__ = ["Gpu", "NoGPUError", "available", "by_arch", "find_gpus"]
 

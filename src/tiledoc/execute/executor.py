@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from tiledoc.execute import instruments, pool
+from tiledoc.execute import pool
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.execute.sharing import is_contained
@@ -14,28 +14,31 @@ from tiledoc.model.arch import CPU
 from tiledoc.model.job import FILLS, Job
 from tiledoc.model.phrases import counted
 from tiledoc.model.record import Record
-from tiledoc.processes.supervisor import Task
+from tiledoc.support.supervisor import Task
+
+#: Takes a job and the record of its plain execution, and may execute it again.
+Observe = Callable[[Job, Record], pool.Steps[None]]
 
 
 class Executor(pool.Pool):
     """Executes jobs on this machine's GPUs of one architecture."""
 
-    def __init__(self, gpus: Sequence[Gpu]) -> None:
+    def __init__(self, gpus: Sequence[Gpu], observe: Observe) -> None:
         super().__init__(pool.CPU_WORKER if gpus[0].arch == CPU else pool.WORKER, gpus)
-        self.gpus = gpus
+        self.gpus, self._observe = gpus, observe
 
     def run(
         self, jobs: Sequence[Job], progress: Callable[[str], object]
     ) -> Iterator[tuple[Job, Record]]:
         count = counted(len(jobs), "run")
         progress(f"tiledoc: executing {count} on {self.gpus[0].name}")
-        instruments.prepare(jobs)
-        for done, (job, record) in enumerate(self.drive([partial(_steps, j) for j in jobs]), 1):
+        work = [partial(_steps, job, self._observe) for job in jobs]
+        for done, (job, record) in enumerate(self.drive(work), 1):
             yield job, record
             progress(f"tiledoc: [{done}/{len(jobs)}] {job.run.name} {record.state}")
 
 
-def _steps(job: Job, gpu: Gpu) -> pool.Steps[tuple[Job, Record]]:
+def _steps(job: Job, observe: Observe, gpu: Gpu) -> pool.Steps[tuple[Job, Record]]:
     """Execute a job plainly, and then under its instruments."""
     if job.failure:
         return job, conclude(job, gpu, Record.blank(job.failure), "")
@@ -52,6 +55,5 @@ def _steps(job: Job, gpu: Gpu) -> pool.Steps[tuple[Job, Record]]:
             raise NoGPUError(f"CUDA cannot start: {answer}", present=True)
         else:
             record = conclude(job, gpu, answer, outcome.output)
-            if not job.run.on_cpu:
-                yield from instruments.observe(job._replace(seconds=outcome.seconds), record)
+            yield from observe(job._replace(seconds=outcome.seconds), record)
             return job, record

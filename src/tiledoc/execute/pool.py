@@ -11,7 +11,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.processes.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, ready
+from tiledoc.support.supervisor import Outcome, ServerError, Supervisor, Task, cpu_count, ready
 
 #: The functions that execute a job.
 WORKER = "tiledoc.execute.worker.main:execute"

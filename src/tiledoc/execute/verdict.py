@@ -12,7 +12,7 @@ from tiledoc.model.binary import Binary
 from tiledoc.model.job import Job
 from tiledoc.model.record import Device, Failure, Record
 from tiledoc.model.text import printable
-from tiledoc.processes.supervisor import Outcome
+from tiledoc.support.supervisor import Outcome
 
 _OUT_OF_MEMORY = re.compile("out.?of.?memory|MemoryAllocation|ALLOC_FAILED", re.IGNORECASE)
 

@@ -14,7 +14,7 @@ from tiledoc.headers.manifest import Manifest, Stored
 from tiledoc.headers.sections import FRONT_TITLE, Page, Section
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import digest
-from tiledoc.project.cache import Cache
+from tiledoc.support.cache import Cache
 
 if TYPE_CHECKING:
     from tiledoc.headers.resolve.library import Library

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tiledoc.model.packages import versions
-from tiledoc.project.cache import Cache
+from tiledoc.support.cache import Cache
 
 TARGETS = (
     "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100f", "sm_100a",
@@ -51,7 +51,7 @@ def find_support(codes: Iterable[str], cache: Cache, progress: Callable[[str], o
 
 
 def _assemble(codes: list[str]) -> Support:
-    from tiledoc.processes.supervisor import ServerError, Supervisor, Task, cpu_count
+    from tiledoc.support.supervisor import ServerError, Supervisor, Task, cpu_count
 
     tasks = [Task((target, codes), _SECONDS) for target in TARGETS]
     try:

@@ -8,15 +8,16 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from tiledoc.model.binary import last_name
 from tiledoc.model.packages import how_to_install, installed, too_old, versions
 
 if TYPE_CHECKING:
+    from tiledoc.languages.scanner import Scanner
     from tiledoc.languages.syntax import Syntax
     from tiledoc.model.binary import Binary
     from tiledoc.model.kernel import Kernel
     from tiledoc.model.record import Launch
     from tiledoc.model.source import Source
-    from tiledoc.project.inputs import Scanner
 
 
 class Listing(NamedTuple):
@@ -30,11 +31,6 @@ class Listing(NamedTuple):
 
 PTX = Listing("ptx", "PTX", "ptx")
 SASS = Listing("sass", "SASS", "nvsass")
-
-
-def last_name(function: str) -> str:
-    """Return ``f`` for ``ns::f<float, 4>``. A run may use that name if it is not ambiguous."""
-    return function.partition("<")[0].rpartition("::")[2].strip()
 
 
 class Language(ABC):
@@ -93,7 +89,7 @@ class Language(ABC):
 
         By default, a run sees a launcher for each entry function of the cubin.
         """
-        return "tiledoc.execute.worker.launcher:entry_functions"
+        return "tiledoc.execute.worker.launch.launcher:entry_functions"
 
     def names(self, kernel: Kernel, binary: Binary | None) -> Collection[str] | None:
         """Return the bare names that the loader gives a run, or None if they cannot be known here.

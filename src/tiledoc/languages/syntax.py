@@ -11,9 +11,9 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
+from tiledoc.languages.imports import parse_python
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import Source, mask_comments
-from tiledoc.project.imports import parse_python
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"' + r"|'(?:[^'\\\n]|\\.)*'"
 

@@ -9,6 +9,8 @@ from tiledoc.model.diagnostics import InputError
 
 #: What stands in place of an architecture for a run with ``:device: cpu``.
 CPU = "cpu"
+#: The threads of a warp.
+LANES = 32
 #: CUDA 13 calls Thor's ``sm_101`` by the name of the family that it belongs to.
 _RENAMED = {101: 110}
 _EXAMPLES = {

@@ -143,3 +143,23 @@ class Compiled(NamedTuple):
     @property
     def log(self) -> str:
         return "\n".join(problem.message for problem in self.problems)
+
+
+def last_name(function: str) -> str:
+    """Return ``f`` for ``ns::f<float, 4>``. A run may use that name if it is not ambiguous."""
+    return function.partition("<")[0].rpartition("::")[2].strip()
+
+
+def with_lines(binary: Binary, own: tuple[int, ...]) -> Binary:
+    """Renumber a binary's lines.
+
+    Line ``n`` of the joined text becomes ``own[n]``, which may be 0.
+    """
+
+    def moved(origins: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(own[line] if line < len(own) else 0 for line in origins)
+
+    return binary._replace(
+        origins=moved(binary.origins) or own[1:],
+        stages=tuple(stage._replace(origins=moved(stage.origins)) for stage in binary.stages),
+    )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from tiledoc.model.binary import Binary
@@ -23,12 +22,14 @@ class Job(NamedTuple):
     files: dict[str, bytes]
     #: Set when a kernel did not compile for this GPU, so that there is nothing to launch.
     failure: Failure | None = None
-    #: The instruments that execute it again, after the plain execution.
+    #: The instruments that the command line applies, beside those that the run asks for.
     instruments: tuple[str, ...] = ()
     #: The same kernels, compiled for the other targets that they state. The record keeps these too.
     others: tuple[Binary, ...] = ()
 
     # The executor sets the remaining fields, which describe one execution.
+    #: The functions that outputs give to the run, each as its name and ``module:function``.
+    helpers: tuple[tuple[str, str], ...] = ()
     fill: int = FILLS[0]
     #: The instrument that is watching, if any.
     under: str = ""
@@ -38,8 +39,3 @@ class Job(NamedTuple):
     seconds: float = 0
     #: Whether other runs may come before and after it in its process.
     shared: bool = False
-
-    def asking_for(self, instruments: Iterable[str]) -> Job:
-        if self.run.on_cpu:
-            return self
-        return self._replace(instruments=(*self.instruments, *instruments))

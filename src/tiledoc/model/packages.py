@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -139,3 +140,8 @@ def toolkit_programs() -> Path:
     """Return the folder in which a CUDA toolkit would have its programs."""
     home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
     return Path(home, "bin")
+
+
+def find_tool(name: str) -> str | None:
+    """Find a program of the CUDA toolkit, on ``PATH`` or in the toolkit's own folder."""
+    return shutil.which(name) or shutil.which(str(toolkit_programs() / name))

@@ -10,19 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tiledoc.model.binary import Binary
-from tiledoc.model.control import Control
-from tiledoc.model.profile import Profile
 from tiledoc.model.run import FailureKind
-from tiledoc.model.trace import Trace
 
 FORMAT = 3
-#: The fields of a record that describe single instructions. `Record.sanitized` is the other one
-#: that an instrument fills in.
-SECTIONS = ("profile", "trace")
 #: A GPU under full load lowers its clock after about this long, to stay within its power limit.
 SUSTAINED_SECONDS = 0.05
-#: This is listed among the sanitizer's tools if they also watched TMA's tensor copies.
-TENSOR_OPS = "tensor-ops"
 #: A record lists this many checks and this many launches, however long a run loops.
 MAX_LISTED = 200
 #: `struct` codes of the types in which emitted arrays are stored.
@@ -187,11 +179,6 @@ class Kept:
     digest: str
 
 
-def _answers(old: Profile | Trace | None, new: Profile | Trace) -> bool:
-    """Whether the old section has what the new one was asked for."""
-    return bool(old and not old.problem and old.question == new.question)
-
-
 @dataclass
 class Record:
     format: int
@@ -205,14 +192,10 @@ class Record:
     emitted: dict[str, Emitted]
     benches: list[Bench]
     failure: Failure | None = None
-    #: The compute-sanitizer tools that found nothing.
-    sanitized: list[str] = field(default_factory=list)
-    profile: Profile | None = None
-    trace: Trace | None = None
+    #: What instruments and further outputs add, each under its own key of the stored record.
+    sections: dict[str, Any] = field(default_factory=dict)
     #: If ``launches`` may lack some that the run made, this says why.
     unseen: str = ""
-    #: Older records lack it, as do those of runs that failed or have no kernel to silence.
-    control: Control | None = None
     #: Whether a run with no kernels was seen to launch those of a library, such as CuPy.
     library_launched: bool = False
 
@@ -233,44 +216,3 @@ class Record:
     def used_gpu(self) -> bool:
         """Whether the record shows that the run launched anything on the GPU."""
         return bool(self.launches or self.benches or self.library_launched)
-
-    @property
-    def checked(self) -> bool:
-        """Whether it has checks, and its control did not find that they ignore a kernel."""
-        return bool(self.checks) and not (self.control and self.control.idle)
-
-    def adds_to(self, old: Record) -> bool:
-        """Whether an instrument has found something that the old record lacks."""
-        pairs = ((getattr(self, name), getattr(old, name)) for name in SECTIONS)
-        return bool(self.sanitized and not old.sanitized) or any(
-            new and new != before and not _answers(before, new) for new, before in pairs
-        )
-
-    def inherit(self, old: Record) -> None:
-        """Keep what instruments found for the old record, unless this one has newer findings.
-
-        The two records have the same inputs. The sanitizer judges the kernel's logic, so its
-        verdict still holds. The other sections describe single instructions, so they are kept only
-        if the same code ran.
-        """
-        self.sanitized = self.sanitized or old.sanitized
-        ours, theirs = ([kept for kept in each.code if kept.ran] for each in (self, old))
-        for name in SECTIONS if ours == theirs else ():
-            new, before = getattr(self, name), getattr(old, name)
-            if not new or (new.problem and _answers(before, new)):
-                setattr(self, name, before)
-
-    @property
-    def consistent(self) -> bool:
-        """Whether the state follows from the contents, as it does in every record we write."""
-        times = [(bench.seconds, *bench.spread) for bench in self.benches]
-        if not all(len(each) == 3 and all(0 < t < math.inf for t in each) for each in times):
-            return False
-        if not all(array.intact for array in self.emitted.values()):
-            return False
-        if not all(kept.kernel in self.inputs.kernels for kept in self.code):
-            return False
-        if self.state in ("failed", "expected"):
-            return self.failure is not None
-        held = all(check.passed for check in self.checks)
-        return held and not self.failure and self.checked == (self.state == "passed")

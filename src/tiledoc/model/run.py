@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.source import Source, digest
@@ -69,23 +69,16 @@ class Run(NamedTuple):
     continues: tuple[str, ...] = ()
     #: Every run that it builds on, in the order in which they execute. Resolving fills it in.
     earlier: tuple[Run, ...] = ()
-    #: The launches that ``:profile:`` and ``:trace:`` name. None where the option is absent.
-    profile: tuple[str, ...] | None = None
-    trace: tuple[str, ...] | None = None
-    trace_block: tuple[int, ...] = (0, 0, 0)
+    #: The options that belong to instruments, such as ``profile``, each with its parsed value.
+    #: They change no result, so they are not hashed.
+    asks: tuple[tuple[str, Any], ...] = ()
+
+    def option(self, name: str, default: Any = None) -> Any:
+        return dict(self.asks).get(name, default)
 
     def expects(self, kind: str, message: str) -> bool:
         """Whether this failure is the one that it shows on purpose."""
         return bool(self.expect and self.expect.met_by(kind, message))
-
-    @property
-    def instruments(self) -> tuple[str, ...]:
-        """The instruments that its options ask for.
-
-        They change no result, so they are not hashed.
-        """
-        asked = {"profiler": self.profile, "tracer": self.trace}
-        return tuple(name for name, choices in asked.items() if choices is not None)
 
     @property
     def digest(self) -> str:

@@ -76,3 +76,7 @@ def largest_error(checks: Sequence[Check]) -> str:
         return ""
     worst = gettext("largest error %(error)s") % {"error": error(max(errors))}
     return ", ".join(filter(None, [worst, tolerance_used(checks)]))
+
+
+def within(one: float, other: float, factor: float) -> bool:
+    return max(one, other) <= factor * min(one, other)

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from tiledoc import instruments
 from tiledoc.model.arch import target_for
 from tiledoc.model.diagnostics import Diagnostic, Location
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
-from tiledoc.project import observations
 from tiledoc.project.compilation import Built, first_failure
 from tiledoc.project.resolution import Project
 from tiledoc.project.results import Results, Status
@@ -36,9 +36,10 @@ def assess(project: Project, recorded: Recorded, built: Built) -> Results:
     for name, history in recorded.runs.items():
         statuses[name], own = _assess(project, code, project.runs[name], history)
         problems += [*history.unreadable, *own]
-    results = replace(code, statuses=statuses)
-    problems += observations.report(results, project.settings.cache)
-    return replace(results, diagnostics=problems)
+    observed = [(run, r) for run in project.runs.values() for r in statuses[run.name].trusted]
+    for instrument in instruments.every():
+        problems += instrument.warnings(observed, code, project.settings.cache)
+    return replace(code, statuses=statuses, diagnostics=problems)
 
 
 def _assess(
@@ -53,7 +54,7 @@ def _assess(
     checked_only = any(each.binary and not each.binary.has_code for each in answers)
     compiled = all(map(code.is_compiled, run.kernels)) and not checked_only
     status = _from_records(project, run, history, compiled=compiled)
-    problems = [blame(run, r, project.kernels) for r in status.current if r.state == "failed"]
+    problems = [each for r in status.current if (each := blame(run, r, project.kernels))]
     if run.expect and run.expect.kind == "compile-error" and compiled and not status.current:
         problem = f"run {run.name} expects {run.expect}; none occurs"
         status = Status("failed", f"It should show {run.expect}, but it compiles.")
@@ -69,7 +70,7 @@ def _assess(
 
 
 def _from_records(project: Project, run: Run, history: History, *, compiled: bool) -> Status:
-    current = [observations.as_asked(run, record) for record in history.current]
+    current = [instruments.as_asked(run, record) for record in history.current]
     used = {each for record in current for each in record.inputs.libraries.items()}
     unseen = sorted(each for each in used if each[0] not in project.inputs[run.name].libraries)
     status = Status("missing", current=current, outdated=list(history.stale), unseen=unseen)
@@ -121,8 +122,11 @@ def _unmet_targets(project: Project, run: Run) -> str:
     return ", ".join(dict.fromkeys(target for kernel in unmet for target in kernel.targets))
 
 
-def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic:
-    """Make the warning for a failed record, at the line where its run or kernel is now."""
+def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic | None:
+    """Make the warning for a record that failed, or whose checks prove nothing.
+
+    It points at the line where the run or the kernel is now.
+    """
 
     def place(match: re.Match[str]) -> str:
         if match[1] not in kernels:
@@ -130,8 +134,11 @@ def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic
         path, line = kernels[match[1]].source.at(int(match[2]))
         return f" in {Path(path).name}:{line}"
 
-    failure = record.failure
-    assert failure
+    if not (failure := record.failure):
+        for finder, why in instruments.doubts(record).items():
+            return Diagnostic(run.location, finder, f"run {run.name} is unchecked: {why}")
+    if not failure or record.state != "failed":
+        return None
     location = run.location
     if failure.line and failure.kernel in kernels:
         location = kernels[failure.kernel].source.at(failure.line)

@@ -14,6 +14,7 @@ from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Failure
 from tiledoc.model.run import Expectation, Run
 from tiledoc.model.translation_unit import Unit
+from tiledoc.project.inputs import contents
 from tiledoc.project.planning import Plan
 from tiledoc.project.resolution import Project
 
@@ -98,9 +99,8 @@ def _job(
         project.inputs[run.name],
         arch,
         own,
-        project.scanner.contents(run),
+        contents(project.scanner, run),
         failure or first_failure(run, loaded),
-        run.instruments,
         others=tuple(b._replace(host=None) for b in every if b and b not in own),
     )
 

@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
+from tiledoc.languages.scanner import Scanner
 from tiledoc.model.diagnostics import Diagnostic, InputError
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
-from tiledoc.project.inputs import Scanner
+from tiledoc.project.inputs import inputs_of
 
 Named = TypeVar("Named", Kernel, Run)
 
@@ -60,7 +61,7 @@ class Names(Generic[Named]):
 def _contents(item: Kernel | Run, scanner: Scanner) -> object:
     try:
         if isinstance(item, Run):
-            return scanner.inputs(item, ())
+            return inputs_of(scanner, item, ())
         return item.digest, [*map(scanner.digest, scanner.includes(item).values())]
     except InputError as error:
         return str(error)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from tiledoc import instruments, outputs
 from tiledoc.execute.devices import Gpu, by_arch
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
@@ -25,11 +26,13 @@ def workers(
                 # Supervising processes takes modules that a build with no change need not load.
                 from tiledoc.execute.executor import Executor
 
-                executors[arch] = stack.enter_context(Executor(alike))
+                executors[arch] = stack.enter_context(Executor(alike, instruments.observe))
 
         def execute(jobs: Sequence[Job]) -> Iterator[tuple[Job, Record]]:
+            instruments.prepare(jobs)
+            helpers = tuple(outputs.helpers().items())
             for arch, executor in executors.items():
-                if own := [job for job in jobs if job.gpu == arch]:
+                if own := [job._replace(helpers=helpers) for job in jobs if job.gpu == arch]:
                     yield from executor.run(own, progress)
 
         yield execute

@@ -1,4 +1,4 @@
-"""Finds the project files that kernels and runs use, and hashes everything a record depends on.
+"""Hashes everything that a record depends on.
 
 This needs no compiler, so any machine can tell whether a record is current.
 """
@@ -7,137 +7,66 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from tiledoc import languages
+from tiledoc.languages.scanner import Scanner
 from tiledoc.model.diagnostics import InputError
-from tiledoc.model.kernel import Kernel, Library
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Inputs
 from tiledoc.model.run import Run
-from tiledoc.model.source import Source, digest, find_file
-from tiledoc.project.cache import library_digest
-from tiledoc.project.imports import imported, module_files
+from tiledoc.model.source import digest, find_file
 
-MAX_DATA_BYTES = 256 << 20
+__all__ = ["Scanner", "contents", "inputs_of", "run_files"]
 
 
-class Scanner:
-    """Finds and reads a project's files.
-
-    It reads each only once, so make a new one for each build.
-    """
-
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._sources: dict[Path, Source] = {}
-        self._data: dict[Path, bytes] = {}
-        self._libraries: dict[Library, str] = {}
-        self._reached: dict[Kernel, dict[str, Path]] = {}
-
-    def includes(self, kernel: Kernel) -> dict[str, Path]:
-        """Return the project's files that a kernel reads, by the names that it uses for them."""
-        if kernel not in self._reached:
-            reached: dict[str, Path] = {}
-            for block in (*kernel.earlier, kernel):
-                reached |= languages.get(block.language).reads(block, self)
-            self._reached[kernel] = reached
-        return self._reached[kernel]
-
-    def modules(self, source: Source, folders: Sequence[Path]) -> dict[str, Path]:
-        """Return the modules in ``folders`` that Python source imports, at any depth."""
-        found: dict[str, Path] = {}
-        self._add_modules(source, "", folders, found)
-        return found
-
-    def files(self, run: Run) -> dict[str, Path]:
-        """Return a run's project modules and data files, by the names under which it sees them."""
-        found: dict[str, Path] = {}
-        for block in (*run.earlier, run):
-            self._add_modules(block.source, "", block.folders, found)
-        for name in run.data:
-            if Path(name).is_absolute():
-                raise InputError(f':data: takes relative paths, not "{name}"')
-            found[name] = find_file(name, run.folders)
-        return found
-
-    def inputs(self, run: Run, kernels: Sequence[Kernel]) -> Inputs:
-        files = self.files(run)
-        code = [path for name, path in files.items() if name not in run.data]
-        code += [path for kernel in kernels for path in self.includes(kernel).values()]
-        hashes = {self.relative(path): self.digest(path) for path in code}
-        for name in run.data:
-            hashes[self.relative(files[name])] = hashlib.sha256(self.data(files[name])).hexdigest()
-        wiring = [
-            [block.kernels for block in (*run.earlier, run)],
-            [
-                sorted((name, self.relative(path)) for name, path in found.items())
-                for found in (files, *map(self.includes, kernels))
-            ],
-            run.timeout if run.expect and run.expect.kind == "timeout" else None,
-        ]
-        using = (languages.get(k.language).self_contained(k, self) for k in kernels if k.libraries)
-        libraries = {each.name: self.library(each) for k in using for each in k.libraries}
-        return Inputs(
-            run.digest,
-            {kernel.name: kernel.digest for kernel in kernels},
-            hashes,
-            digest(json.dumps(wiring)),
-            {name: found for name, found in libraries.items() if found},
-        )
-
-    def library(self, library: Library) -> str:
-        """Return a digest of a library's files, or "" if it is not on this machine."""
-        if library not in self._libraries:
-            self._libraries[library] = library_digest(library.folders)
-        return self._libraries[library]
-
-    def contents(self, run: Run) -> dict[str, bytes]:
-        """Return the files for a run's folder, in the form in which they were hashed."""
-
-        def module(path: Path) -> bytes:
-            source = self.source(path)
-            return ("\n" * (source.first_line - 1) + source.canonical + "\n").encode()
-
-        files = self.files(run).items()
-        return {name: (self.data if name in run.data else module)(path) for name, path in files}
-
-    def data(self, path: Path) -> bytes:
-        """Read a ``:data:`` file, byte for byte."""
-        if path not in self._data:
-            self._data[path] = _read_data(path)
-        return self._data[path]
-
-    def source(self, path: Path) -> Source:
-        if path not in self._sources:
-            self._sources[path] = Source.read(path)
-        return self._sources[path]
-
-    def digest(self, path: Path) -> str:
-        return digest(self.source(path).canonical)
-
-    def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self.root)).as_posix()
-
-    def _add_modules(
-        self, source: Source, package: str, folders: Sequence[Path], found: dict[str, Path]
-    ) -> None:
-        pending = [(source, package)]
-        while pending:
-            for module in imported(*pending.pop()):
-                names = module_files(module.replace(".", "/"))
-                paths = ((name, folder / name) for folder in folders for name in names)
-                name, path = next((pair for pair in paths if pair[1].is_file()), ("", None))
-                if path and name not in found:
-                    found[name] = path
-                    pending.append((self.source(path), ".".join(name.split("/")[:-1])))
+def run_files(scanner: Scanner, run: Run) -> dict[str, Path]:
+    """Return a run's project modules and data files, by the names under which it sees them."""
+    found: dict[str, Path] = {}
+    for block in (*run.earlier, run):
+        found = scanner.modules(block.source, block.folders) | found
+    for name in run.data:
+        if Path(name).is_absolute():
+            raise InputError(f':data: takes relative paths, not "{name}"')
+        found[name] = find_file(name, run.folders)
+    return found
 
 
-def _read_data(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_DATA_BYTES:
-            raise InputError(f"{path.name} is larger than the limit of {MAX_DATA_BYTES >> 20} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+def inputs_of(scanner: Scanner, run: Run, kernels: Sequence[Kernel]) -> Inputs:
+    files = run_files(scanner, run)
+    code = [path for name, path in files.items() if name not in run.data]
+    code += [path for kernel in kernels for path in scanner.includes(kernel).values()]
+    hashes = {scanner.relative(path): scanner.digest(path) for path in code}
+    for name in run.data:
+        hashes[scanner.relative(files[name])] = hashlib.sha256(
+            scanner.data(files[name])
+        ).hexdigest()
+    wiring = [
+        [block.kernels for block in (*run.earlier, run)],
+        [
+            sorted((name, scanner.relative(path)) for name, path in found.items())
+            for found in (files, *map(scanner.includes, kernels))
+        ],
+        run.timeout if run.expect and run.expect.kind == "timeout" else None,
+    ]
+    using = (languages.get(k.language).self_contained(k, scanner) for k in kernels if k.libraries)
+    libraries = {each.name: scanner.library(each) for k in using for each in k.libraries}
+    return Inputs(
+        run.digest,
+        {kernel.name: kernel.digest for kernel in kernels},
+        hashes,
+        digest(json.dumps(wiring)),
+        {name: found for name, found in libraries.items() if found},
+    )
+
+
+def contents(scanner: Scanner, run: Run) -> dict[str, bytes]:
+    """Return the files for a run's folder, in the form in which they were hashed."""
+
+    def module(path: Path) -> bytes:
+        source = scanner.source(path)
+        return ("\n" * (source.first_line - 1) + source.canonical + "\n").encode()
+
+    files = run_files(scanner, run).items()
+    return {name: (scanner.data if name in run.data else module)(path) for name, path in files}

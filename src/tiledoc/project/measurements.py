@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
-from tiledoc.model import counters, units
+from tiledoc.instruments.profile import PROFILER, counters
+from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.record import Bench, Record
 from tiledoc.model.source import check_name
@@ -93,7 +94,8 @@ def read(terms: tuple[Term, ...], statuses: Mapping[str, Status]) -> Reading | N
 
 def _awaits_profile(term: Term, record: Record) -> bool:
     """Whether the term needs a profile that its run asks for, and has warned that it lacks."""
-    return term.quantity in counters.QUOTABLE and bool(record.profile and record.profile.problem)
+    profile = PROFILER.of(record)
+    return term.quantity in counters.QUOTABLE and bool(profile and profile.problem)
 
 
 def _status(term: Term, statuses: Mapping[str, Status]) -> Status:
@@ -142,9 +144,9 @@ def _value(term: Term, record: Record) -> tuple[float, str]:
         (value,) = values
         return value, f"{value:,}" if isinstance(value, int) else units.three_digits(value)
     if term.quantity in counters.QUOTABLE:
-        if not record.profile:
+        if not (profile := PROFILER.of(record)):
             raise InputError(f"{term.quantity} is a counter, so run {term.run} needs :profile:")
-        launches = _pick(term, "profile", record.profile.by_label())
+        launches = _pick(term, "profile", profile.by_label())
         amount = counters.value(term.quantity, launches)
         return amount, counters.text(term.quantity, amount)
     return _timing(term, record)

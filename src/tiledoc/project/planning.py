@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from tiledoc.execute.devices import Gpu
+from tiledoc.instruments import is_due
 from tiledoc.languages.interface import SASS
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
-from tiledoc.project.observations import is_due
 from tiledoc.project.resolution import Project
 from tiledoc.project.staleness import History, Recorded
 from tiledoc.records.code import KeptCode

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiledoc import languages
+from tiledoc.languages.imports import parse_python
+from tiledoc.languages.scanner import Scanner
 from tiledoc.model.arch import CPU, target_for
 from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
 from tiledoc.model.kernel import Kernel
@@ -16,8 +18,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.source import digest
 from tiledoc.project.continuing import continued_kernel, continued_run
 from tiledoc.project.duplicate_names import Names
-from tiledoc.project.imports import parse_python
-from tiledoc.project.inputs import Scanner
+from tiledoc.project.inputs import inputs_of
 from tiledoc.records.folder import Records
 
 
@@ -99,7 +100,7 @@ def resolve(
                 kernel_names.check(kernel, run)
             used = [_usable(kernel, linked) for kernel in run.kernels]
             _check_device(run, used)
-            found = scanner.inputs(run, used)
+            found = inputs_of(scanner, run, used)
             _check_syntax(run, found, settings)
             inputs[name] = found
         except InputError as error:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from tiledoc.languages.scanner import Scanner
 from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Kernel
@@ -14,7 +15,6 @@ from tiledoc.model.record import Inputs, Record
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
 from tiledoc.project.compilation import Built
-from tiledoc.project.inputs import Scanner
 from tiledoc.records.code import KeptCode
 
 State = Literal[

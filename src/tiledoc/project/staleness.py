@@ -14,10 +14,11 @@ from tiledoc.model.kernel import Library
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
-from tiledoc.project.cache import digest_of
+from tiledoc.project.inputs import run_files
 from tiledoc.project.resolution import Project
 from tiledoc.records.code import KeptCode
 from tiledoc.records.folder import Records
+from tiledoc.support.cache import digest_of
 
 LINE_ENDINGS = "only the line endings or the byte-order mark"
 #: By format, the bytes that made a data file count as binary.
@@ -68,7 +69,7 @@ def changes(project: Project, run: Run, record: Record) -> list[str]:
     changed += [f"kernel {name}" for name in _differing(old.kernels, new.kernels)]
     if files := _differing(old.files, new.files):
         scanner = project.scanner
-        paths = (path for name, path in scanner.files(run).items() if name in run.data)
+        paths = (path for name, path in run_files(scanner, run).items() if name in run.data)
         data = {scanner.relative(path): scanner.data(path) for path in paths}
         for name in files:
             if name not in data or old.files.get(name) not in _saved_otherwise(data[name]):

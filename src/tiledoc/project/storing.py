@@ -8,13 +8,13 @@ from typing import NamedTuple
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
-from tiledoc.project.files import locked, write_atomically
 from tiledoc.project.resolution import Project
 from tiledoc.project.staleness import changes
 from tiledoc.records import comparing
 from tiledoc.records.code import mentioned
 from tiledoc.records.folder import Records
 from tiledoc.records.format import NewerFormatError, decode, encode
+from tiledoc.support.files import locked, write_atomically
 
 
 class Stored(NamedTuple):
@@ -43,14 +43,14 @@ def store(project: Project, run: Run, record: Record, *, update: bool = False) -
             old = None
         if old and not run.no_sanitize and comparing.overrules(old, record):
             return Stored(old, written=False)
-        same = old and not update and comparing.repeats(old, record) and not record.adds_to(old)
+        same = old and not update and comparing.repeats(old, record)
         if old and same and has_its_code(old):
             return Stored(record, written=False)
         record = replace(record, code=list(folder.code.keep(record, project.key_of)))
         # If keeping the new code has only made the old record's files again, it can stay as it is.
         if not (old and same and has_its_code(old)):
             if old and not old.failure and not record.failure:
-                record.inherit(old)
+                record = comparing.inheriting(record, old)
             write_atomically(path, encode(record))
         folder.code.discard(mentioned(before) ^ mentioned(encode(record)))
     return Stored(record, written=True)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tiledoc import languages
+from tiledoc import languages, outputs
+from tiledoc.languages.imports import Names, names_of
 from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.packages import PACKAGE
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
-from tiledoc.project.cache import Cache
-from tiledoc.project.imports import Names, names_of
 from tiledoc.project.resolution import Project
 from tiledoc.project.results import Results
+from tiledoc.support.cache import Cache
 
 
 def undefined_names(project: Project, code: Results, run: Run) -> Iterator[Diagnostic]:
@@ -38,7 +38,11 @@ def _given(project: Project, code: Results, run: Run) -> set[str] | None:
     for kernel in project.kernels_of(run):
         names = languages.get(kernel.language).names(kernel, code.binary(kernel.name))
         groups.append(None if names is None else set(names))
-    return None if None in groups else {"cp", "np", "kernels"}.union(*filter(None, groups))
+    return (
+        None
+        if None in groups
+        else {"cp", "np", "kernels", *outputs.helpers()}.union(*filter(None, groups))
+    )
 
 
 def _names(project: Project, source: Source) -> Names:

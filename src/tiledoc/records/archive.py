@@ -16,9 +16,9 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.job import Job
 from tiledoc.model.packages import PACKAGE
 from tiledoc.model.record import Record
-from tiledoc.project.cache import code_digest
-from tiledoc.project.files import write_atomically
 from tiledoc.records.format import decode, decode_binary, encode, encode_binary
+from tiledoc.support.cache import code_digest
+from tiledoc.support.files import write_atomically
 
 MAX_RESULTS_BYTES = 1 << 30
 _JOBS, _RESULTS = "jobs", "results"

@@ -12,8 +12,8 @@ from pathlib import Path
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import answers_to
 from tiledoc.model.record import MAX_LISTED, Kept, Record
-from tiledoc.project.files import remove_files, write_atomically
 from tiledoc.records.format import decode_binary, encode_binary
+from tiledoc.support.files import remove_files, write_atomically
 
 NAME = "_code"
 #: The most that one record keeps, as JSON before it is compressed.

@@ -9,8 +9,10 @@ import re
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
+from tiledoc import instruments, outputs
 from tiledoc.model.binary import Binary, Entry, Routine, Stage
 from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.part import Part
 from tiledoc.model.record import FORMAT, Record
 
 _REMEDY = "restore it from version control, or delete it and build on a GPU"
@@ -32,9 +34,15 @@ def _seal(stored: dict[str, object]) -> str:
     return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()
 
 
+def _sectioned() -> list[Part]:
+    return [part for part in (*outputs.every(), *instruments.every()) if part.stored]
+
+
 def encode(record: Record) -> bytes:
     stored = asdict(replace(record, binaries=[], timings=[]))
     del stored["binaries"], stored["timings"]
+    sections = stored.pop("sections")
+    stored |= {part.key: sections.get(part.key) or part.absent for part in _sectioned()}
     stored["seal"] = _seal(stored)
     text = json.dumps(stored, indent=2, sort_keys=True, allow_nan=False)
     return f"{text}\n".encode()
@@ -57,6 +65,11 @@ def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
                 Location(str(path), 1),
             )
         record = msgspec.convert(stored, Record)
+        record.sections = {
+            part.key: msgspec.convert(stored[part.key], part.stored)
+            for part in _sectioned()
+            if stored.get(part.key)
+        }
     except json.JSONDecodeError as error:
         if conflict := re.search(rb"^<{7}", data, re.MULTILINE):
             line = data.count(b"\n", 0, conflict.start()) + 1
@@ -64,16 +77,28 @@ def decode(data: bytes, path: Path, remedy: str = _REMEDY) -> Record:
         raise damaged(f"is truncated or damaged ({error.msg})", error.lineno) from None
     except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise damaged(f"is damaged ({error})") from None
-    record.binaries = []
+    record.binaries, record.timings = [], []
     if record.device.arch != path.stem:
         raise damaged(f"was made on {record.device.arch}")
-    if not record.consistent:
+    if not _is_consistent(record):
         raise damaged(f'says "{record.state}", which its contents do not bear out')
     if (record.format > 2 or "seal" in stored) and stored.get("seal") != _seal(stored):
         raise damaged("is not as it was written: it was edited, or mixed with another in a merge")
     if record.format < 3:
         _migrate(record)
     return record
+
+
+def _is_consistent(record: Record) -> bool:
+    """Whether the state follows from the contents, as it does in every record that we write."""
+    if not all(output.is_intact(record) for output in outputs.every()):
+        return False
+    if not all(kept.kernel in record.inputs.kernels for kept in record.code):
+        return False
+    if record.state in ("failed", "expected"):
+        return record.failure is not None
+    checked = bool(record.checks) and not instruments.doubts(record)
+    return not record.failure and checked == (record.state == "passed")
 
 
 def _migrate(record: Record) -> None:

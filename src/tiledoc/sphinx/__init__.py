@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from sphinx.util.typing import ExtensionMetadata
 
 _PARTS = (
-    "store", "domain", "build", "exclusion", "ref_labels", "translation", "pages", "code",
-    "kernel_directive", "run_directive", "panel", "diagram_directive", "gallery", "listings",
-    "instructions", "downloads", "values", "excerpts", "headers", "outline", "search", "tabs",
-    "highlighting", "watching", "unread",
+    "build.store", "build.domain", "build.hooks", "build.exclusion", "site.ref_labels",
+    "site.translation", "pages", "kernels.code", "kernels.directive", "runs.directive",
+    "runs.panel", "figures.directive", "figures.gallery", "kernels.listings", "instructions",
+    "runs.downloads", "runs.values", "kernels.excerpts", "headers", "site.outline", "site.search",
+    "kernels.tabs", "kernels.highlighting", "build.watching", "build.unread",
 )  # fmt: skip
 #: Raise this when what directives collect has changed, to have every page read again.
-_ENV_VERSION = 7
+_ENV_VERSION = 8
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

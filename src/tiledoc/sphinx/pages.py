@@ -18,9 +18,10 @@ from weakref import WeakSet
 from docutils import nodes
 from sphinx.util.osutil import relative_uri
 
+from tiledoc.model.packages import PACKAGE
 from tiledoc.model.phrases import gettext, ngettext
 from tiledoc.model.source import digest
-from tiledoc.project.files import write_atomically
+from tiledoc.support.files import write_atomically
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -81,6 +82,12 @@ def _as_text(translate: Callable[..., str]) -> Callable[..., str]:
     return translated
 
 
+def _folders(name: str) -> list[Path]:
+    """Find the ``templates`` or ``static`` folders, as outputs and instruments have their own."""
+    owners = ("sphinx", "outputs", "instruments/*")
+    return [folder for owner in owners for folder in sorted(PACKAGE.glob(f"{owner}/{name}"))]
+
+
 @cache
 def templates() -> Environment:
     from jinja2 import (
@@ -93,7 +100,7 @@ def templates() -> Environment:
 
     environment = Environment(
         extensions=["jinja2.ext.i18n"],
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(_folders("templates")),
         bytecode_cache=FileSystemBytecodeCache(),
         autoescape=select_autoescape(),
         undefined=StrictUndefined,
@@ -132,7 +139,7 @@ _copied: WeakSet[Sphinx] = WeakSet()
 
 
 def _copy(app: Sphinx) -> None:
-    for source in Path(__file__).with_name("static").glob("*.*"):
+    for source in (file for folder in _folders("static") for file in folder.glob("*.*")):
         write(app, _FOLDER + source.name, source.read_bytes())
     _copied.add(app)
 

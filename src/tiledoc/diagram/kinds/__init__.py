@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 from tiledoc.project.results import Results
 
 if TYPE_CHECKING:
-    from tiledoc.diagram.spec import Spec
+    from tiledoc.diagram.spec.models import Spec
     from tiledoc.model.diagnostics import Diagnostic
 
 _HERE = Path(__file__).parent

@@ -7,17 +7,14 @@ import platform
 import numpy as np
 
 from tiledoc.execute.worker import names
-from tiledoc.execute.worker.checking import check
-from tiledoc.execute.worker.emit import emit
-from tiledoc.execute.worker.script import run_script
-from tiledoc.execute.worker.state import record_version
+from tiledoc.execute.worker.script import common_helpers, run_script
 from tiledoc.model.job import Job
 from tiledoc.model.record import Record
-from tiledoc.processes import child
+from tiledoc.support import child
 
 
 def execute(job: Job) -> Record:
-    helpers = {"np": np, "check": check, "emit": emit, "record_version": record_version}
+    helpers = common_helpers(job)
     record = run_script(job, helpers, names.load(job, helpers))
     python = ".".join(platform.python_version_tuple()[:2])
     record.toolchain |= {"NumPy": np.__version__, "Python": python}

@@ -6,17 +6,25 @@ import sys
 from contextlib import nullcontext
 
 import cupy as cp
-import numpy as np
 
-from tiledoc import gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.execute.worker import arrays, launcher, names, recheck  # noqa: F401 (loaded once, for every fork)
-from tiledoc.execute.worker.interception import noting_first_launch
+from tiledoc.execute.worker import names
+from tiledoc.execute.worker.helpers import arrays, checking, emit  # noqa: F401 (loaded once, for every fork)
+from tiledoc.execute.worker.helpers.tensor_maps import tensor_map
+from tiledoc.execute.worker.launch import launcher  # noqa: F401 (loaded once, for every fork)
+from tiledoc.execute.worker.launch.arguments import raw
+from tiledoc.execute.worker.launch.interception import noting_first_launch
 from tiledoc.execute.worker.memory import WipedPool
-from tiledoc.execute.worker.script import run_script
+from tiledoc.execute.worker.script import common_helpers, run_script
+from tiledoc.execute.worker.state import sanitizing
+from tiledoc.execute.worker.timing import recheck
+from tiledoc.execute.worker.timing.bench import alone, bench
 from tiledoc.model.job import FILLS, Job
 from tiledoc.model.record import Record
-from tiledoc.processes import child
+from tiledoc.support import child
+
+#: The helpers that need a GPU. `tiledoc.gpu` offers them to modules too.
+_HELPERS = (alone, arrays.output, arrays.randn, bench, raw, sanitizing, tensor_map)
 
 
 def execute(job: Job) -> Record | NoGPUError | None:
@@ -35,7 +43,7 @@ def execute(job: Job) -> Record | NoGPUError | None:
         cp.cuda.set_allocator(None)
     pool = WipedPool() if job.shared else None
     recheck.start(job)
-    helpers = {"cp": cp, "np": np} | {name: getattr(gpu, name) for name in gpu.__all__}
+    helpers = common_helpers(job) | {"cp": cp} | {each.__name__: each for each in _HELPERS}
     # Only CUPTI can tell whether a run with no kernels of its own uses the GPU at all.
     with nullcontext() if job.binaries or job.under else noting_first_launch():
         record = run_script(job, helpers, names.load(job, helpers))

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tiledoc.execute.errors import LaunchError
-from tiledoc.languages.interface import last_name
+from tiledoc.model.binary import last_name
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.job import Job
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import linecache
 import os
+import pkgutil
 import re
 import sys
 import traceback
@@ -12,15 +13,18 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from typing import Any
 
+import numpy as np
+
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
-from tiledoc.execute.worker import assertions, outside_files
-from tiledoc.execute.worker.state import SCRIPT, fail, state
+from tiledoc.execute.worker import outside_files
+from tiledoc.execute.worker.helpers import assertions
+from tiledoc.execute.worker.state import SCRIPT, fail, record_version, state
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.job import Job
 from tiledoc.model.packages import how_to_get
 from tiledoc.model.record import Failure, Record
 from tiledoc.model.run import Run
-from tiledoc.processes import child
+from tiledoc.support import child
 
 MAX_MESSAGE = 4000
 #: The errors after which a context is lost, as CuPy, the driver and PyTorch spell them.
@@ -29,6 +33,12 @@ _FAULT = re.compile(
     r"|CUDA.*(illegal (memory|instruction)|misaligned address|device-side assert|launch failure)",
     re.IGNORECASE,
 )
+
+
+def common_helpers(job: Job) -> dict[str, Any]:
+    """Return the names that a run starts with on any device."""
+    of_outputs = {name: pkgutil.resolve_name(target) for name, target in job.helpers}
+    return {"np": np, "record_version": record_version, **of_outputs}
 
 
 def run_script(
@@ -80,7 +90,7 @@ def _execute_again(run: Run, scope: dict[str, Any]) -> None:
         try:
             _execute(run, f"<run {run.name}>", scope)
         finally:
-            record.checks, record.benches, record.emitted = [], [], {}
+            record.checks, record.benches, record.emitted, record.sections = [], [], {}, {}
             if record.failure:
                 record.failure.message += f" (in run {run.name}, which this run continues)"
 

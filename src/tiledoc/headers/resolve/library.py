@@ -25,7 +25,7 @@ from tiledoc.headers.sections import OUTSIDE, Target, file_page, namespace_page,
 from tiledoc.headers.symbols import BOUND, Group, Header, Symbol
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import digest, read_text
-from tiledoc.project.cache import Cache
+from tiledoc.support.cache import Cache
 
 _COMMENTED_NAME = re.compile(rf"\s*/\*\s*({NAME})\s*\*/")
 _NO_DOC = Doc()

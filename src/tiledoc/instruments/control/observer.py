@@ -13,11 +13,12 @@ from typing import Literal, NamedTuple
 from tiledoc.execute import pool
 from tiledoc.execute.sharing import is_contained
 from tiledoc.execute.verdict import answer_of, lacked_memory
+from tiledoc.instruments.control import CONTROL
+from tiledoc.instruments.control.section import Control, Silenced
 from tiledoc.instruments.control.trial import SKIPPED, Findings, Trial, function_of
-from tiledoc.model.control import Control, Silenced
 from tiledoc.model.job import Job
 from tiledoc.model.record import Failure, Record
-from tiledoc.processes.supervisor import Outcome, Task
+from tiledoc.support.supervisor import Outcome, Task
 
 #: A control has hung once it takes this many times as long as the run did, and these seconds more.
 SLOWDOWN, SLACK_SECONDS = 3, 10
@@ -45,8 +46,9 @@ def observe(job: Job, record: Record) -> pool.Steps[None]:
         # Many a `main` verifies nothing. It is a check if it failed, or to be warned of.
         real = [check for check in record.checks if check.kind != "main" or check.line in lines]
         record.checks = real if real or not control.idle else record.checks
-        record.control = control if control.silenced and record.checks else None
-        record.state = "passed" if record.checked else "unchecked"
+        if control.silenced and record.checks:
+            record.sections[CONTROL.key] = control
+        record.state = "passed" if record.checks and not control.idle else "unchecked"
 
 
 def _subjects(job: Job, record: Record) -> Iterator[Silenced]:

@@ -23,7 +23,7 @@ from tiledoc.model.choice import Choices
 from tiledoc.model.job import Job
 from tiledoc.model.record import Check, Failure
 from tiledoc.model.text import printable
-from tiledoc.processes import child
+from tiledoc.support import child
 
 T = TypeVar("T")
 #: The process prints this when it first leaves a launch out, because it may not live to answer.
@@ -70,7 +70,7 @@ class _Silencer(Watcher):
         return skipped
 
     def watch_libraries(self, identify: Identify) -> None:
-        from tiledoc.execute.worker.interception import emptying
+        from tiledoc.execute.worker.launch.interception import emptying
 
         def chosen(symbol: str) -> bool:
             binary, entry = identify(symbol)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tiledoc.model.control import Control, Silenced
+from tiledoc.instruments.control.section import Control, Silenced
 from tiledoc.model.phrases import gettext, joined
 
 

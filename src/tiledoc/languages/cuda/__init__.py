@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 from tiledoc.languages.cuda.includes import headers_of, include_options, libraries_reached
 from tiledoc.languages.cuda.whole import toolkit
-from tiledoc.languages.interface import Language, last_name
+from tiledoc.languages.interface import Language
 from tiledoc.languages.syntax import Braces
-from tiledoc.model.binary import Binary
+from tiledoc.model.binary import Binary, last_name
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.source import Source
-from tiledoc.project.cache import digest_of
+from tiledoc.support.cache import digest_of
 
 if TYPE_CHECKING:
+    from tiledoc.languages.scanner import Scanner
     from tiledoc.model.kernel import Kernel
-    from tiledoc.project.inputs import Scanner
 
 _COMPILERS = ("nvrtc", "nvcc")
 
@@ -70,7 +70,7 @@ class Cuda(Language):
     def compiler(self, kernel: Kernel) -> str:
         if _is_whole(kernel):
             return "tiledoc.languages.cuda.whole.nvcc:compile_unit"
-        return "tiledoc.languages.cuda.compiling:compile_unit"
+        return "tiledoc.languages.cuda.nvrtc:compile_unit"
 
     def loader(self, kernel: Kernel) -> str:
         if _is_whole(kernel):

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.source import Source, mask_comments
-from tiledoc.project.cache import files_in
+from tiledoc.support.cache import files_in
 
 if TYPE_CHECKING:
-    from tiledoc.project.inputs import Scanner
+    from tiledoc.languages.scanner import Scanner
 
 _INCLUDE = re.compile(
     r"(?:^[ \t]*#[ \t]*include(?:_next)?\b|\b__has_include[ \t]*\()"

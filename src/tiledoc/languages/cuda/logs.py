@@ -7,7 +7,6 @@ import re
 import unicodedata
 from pathlib import Path
 
-from tiledoc.compile.ptx_entries import MAX_PROBLEMS
 from tiledoc.languages.cuda.includes import include_options
 from tiledoc.languages.cuda.sandbox import PRELUDE, file_name
 from tiledoc.model.binary import Problem
@@ -15,6 +14,7 @@ from tiledoc.model.diagnostics import suggest
 from tiledoc.model.packages import installed
 from tiledoc.model.source import mask_comments
 from tiledoc.model.translation_unit import Unit
+from tiledoc.ptx.entries import MAX_PROBLEMS
 from tiledoc.ptx.reader import read
 
 #: NVIDIA's front end writes ``file(line): error:``, and g++ writes ``file:line:column: error:``.

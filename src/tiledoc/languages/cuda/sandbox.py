@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from tiledoc.languages.cuda.includes import include_options, includes_in, libraries_reached
 from tiledoc.model.translation_unit import Unit
-from tiledoc.project.cache import library_digest
+from tiledoc.support.cache import library_digest
 
 #: What the compiler calls the text of ``:prelude:``.
 PRELUDE = "tiledoc_prelude.h"

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from tiledoc import patches
-from tiledoc.compile.cubin import entries_of
-from tiledoc.execute.worker.arguments import describe
+from tiledoc.execute.worker.launch.arguments import describe
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import record_version, state
+from tiledoc.languages.cubin import entries_of
 from tiledoc.languages.python import launches, running
 from tiledoc.languages.python.module import brief, causes
 from tiledoc.model.binary import Binary

@@ -10,9 +10,9 @@ from tiledoc.languages.syntax import Braces
 from tiledoc.ptx.reader import read
 
 if TYPE_CHECKING:
+    from tiledoc.languages.scanner import Scanner
     from tiledoc.model.kernel import Kernel
     from tiledoc.model.source import Source
-    from tiledoc.project.inputs import Scanner
 
 
 class _Syntax(Braces):

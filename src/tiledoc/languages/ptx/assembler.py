@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from cuda.bindings import nvjitlink
 
-from tiledoc.compile.ptx_entries import assembler_errors, read_entries
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.translation_unit import Unit
-from tiledoc.processes import child
+from tiledoc.ptx.entries import assembler_errors, read_entries
+from tiledoc.support import child
 
 
 def compile_unit(unit: Unit) -> Compiled:

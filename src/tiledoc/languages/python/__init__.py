@@ -9,15 +9,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from tiledoc.languages.imports import imported, names_of
 from tiledoc.languages.interface import Language, Listing
 from tiledoc.languages.syntax import Indents
 from tiledoc.model.packages import extras_for
-from tiledoc.project.imports import imported, names_of
 
 if TYPE_CHECKING:
+    from tiledoc.languages.scanner import Scanner
     from tiledoc.model.binary import Binary
     from tiledoc.model.kernel import Kernel
-    from tiledoc.project.inputs import Scanner
 
 
 class Python(Language):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
+from tiledoc.languages.imports import names_of
 from tiledoc.languages.python.module import Module
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.translation_unit import Unit
-from tiledoc.processes import child
-from tiledoc.project.imports import names_of
+from tiledoc.support import child
 
 #: These decorators make a kernel whose launches are sure to be recognised, as do the broader ones
 #: in a language that has hooks in its library. ``@cute.jit`` also marks host functions.

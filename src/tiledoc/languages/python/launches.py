@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from tiledoc.compile.ptx_entries import demangle, split_signature
 from tiledoc.execute.worker.state import state, timed
 from tiledoc.languages.python import running
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.record import Argument
-from tiledoc.processes import child
+from tiledoc.ptx.entries import demangle, split_signature
+from tiledoc.support import child
 
 if TYPE_CHECKING:
-    from tiledoc.execute.worker.activity import Seen
+    from tiledoc.execute.worker.launch.activity import Seen
 
 _MAX_NAME = 200
 
@@ -50,7 +50,7 @@ def watch() -> None:
     """Watch for launches from now until the run ends."""
     state.exits.enter_context(_watching())
     if state.watcher:
-        from tiledoc.execute.worker.activity import Seen
+        from tiledoc.execute.worker.launch.activity import Seen
 
         state.watcher.watch_libraries(lambda symbol: _origin(Seen(symbol))[1:])
 
@@ -73,7 +73,7 @@ def as_timer(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 
 def _alone(timer: Callable[[], Any]) -> Any:
     """Call a library's timer alone on the GPU, and with CUPTI off, which would slow it."""
-    from tiledoc.execute.worker.activity import paused
+    from tiledoc.execute.worker.launch.activity import paused
 
     child.wait_until_alone()
     with paused():
@@ -82,7 +82,7 @@ def _alone(timer: Callable[[], Any]) -> Any:
 
 @contextmanager
 def _watching() -> Iterator[None]:
-    from tiledoc.execute.worker.activity import watching
+    from tiledoc.execute.worker.launch.activity import watching
 
     seen: list[Seen] = []
     try:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import record_version, state
+from tiledoc.languages.imports import imported
 from tiledoc.languages.python import launches, running
 from tiledoc.languages.python.module import Module
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.source import Source
-from tiledoc.project.imports import imported
 
 if TYPE_CHECKING:
-    from tiledoc.execute.worker.activity import Seen
+    from tiledoc.execute.worker.launch.activity import Seen
 
 #: The record states the versions of these in any case.
 _STATED = ("cupy", "jax", "tiledoc", "torch")

@@ -7,12 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tiledoc.compile.joined import with_lines
 from tiledoc.execute.worker.handover import hand_over
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import note_launch, state
 from tiledoc.languages.python.module import Module
-from tiledoc.model.binary import Binary
+from tiledoc.model.binary import Binary, with_lines
 from tiledoc.model.record import Failure, Launch
 
 #: A record keeps the code of this many specialisations of one function: the first to be launched.

@@ -12,10 +12,10 @@ from tiledoc.languages.python import top_level_names
 from tiledoc.languages.syntax import Indents
 
 if TYPE_CHECKING:
+    from tiledoc.languages.scanner import Scanner
     from tiledoc.model.binary import Binary
     from tiledoc.model.kernel import Kernel
     from tiledoc.model.record import Launch
-    from tiledoc.project.inputs import Scanner
 
 
 class Tirx(Language):

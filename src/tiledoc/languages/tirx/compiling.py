@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 from pathlib import Path
 
-from tiledoc.languages.cuda.compiling import compile_generated
+from tiledoc.languages.cuda.nvrtc import compile_generated
 from tiledoc.languages.python.module import Module
 from tiledoc.languages.tirx.lowering import lower
 from tiledoc.languages.tirx.plan import Host

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from tiledoc.execute.worker.dlpack import adopt
-from tiledoc.execute.worker.launcher import Launcher, Module
+from tiledoc.execute.worker.interop.dlpack import adopt
+from tiledoc.execute.worker.launch.launcher import Launcher, Module
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import state
 from tiledoc.languages.tirx import own_api, planned

@@ -7,8 +7,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from tiledoc.execute.errors import LaunchError
-from tiledoc.execute.worker import tensor_maps
-from tiledoc.execute.worker.arguments import on_device, raw
+from tiledoc.execute.worker.helpers import tensor_maps
+from tiledoc.execute.worker.launch.arguments import on_device, raw
 from tiledoc.languages.tirx.plan import (
     Argument,
     Expression,

@@ -15,18 +15,19 @@ from triton.compiler.compiler import CompiledKernel
 from triton.runtime import Autotuner, KernelInterface
 
 from tiledoc.execute.errors import LaunchError
-from tiledoc.execute.worker import pytorch, recheck
-from tiledoc.execute.worker.arguments import describe
+from tiledoc.execute.worker.interop import pytorch
+from tiledoc.execute.worker.launch.arguments import describe
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import record_version, state, timed
+from tiledoc.execute.worker.timing import recheck
 from tiledoc.languages.python import running
 from tiledoc.languages.python.module import brief
 from tiledoc.languages.triton import products, watched
 from tiledoc.model.binary import Binary
 from tiledoc.model.packages import how_to_install, too_old
 from tiledoc.model.record import Argument, Failure, Launch
-from tiledoc.processes import child
-from tiledoc.processes.supervisor import cpu_count
+from tiledoc.support import child
+from tiledoc.support.supervisor import cpu_count
 
 _WARP = 32
 #: The autotuners whose calls are under way. None stands for one that is timing a candidate.

@@ -11,10 +11,10 @@ from typing import Any
 import triton
 from triton.compiler.errors import CompilationError
 
-from tiledoc.compile.cubin import entries_of
-from tiledoc.compile.ptx_entries import read_entries
+from tiledoc.languages.cubin import entries_of
 from tiledoc.languages.python.module import brief, causes
 from tiledoc.model.binary import Binary, Stage
+from tiledoc.ptx.entries import read_entries
 from tiledoc.ptx.reader import read
 
 _ALIAS = re.compile(r"^(#loc\d*) = (.*)\n", re.MULTILINE)

@@ -11,8 +11,8 @@ from triton.compiler.compiler import CompiledKernel
 from tiledoc.execute.worker.state import state
 from tiledoc.execute.worker.watcher import Launching, Watcher
 from tiledoc.languages.python import running
+from tiledoc.model.arch import LANES
 from tiledoc.model.binary import Binary
-from tiledoc.model.trace import LANES
 
 #: Triton's launcher takes the grid, a stream, the function and four values of its own first.
 _LEADING = 9

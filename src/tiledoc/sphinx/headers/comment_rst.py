@@ -14,9 +14,9 @@ from sphinx.util.docutils import SphinxDirective
 
 from tiledoc.model.diagnostics import Diagnostic, Location
 from tiledoc.model.source import locate
-from tiledoc.sphinx import store
-from tiledoc.sphinx.directive import OWN_FOLDERS, Directive
-from tiledoc.sphinx.domain import domain_name
+from tiledoc.sphinx.build import store
+from tiledoc.sphinx.build.directive import OWN_FOLDERS, Directive
+from tiledoc.sphinx.build.domain import domain_name
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ from tiledoc.headers.discovery import Settings
 from tiledoc.headers.reference import Reference
 from tiledoc.headers.sections import INSTRUCTIONS, Target, fill_links
 from tiledoc.model.diagnostics import Location
+from tiledoc.sphinx.build.store import find_root
 from tiledoc.sphinx.instructions import instruction_url
-from tiledoc.sphinx.store import find_root
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tiledoc.model.diagnostics import Diagnostic, InputError
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
-from tiledoc.sphinx import build, store
+from tiledoc.sphinx.build import hooks, store
 from tiledoc.sphinx.headers import kernel_links
 from tiledoc.sphinx.headers.configuration import docname_of, moved, reference_of
 from tiledoc.sphinx.headers.domain import Question, in_other_sites
@@ -33,7 +33,7 @@ def _track_copies(
     for home in sorted({docname_of(env, page) for page in homes if page} - {docname}):
         runs = (run for page, run in store.collected(env, Run) if page == home)
         statuses = [results.statuses.get(run.name) for run in runs]
-        build.depends(app, docname, digest(str(env.all_docs.get(home)), repr(statuses)))
+        hooks.depends(app, docname, digest(str(env.all_docs.get(home)), repr(statuses)))
 
 
 def _track_questions(app: Sphinx, reference: Reference | None, results: Results) -> None:
@@ -41,13 +41,13 @@ def _track_questions(app: Sphinx, reference: Reference | None, results: Results)
     for docname, (asked, location) in store.collected(env, Question):
         kind, name = asked[:2]
         answer = reference.ask(*asked) if reference else InputError(_NOT_SET.format(name))
-        build.depends(app, docname, digest(repr(answer)))
+        hooks.depends(app, docname, digest(repr(answer)))
         if isinstance(answer, InputError):
             if kind == "entry" or not in_other_sites(env, name):
                 store.warn([Diagnostic(location, "symbol", str(answer))])
         elif reference and kind == "entry":
-            build.depends(app, docname, entries_digest(env))
-            build.depends(app, docname, digest(kernel_links.with_uses(env, answer.html)))
+            hooks.depends(app, docname, entries_digest(env))
+            hooks.depends(app, docname, digest(kernel_links.with_uses(env, answer.html)))
             _track_copies(app, reference, results, docname, answer.embedded)
 
 
@@ -62,15 +62,15 @@ def _track(app: Sphinx, results: Results) -> None:
         return
     store.warn(reference.diagnostics)
     for docname in env.found_docs if moved(env) else ():
-        build.depends(app, docname, repr(moved(env)))
+        hooks.depends(app, docname, repr(moved(env)))
     if reason := reference.manifest.no_graphs:
         store.logger.info("tiledoc: include graphs are left out, as Graphviz needs %s", reason)
     instructions = entries_digest(env)
     for page, stored in reference.pages.items():
         docname = docname_of(env, page)
-        build.depends(app, docname, stored.digest)
+        hooks.depends(app, docname, stored.digest)
         if stored.has_instructions:
-            build.depends(app, docname, instructions)
+            hooks.depends(app, docname, instructions)
         _track_copies(app, reference, results, docname, stored.rst)
     reference.remember_answers()
 

@@ -13,11 +13,11 @@ from sphinx.roles import XRefRole
 from sphinx.util.nodes import make_refnode
 
 from tiledoc.model.diagnostics import InputError, Location
-from tiledoc.sphinx.directive import Directive, flag
-from tiledoc.sphinx.domain import domain_name, register, register_domain, register_role
+from tiledoc.sphinx.build.directive import Directive, flag
+from tiledoc.sphinx.build.domain import domain_name, register, register_domain, register_role
+from tiledoc.sphinx.build.store import collect
 from tiledoc.sphinx.headers.comment_rst import AbsentFile, CommentDirective, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
-from tiledoc.sphinx.store import collect
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

@@ -12,11 +12,11 @@ from sphinx.parsers import RSTParser
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.packages import how_to_install
 from tiledoc.model.source import digest
-from tiledoc.project.files import write_atomically
-from tiledoc.sphinx import private_api, store
+from tiledoc.sphinx.build import private_api, store
 from tiledoc.sphinx.headers.comment_rst import as_document, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, load, moved, page_of, reference_of
 from tiledoc.sphinx.headers.navigation import hidden_toctree
+from tiledoc.support.files import write_atomically
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

@@ -10,11 +10,11 @@ from tiledoc import languages
 from tiledoc.headers.sections import USES, Target
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import digest
-from tiledoc.sphinx import build, store
-from tiledoc.sphinx.code import kernel_code
-from tiledoc.sphinx.excerpts import Excerpt
-from tiledoc.sphinx.exclusion import published
+from tiledoc.sphinx.build import hooks, store
+from tiledoc.sphinx.build.exclusion import published
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of, with_addresses
+from tiledoc.sphinx.kernels.code import kernel_code
+from tiledoc.sphinx.kernels.excerpts import Excerpt
 from tiledoc.sphinx.pages import templates
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def track(app: Sphinx, results: Results) -> None:
     for docname, source in shown:
         kernel = results.kernels.get(source) if isinstance(source, str) else source
         if overlay := _overlay(app, kernel):
-            build.depends(app, docname, digest(repr(overlay)))
+            hooks.depends(app, docname, digest(repr(overlay)))
     uses = _uses[env] = {}
     for docname, kernel in published(env, Kernel):
         if overlay := _overlay(app, kernel):
@@ -75,7 +75,7 @@ def track(app: Sphinx, results: Results) -> None:
             for (page, anchor), direct in overlay.uses.items():
                 use = Use(env.titles[docname].astext(), name, href, direct)
                 uses.setdefault(f"{page}#{anchor}", []).append(use)
-                build.depends(app, docname_of(env, page), digest(anchor, repr(use)))
+                hooks.depends(app, docname_of(env, page), digest(anchor, repr(use)))
 
 
 def with_uses(env: BuildEnvironment, html: str) -> str:

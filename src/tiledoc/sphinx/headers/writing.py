@@ -13,7 +13,7 @@ from sphinx import addnodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
 from tiledoc.headers.sections import breakable
-from tiledoc.sphinx.domain import register_node
+from tiledoc.sphinx.build.domain import register_node
 from tiledoc.sphinx.headers.comment_rst import comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of, with_addresses
 from tiledoc.sphinx.headers.domain import placed_symbol

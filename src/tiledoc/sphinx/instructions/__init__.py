@@ -10,8 +10,9 @@ from sphinx.application import Sphinx
 from sphinx.util.nodes import make_id
 
 from tiledoc.model.diagnostics import InputError
-from tiledoc.sphinx.directive import Directive
-from tiledoc.sphinx.domain import register
+from tiledoc.sphinx.build.directive import Directive
+from tiledoc.sphinx.build.domain import register
+from tiledoc.sphinx.build.store import collect
 from tiledoc.sphinx.instructions import domain
 from tiledoc.sphinx.instructions.domain import (
     Entry,
@@ -22,7 +23,6 @@ from tiledoc.sphinx.instructions.domain import (
 from tiledoc.sphinx.instructions.targets import Forms, check_forms, fill_tables
 from tiledoc.sphinx.instructions.usage import add_lists, find_uses
 from tiledoc.sphinx.pages import add_files_where_used
-from tiledoc.sphinx.store import collect
 
 __all__ = ["entries_digest", "instruction_url", "link_mnemonics", "setup"]
 

@@ -21,12 +21,12 @@ from tiledoc.model.diagnostics import Diagnostic, Location, suggest
 from tiledoc.model.source import digest
 from tiledoc.project.results import Results
 from tiledoc.sphinx import pages
-from tiledoc.sphinx.build import READER, depends
-from tiledoc.sphinx.code import kernel_code
-from tiledoc.sphinx.domain import domain_name, register_domain, register_role
-from tiledoc.sphinx.exclusion import is_published, published
-from tiledoc.sphinx.highlighting import own_lexer, site_has_lexer
-from tiledoc.sphinx.store import collect, collected, warn
+from tiledoc.sphinx.build.domain import domain_name, register_domain, register_role
+from tiledoc.sphinx.build.exclusion import is_published, published
+from tiledoc.sphinx.build.hooks import READER, depends
+from tiledoc.sphinx.build.store import collect, collected, warn
+from tiledoc.sphinx.kernels.code import kernel_code
+from tiledoc.sphinx.kernels.highlighting import own_lexer, site_has_lexer
 
 
 class Entry(NamedTuple):

@@ -12,8 +12,8 @@ from docutils import nodes
 
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location
 from tiledoc.sphinx import pages
-from tiledoc.sphinx.build import cache_of, depends
-from tiledoc.sphinx.store import collected, logger, warn
+from tiledoc.sphinx.build.hooks import cache_of, depends
+from tiledoc.sphinx.build.store import collected, logger, warn
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -71,8 +71,8 @@ def _ask(app: Sphinx, forms: list[Form]) -> Support | str:
 
 def _answers(app: Sphinx, codes: list[str]) -> Support | None:
     """Return the kept answers if they are enough. Otherwise ask the assembler, and keep those."""
+    from tiledoc.instructions import target_table
     from tiledoc.instructions.support import find_support, has_assembler
-    from tiledoc.records import target_table
 
     path = Path(app.confdir, app.config.tiledoc_records, target_table.NAME)
     kept, keeping = None, app.config.tiledoc_keep_targets

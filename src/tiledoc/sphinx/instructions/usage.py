@@ -14,10 +14,11 @@ from tiledoc import languages
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.phrases import gettext
-from tiledoc.sphinx import outline, pages
-from tiledoc.sphinx.build import cache_of, depends
-from tiledoc.sphinx.exclusion import published
+from tiledoc.sphinx import pages
+from tiledoc.sphinx.build.exclusion import published
+from tiledoc.sphinx.build.hooks import cache_of, depends
 from tiledoc.sphinx.instructions.domain import Entry, entries_of, longest_name
+from tiledoc.sphinx.site import outline
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx

@@ -10,14 +10,15 @@ from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.access import picture
 from tiledoc.diagram.kinds.access.selection import Access, Selection, select
 from tiledoc.diagram.kinds.access.spec import AccessSpec
-from tiledoc.diagram.provenance import Provenance
-from tiledoc.diagram.sizing import inner_width, lines
-from tiledoc.model import traffic, units
+from tiledoc.diagram.render.provenance import Provenance
+from tiledoc.diagram.render.sizing import inner_width, lines
+from tiledoc.instruments.interface import machine_code
+from tiledoc.instruments.trace import TRACER, cross_check, traffic
+from tiledoc.instruments.trace.section import OFFSET_BITS, Region, Request, Trace
+from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.phrases import counted, joined
 from tiledoc.model.record import Record
-from tiledoc.model.trace import OFFSET_BITS, Region, Request
-from tiledoc.project import agreement
 from tiledoc.project.results import Results
 
 SPEC = AccessSpec
@@ -55,16 +56,16 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
     panels = []
     for view, at in spec.views():
         record = provenance.traced(view.run or "", at)
-        if not record or not record.trace:
+        if not record or not (trace := TRACER.of(record)):
             continue
         try:
-            selections = select(view, record.trace, results, several=not spec.compare)
+            selections = select(view, trace, results, several=not spec.compare)
         except InputError as error:
             raise InputError(str(error), at) from None
         for selection in selections:
-            caveats = list(_caveats(selection, record, results, provenance, at))
+            caveats = list(_caveats(selection, trace, record, results, provenance, at))
             label = view.label if view.label and len(selections) == 1 else ""
-            panels.append(_panel(label, selection, record.trace.block, caveats, results))
+            panels.append(_panel(label, selection, trace.block, caveats, results))
     if not panels:
         return provenance.nothing()
 
@@ -108,16 +109,21 @@ def _leaner(panels: Sequence[Panel], warp: int, last: dict[str, Any]) -> Iterato
 
 
 def _caveats(
-    selection: Selection, record: Record, results: Results, provenance: Provenance, at: Location
+    selection: Selection,
+    trace: Trace,
+    record: Record,
+    results: Results,
+    provenance: Provenance,
+    at: Location,
 ) -> Iterator[str]:
     launch, accesses, refused = selection
     code = results.code_of(record)
     own = {access.site.lines[0] for access in accesses}
-    if not (sass := agreement.machine_code(launch, code)):
+    if not (sass := machine_code(launch, code)):
         yield "These are the PTX's accesses. The record has no SASS to tell if ptxas kept them."
-    elif own & agreement.changed_lines(launch.contents()[0], sass):
+    elif own & cross_check.changed_lines(launch.contents()[0], sass):
         yield "These are the PTX's accesses. ptxas merged or removed some, so the GPU makes others."
-    for found in agreement.disagreements(launch, record, code):
+    for found in cross_check.disagreements(launch, trace, record, code):
         if found.line in own:
             yield f"Nsight Compute counted another cost for line {found.line}."
             if found.changed:  # The run itself warns of the others.

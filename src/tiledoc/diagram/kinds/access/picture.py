@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tiledoc.model import traffic
-from tiledoc.model.trace import LANES, OFFSET_BITS, Region, Request, Site
-from tiledoc.model.traffic import BANKS, SECTOR, WORD
+from tiledoc.instruments.trace import traffic
+from tiledoc.instruments.trace.section import OFFSET_BITS, Region, Request, Site
+from tiledoc.instruments.trace.traffic import BANKS, SECTOR, WORD
+from tiledoc.model.arch import LANES
 
 
 class Shape(NamedTuple):

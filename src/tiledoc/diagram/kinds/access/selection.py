@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tiledoc.diagram.kinds.access.spec import MAX_VIEWS, View
+from tiledoc.instruments.trace.section import OFFSET_BITS, Operation, Request, Site, Trace, Traced
 from tiledoc.listings.finder import Finder
 from tiledoc.model.choice import match_label
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.phrases import joined
-from tiledoc.model.trace import OFFSET_BITS, Operation, Request, Site, Trace, Traced
 from tiledoc.project.results import Results
 
 #: What ``operation:`` calls each kind of access.

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from tiledoc.diagram.kinds.dataflow.spec import Selectors
-from tiledoc.diagram.provenance import MeasuredSpec
-from tiledoc.diagram.spec import AnyCase, Model, Name, Some, invalid
+from tiledoc.diagram.render.provenance import MeasuredSpec
+from tiledoc.diagram.spec.models import AnyCase, Model, Name, Some, invalid
 from tiledoc.model.diagnostics import Location
 
 MAX_VIEWS = 4

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.banks import conflicts
 from tiledoc.diagram.kinds.banks.spec import BanksSpec, Layout
-from tiledoc.diagram.provenance import Provenance, located
-from tiledoc.diagram.sizing import COLOURS, pack
+from tiledoc.diagram.render.provenance import Provenance, located
+from tiledoc.diagram.render.sizing import COLOURS, pack
+from tiledoc.instruments.trace.traffic import BANKS, WAVEFRONT, WORD
 from tiledoc.model.phrases import counted, joined
-from tiledoc.model.traffic import BANKS, WAVEFRONT, WORD
 
 if TYPE_CHECKING:
     from tiledoc.project.results import Results

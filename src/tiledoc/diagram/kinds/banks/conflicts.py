@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tiledoc.diagram import formula, strides
 from tiledoc.diagram.kinds.banks.spec import Access, BanksSpec, Layout
-from tiledoc.diagram.provenance import located
-from tiledoc.model import traffic
+from tiledoc.diagram.render.provenance import located
+from tiledoc.diagram.spec import formula, strides
+from tiledoc.instruments.trace import traffic
+from tiledoc.instruments.trace.section import Operation, Site
+from tiledoc.instruments.trace.traffic import BANKS, WORD
+from tiledoc.model.arch import LANES
 from tiledoc.model.diagnostics import InputError
-from tiledoc.model.trace import LANES, Operation, Site
-from tiledoc.model.traffic import BANKS, WORD
 
 MAX_BYTES = 32 << 10
 AXES = ("row", "col")

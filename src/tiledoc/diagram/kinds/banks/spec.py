@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from tiledoc.diagram.provenance import MeasuredSpec, Shape
-from tiledoc.diagram.spec import Model, Some, Whole, invalid
+from tiledoc.diagram.render.provenance import MeasuredSpec, Shape
+from tiledoc.diagram.spec.models import Model, Some, Whole, invalid
 from tiledoc.model.diagnostics import suggest
 
 MAX_ROWS, MAX_ROW_BYTES = 64, 256

@@ -9,9 +9,9 @@ from tiledoc.diagram.kinds.chart import axes
 from tiledoc.diagram.kinds.chart.axes import arrange
 from tiledoc.diagram.kinds.chart.readings import Reading, Readings, Unit, read
 from tiledoc.diagram.kinds.chart.spec import ChartSpec
-from tiledoc.diagram.provenance import Provenance
-from tiledoc.diagram.sizing import COLOURS
-from tiledoc.model.counters import QUOTABLE
+from tiledoc.diagram.render.provenance import Provenance
+from tiledoc.diagram.render.sizing import COLOURS
+from tiledoc.instruments.profile.counters import QUOTABLE
 from tiledoc.model.phrases import joined
 from tiledoc.model.units import METHODS, three_digits, times
 from tiledoc.project.results import Results

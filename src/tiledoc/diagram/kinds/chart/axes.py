@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tiledoc.diagram.kinds.chart.readings import Reading, Readings, Unit
 from tiledoc.diagram.kinds.chart.spec import ChartSpec
-from tiledoc.diagram.sizing import round_step
+from tiledoc.diagram.render.sizing import round_step
 
 #: The plot's height in chart.css, and widths that it can have above and below its breakpoint.
 HEIGHT = 300

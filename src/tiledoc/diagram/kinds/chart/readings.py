@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from tiledoc.diagram.kinds.chart.spec import MAX_POINTS, Ceiling, ChartSpec, Entry, Point
-from tiledoc.diagram.provenance import Provenance
+from tiledoc.diagram.render.provenance import Provenance
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.phrases import joined
 from tiledoc.model.record import Bench

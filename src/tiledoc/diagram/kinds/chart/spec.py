@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tiledoc.diagram.provenance import MeasuredSpec
-from tiledoc.diagram.spec import AnyCase, Model, Name, Some, invalid
-from tiledoc.model.counters import QUOTABLE
+from tiledoc.diagram.render.provenance import MeasuredSpec
+from tiledoc.diagram.spec.models import AnyCase, Model, Name, Some, invalid
+from tiledoc.instruments.profile.counters import QUOTABLE
 from tiledoc.model.diagnostics import Location, suggest
 
 Metric = Annotated[Literal["flops", "bytes", "seconds"], AnyCase]

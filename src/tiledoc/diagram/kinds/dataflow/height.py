@@ -8,7 +8,7 @@ from tiledoc.diagram.kinds.dataflow import wording
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Value, Work
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Loop, Memory
 from tiledoc.diagram.kinds.dataflow.wiring import Band
-from tiledoc.diagram.sizing import frame_height, inner_width, lines
+from tiledoc.diagram.render.sizing import frame_height, inner_width, lines
 
 
 def estimate(

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from tiledoc.diagram.spec import whole
+from tiledoc.diagram.spec.models import whole
 
 MAX_AXES = 8
 _TIMES = re.compile(

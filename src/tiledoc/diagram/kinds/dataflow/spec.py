@@ -19,8 +19,18 @@ from pydantic import (
 from tiledoc import languages
 from tiledoc.diagram.kinds.dataflow.mnemonics import parse_claim
 from tiledoc.diagram.kinds.dataflow.shapes import parse_shape
-from tiledoc.diagram.spec import AnyCase, Color, Model, Name, Some, Spec, Whole, invalid, lower
-from tiledoc.diagram.yaml_reader import Mapping
+from tiledoc.diagram.spec.models import (
+    AnyCase,
+    Color,
+    Model,
+    Name,
+    Some,
+    Spec,
+    Whole,
+    invalid,
+    lower,
+)
+from tiledoc.diagram.spec.yaml_reader import Mapping
 from tiledoc.model.diagnostics import InputError, suggest
 
 MAX_STEPS = 200

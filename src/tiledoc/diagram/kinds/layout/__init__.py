@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from tiledoc.diagram import strides
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.layout.grid import Picture, fill
 from tiledoc.diagram.kinds.layout.spec import LayoutSpec
-from tiledoc.diagram.provenance import Provenance
-from tiledoc.diagram.sizing import inner_width, lines, pack, rows_of
+from tiledoc.diagram.render.provenance import Provenance
+from tiledoc.diagram.render.sizing import inner_width, lines, pack, rows_of
+from tiledoc.diagram.spec import strides
 from tiledoc.model.phrases import joined
 from tiledoc.project.results import Results
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from tiledoc.diagram import strides
 from tiledoc.diagram.kinds.layout.spec import Tile
-from tiledoc.diagram.provenance import Provenance, located
-from tiledoc.diagram.sizing import COLOURS, rows_of
+from tiledoc.diagram.render.provenance import Provenance, located
+from tiledoc.diagram.render.sizing import COLOURS, rows_of
+from tiledoc.diagram.spec import strides
 from tiledoc.model.diagnostics import InputError, Location, suggest
 
 _WIDEST_FIRST = ("block", "warpgroup", "warp", "lane")

@@ -8,8 +8,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from tiledoc.diagram.provenance import MeasuredSpec, Shape
-from tiledoc.diagram.spec import AnyCase, Model, Some, Whole, invalid
+from tiledoc.diagram.render.provenance import MeasuredSpec, Shape
+from tiledoc.diagram.spec.models import AnyCase, Model, Some, Whole, invalid
 
 MAX_ELEMENTS = 1 << 16
 _PRODUCT_AXES = (["m", "k"], ["k", "n"], ["m", "n"])

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.timeline import stamps
 from tiledoc.diagram.kinds.timeline.spec import TimelineSpec, Trace
-from tiledoc.diagram.provenance import Provenance, located
-from tiledoc.diagram.sizing import COLOURS, inner_width, lines, round_step
+from tiledoc.diagram.render.provenance import Provenance, located
+from tiledoc.diagram.render.sizing import COLOURS, inner_width, lines, round_step
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.phrases import counted
 from tiledoc.project.results import Results

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tiledoc.diagram.provenance import MeasuredSpec
-from tiledoc.diagram.spec import AnyCase, Model, Name, Some, Whole, invalid
+from tiledoc.diagram.render.provenance import MeasuredSpec
+from tiledoc.diagram.spec.models import AnyCase, Model, Name, Some, Whole, invalid
 from tiledoc.model.diagnostics import Location, suggest
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tiledoc.languages.cuda.logs import INSTANCES
-from tiledoc.languages.interface import last_name
+from tiledoc.model.binary import last_name
 from tiledoc.model.kernel import split_outside_brackets
 
 _MARKER = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from tiledoc.execute.errors import LaunchError
-from tiledoc.execute.worker.arguments import pack, raw
-from tiledoc.execute.worker.cpp_types import numbers_of, pointee_of
+from tiledoc.execute.worker.launch.arguments import pack, raw
+from tiledoc.execute.worker.launch.cpp_types import numbers_of, pointee_of
 from tiledoc.model.binary import Entry, Param
 
 #: The text that was passed to host code, which may keep pointers to it.

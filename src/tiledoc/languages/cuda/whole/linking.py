@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tiledoc.compile.ptx_entries import MAX_PROBLEMS
 from tiledoc.languages.cuda.whole import toolkit
 from tiledoc.model.binary import Problem
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.source import mask_comments
+from tiledoc.ptx.entries import MAX_PROBLEMS
 
 #: Every file gets these: the runtime is linked in, and the driver is loaded before the file is.
 _ALWAYS = ("cuda", "cudart", "cudart_static", "cudadevrt")

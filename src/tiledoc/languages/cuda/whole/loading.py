@@ -11,21 +11,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tiledoc.compile.ptx_entries import demangle, split_signature, with_types
 from tiledoc.execute.errors import LaunchError
-from tiledoc.execute.worker import activity
-from tiledoc.execute.worker.arguments import describe
-from tiledoc.execute.worker.bench import alone
-from tiledoc.execute.worker.checking import keep
-from tiledoc.execute.worker.launcher import Launcher, Module
+from tiledoc.execute.worker.helpers.checking import keep
+from tiledoc.execute.worker.launch import activity
+from tiledoc.execute.worker.launch.arguments import describe
+from tiledoc.execute.worker.launch.launcher import Launcher, Module
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import current_line, note_launch, state
+from tiledoc.execute.worker.timing.bench import alone
 from tiledoc.languages.cuda.whole import linking, toolkit
 from tiledoc.languages.cuda.whole.exports import Export, Program
 from tiledoc.languages.cuda.whole.host_values import pack_for_host, unpack_result
 from tiledoc.languages.cuda.whole.watching import HostLaunches
 from tiledoc.model.binary import Binary, Entry, Param
 from tiledoc.model.record import Check
+from tiledoc.ptx.entries import demangle, split_signature, with_types
 
 #: The largest alignment that an argument can need, which is that of a tensor map.
 _ALIGNMENT = 128

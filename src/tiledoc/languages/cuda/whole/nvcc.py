@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from tiledoc.compile.ptx_entries import assembler_errors, read_entries, with_names
 from tiledoc.languages.cuda import logs, sandbox
 from tiledoc.languages.cuda.whole import linking, toolkit
 from tiledoc.languages.cuda.whole.exports import (
@@ -21,6 +20,7 @@ from tiledoc.languages.cuda.whole.exports import (
 )
 from tiledoc.model.binary import Binary, Compiled, Problem
 from tiledoc.model.translation_unit import Unit
+from tiledoc.ptx.entries import assembler_errors, read_entries, with_names
 
 _HERE = Path(__file__).parent
 _LIBRARY, _SUPPORT = "tiledoc.library.so", "tiledoc.support.o"

@@ -1,0 +1,1 @@
+"""Reads a diagram's YAML into a checked spec."""

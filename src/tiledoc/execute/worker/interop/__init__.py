@@ -1,0 +1,1 @@
+"""Arrays and element types of other libraries, such as PyTorch."""

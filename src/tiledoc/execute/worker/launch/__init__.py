@@ -1,0 +1,1 @@
+"""Launches kernels, and notices the launches that other code makes."""

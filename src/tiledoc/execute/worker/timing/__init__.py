@@ -1,0 +1,1 @@
+"""The ``bench`` helper, and how it measures."""

@@ -1,1 +1,0 @@
-"""Supervised child processes. This package knows nothing of GPUs or compilers."""

@@ -1,0 +1,1 @@
+"""Collects blocks as pages are read, and calls the pipeline."""

@@ -1,0 +1,1 @@
+"""The ``diagram`` directive and the gallery."""

@@ -1,0 +1,1 @@
+"""The ``kernel`` directive, and the listings and excerpts of its code."""

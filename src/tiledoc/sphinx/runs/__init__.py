@@ -1,0 +1,1 @@
+"""The ``kernel-run`` directive, its panel and download, and the values that prose quotes."""

@@ -1,0 +1,1 @@
+"""Supervised processes, the cache and files. Nothing here knows of GPUs."""
