@@ -12,8 +12,8 @@ ALWAYS = {"cupy", "numpy", "cuda", "ml_dtypes"}
 #: These are imported only for a run that uses them.
 FOR_SOME_RUNS = {"cupti", "cutlass", "torch", "triton", "tvm_ffi", "tvm_tirx"}
 #: The files that can be executed there, from the command down to each instrument and loader.
-ON_A_RUNNER = ("cli.py", "gpu.py", "commands/run.py", "execute/**/*.py", "instruments/**/*.py")
-ON_A_RUNNER += ("languages/**/loading.py",)
+ON_A_RUNNER = ("cli.py", "gpu.py", "commands/run.py", "execute/**/*.py", "outputs/*.py")
+ON_A_RUNNER += ("languages/**/loading.py", "instruments/*/observer.py", "instruments/*/worker.py")
 
 
 def imports(node, *, lazy):

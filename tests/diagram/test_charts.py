@@ -7,9 +7,9 @@ from support.figures import bench, draw, problems, record
 
 from tiledoc.diagram.kinds.chart.axes import Scale
 from tiledoc.model.diagnostics import InputError
+from tiledoc.outputs.benches import _row
 from tiledoc.project import measurements
 from tiledoc.project.results import Status
-from tiledoc.sphinx.runs.panel import _bench_row
 
 SPEEDS = {"ours": 2, "cuDNN 9": 4}
 RUN = record(
@@ -160,7 +160,7 @@ def test_neither_chart_nor_panel_shows_a_harness_label():
     rival = "default, beside raster"
     run = record(benches=[bench("raster", 1, flops=1e12, baseline=rival), bench(rival, 1)])
     assert "beside raster" not in draw(HEAD + "points: raster\nversus: default", r=run).html
-    rows = [_bench_row(timed, run) for timed in run.benches]
+    rows = [_row(timed, run) for timed in run.benches]
     assert (rows[0]["ratio"], rows[1]["label"]) == ("1.00× default", "default")
 
 

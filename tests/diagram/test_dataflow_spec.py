@@ -22,7 +22,7 @@ from tiledoc.diagram.spec.schema import json_schema
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import Source
 
-ALONE = NoProject(None)
+ALONE = NoProject()
 HEAD = "kind: dataflow\ntitle: T\nkernel: k\nflow:\n"
 
 

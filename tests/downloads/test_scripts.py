@@ -68,7 +68,10 @@ def test_a_script_compiles_alone_and_brings_its_files_back(examples, tmp_path, m
 
     (run, compiled, files), message = unpack(script, monkeypatch, inspect)
     assert [entry.name for entry in compiled.binary.entries] == ["weigh<2>"]
-    assert (files["weights.bin"], files["tables/some rows.csv"]) == (WEIGHTS, TABLE)
+    assert (files["weights.bin"], files["tables/some rows.csv"]) == (
+        WEIGHTS,
+        TABLE,
+    )
     assert files["factor.cuh"].decode().startswith(AWKWARD)
     assert b'"""What weigh<2> computes."""' in files["helpers/reference.py"]
     assert run.timeout == 30

@@ -4,16 +4,15 @@ import os
 
 import pytest
 
-from tiledoc import instruments
 from tiledoc.execute import devices, pool
 from tiledoc.execute.devices import Gpu
-from tiledoc.execute.executor import Executor
 from tiledoc.model.arch import target_for
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.job import Job
 from tiledoc.model.record import Inputs
 from tiledoc.model.run import Run
 from tiledoc.model.source import Source
+from tiledoc.project.execution import workers
 from tiledoc.support.cache import Cache
 from tiledoc.support.supervisor import Task
 
@@ -26,8 +25,8 @@ def execute(scripts, *selectors):
     gpus = [Gpu(f"GPU {selector}", "sm_90", selector) for selector in selectors]
     runs = (Run(name, (), Source(text, "/p"), Location("/p", 1)) for name, text in scripts.items())
     jobs = [Job(run, Inputs("", {}, {}), "sm_90", (), {}) for run in runs]
-    with Executor(gpus, instruments.observe) as executor:
-        done = [(job.run.name, record) for job, record in executor.run(jobs, lambda message: None)]
+    with workers(gpus, ["sm_90"], lambda message: None) as run:
+        done = [(job.run.name, record) for job, record in run(jobs)]
     assert sorted(name for name, _ in done) == sorted(scripts)
     return dict(done)
 

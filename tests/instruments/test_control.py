@@ -220,7 +220,8 @@ def test_a_run_that_launched_nothing_names_no_gpu(built):
 def test_a_record_without_a_control_keeps_its_state_and_claims_none(built):
     path = built.project.path / "records" / "right" / "sm_90.json"
     before = path.read_text()
-    path.write_text(json.dumps({k: v for k, v in json.loads(before).items() if k != "control"}))
+    older = {k: v for k, v in json.loads(before).items() if k not in ("control", "seal")}
+    path.write_text(json.dumps(older | {"format": 2}))
     try:
         shown = panel(built.project.build(), "right")
         assert shown["data-tiledoc-state"] == "passed" and "does nothing" not in shown.text

@@ -82,7 +82,7 @@ def test_a_race_names_both_lines_and_is_blamed_on_the_first():
         "and Read access at reverse in kernel k:5 [256 hazards]"
     )
     assert (record.state, SANITIZER.of(record)) == ("failed", None)
-    assert record.failure == Failure("fault", message, 3, "k")
+    assert record.failure == Failure("fault", message, 3, "k", instrument="sanitizer")
 
 
 def test_lines_of_generated_code_lead_back_to_the_kernel():

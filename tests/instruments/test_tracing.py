@@ -55,8 +55,8 @@ def test_a_generic_access_is_named_if_it_reached_another_block():
 def read(addresses, arrays=(), count=None):
     """The trace of one warp that gives these rows of addresses to one site."""
     slots = [[*row, turn + 1] for turn, row in enumerate(addresses)]
-    log = np.array([[[count or len(slots), *np.ravel(slots)]]], "uint64")
-    found = log.read_log(log, [Site("ld.u32", (1,), "load", 4)], arrays, 1024)
+    words = np.array([[[count or len(slots), *np.ravel(slots)]]], "uint64")
+    found = log.read_log(words, [Site("ld.u32", (1,), "load", 4)], arrays, 1024)
     return Traced("", "", "", "", "", [], [], *found)
 
 

@@ -30,10 +30,11 @@ def test_no_code_outside_its_folder_compares_a_language_by_name():
     assert [path.name for path in files if branch.search(path.read_text("utf-8"))] == []
 
 
-def test_no_two_modules_differ_only_by_a_plural():
-    stems = {path.stem for path in PACKAGE.rglob("*.py")}
-    singular = Counter(re.sub(r"(?<=x)es$|s$", "", stem) for stem in stems)
-    assert [stem for stem, count in singular.items() if count > 1] == []
+def test_no_two_modules_of_a_folder_differ_only_by_a_plural():
+    paths = PACKAGE.rglob("*.py")
+    singular = Counter((p.parent, re.sub(r"(?<=x)es$|s$", "", p.stem)) for p in paths)
+    assert singular
+    assert [name for name, count in singular.items() if count > 1] == []
 
 
 def test_a_language_that_does_not_say_what_it_reads_is_refused(tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from support.pages import kernel, page, run
 
 from tiledoc import cli
 from tiledoc.model.record import Bench, Failure, Record
+from tiledoc.outputs.text import same_output
 from tiledoc.project import pipeline
 from tiledoc.project.planning import Request
 from tiledoc.project.staleness import read_records
@@ -188,7 +189,7 @@ def test_a_run_cannot_read_a_file_that_its_record_would_not_notice(tmp_path):
     ],
 )
 def test_only_the_noise_of_printed_timings_is_ignored(old, new, same):
-    assert comparing.same_output(old, new) == same
+    assert same_output(old, new) == same
 
 
 def test_a_new_result_replaces_the_record_unless_it_differs_by_noise(project, monkeypatch):
@@ -315,7 +316,11 @@ class Team:
 
     def sanitize(self):
         self.racy = self.random.choice([None, self.inputs])
-        self._store(**{"state": "failed", "failure": RACE} if self.racy else {"sanitized": ["a"]})
+        self._store(
+            **{"state": "failed", "failure": RACE}
+            if self.racy
+            else {"sections": {"sanitized": ["a"]}}
+        )
 
     def merge(self):
         """Two branches each flip an input and record it. A conflict is resolved line by line."""

@@ -15,6 +15,8 @@ from tiledoc.model.source import digest
 from tiledoc.project.measurements import parse, read
 from tiledoc.project.results import Status
 from tiledoc.records.folder import Records
+from tiledoc.records.format import encode
+from tiledoc.support.files import write_atomically
 
 RUNS = """
     Runs
@@ -122,7 +124,7 @@ def values(built, page):
 
 
 def save(project, made):
-    Records(project.path / "records").write("copy", made)
+    write_atomically(Records(project.path / "records").path("copy", made.device.arch), encode(made))
 
 
 def test_prose_follows_the_record_and_never_shows_an_old_one(project):

@@ -9,7 +9,7 @@ from support.project import Project
 AWKWARD = "// é \"\"\" ''' \\n \\ </script> \f x\n"
 WEIGHTS = bytes(range(256))
 #: As a run sees it. The file itself has CRLF line endings.
-TABLE = b"1,2\n3,4\n"
+TABLE = b"1,2\r\n3,4\r\n"
 
 INDEX = """
 Examples
@@ -75,7 +75,7 @@ def portable_project(path):
                 ''',
             "kernels/unused.cuh": "// Nothing includes this.\n",
             "weights.bin": WEIGHTS,
-            "tables/some rows.csv": TABLE.replace(b"\n", b"\r\n"),
+            "tables/some rows.csv": TABLE,
         },
         conf='tiledoc_execute = "never"\nsuppress_warnings = ["tiledoc.missing"]',
     )

@@ -84,6 +84,10 @@ class Language(ABC):
     def compiler(self, kernel: Kernel) -> str:
         """Names the function that takes a `Unit` and returns a `Compiled`."""
 
+    def needs_gpu(self) -> bool:
+        """Whether its kernels are out of bounds for a run that has ``:device: cpu``."""
+        return True
+
     def loader(self, kernel: Kernel) -> str:
         """Names the function that takes a `Binary` and returns the `Function`s that a run sees.
 

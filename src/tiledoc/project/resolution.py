@@ -131,7 +131,7 @@ def _usable(name: str, kernels: Mapping[str, Kernel]) -> Kernel:
 
 
 def _check_device(run: Run, kernels: Iterable[Kernel]) -> None:
-    needy = [f"kernel {kernel.name}" for kernel in kernels if kernel.language != "python"]
+    needy = [f"kernel {k.name}" for k in kernels if languages.get(k.language).needs_gpu()]
     needy += [f"run {block.name}" for block in run.earlier if not block.on_cpu]
     if run.on_cpu and needy:
         raise InputError(f"this run has :device: cpu, but it uses {needy[0]}, which needs a GPU")

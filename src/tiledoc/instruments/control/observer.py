@@ -15,7 +15,7 @@ from tiledoc.execute.sharing import is_contained
 from tiledoc.execute.verdict import answer_of, lacked_memory
 from tiledoc.instruments.control import CONTROL
 from tiledoc.instruments.control.section import Control, Silenced
-from tiledoc.instruments.control.trial import SKIPPED, Findings, Trial, function_of
+from tiledoc.instruments.control.worker import SKIPPED, Findings, Trial, function_of
 from tiledoc.model.job import Job
 from tiledoc.model.record import Failure, Record
 from tiledoc.support.supervisor import Outcome, Task
@@ -98,7 +98,7 @@ def _execute(trials: Sequence[Trial], limit: float) -> pool.Steps[list[_Ending]]
     def task(trial: Trial, *, exclusive: bool = False) -> Task:
         shared = trial.job.shared and not exclusive
         trial = trial._replace(job=trial.job._replace(shared=shared))
-        worker = "tiledoc.instruments.control.trial:execute"
+        worker = "tiledoc.instruments.control.worker:execute"
         return Task(trial, limit, trial.job.files, pool.START_SECONDS, shared, exclusive, worker)
 
     outcomes = (yield [task(trial) for trial in trials]) if trials else []

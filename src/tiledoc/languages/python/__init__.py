@@ -37,6 +37,10 @@ class Python(Language):
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.python.loading:names"
 
+    def needs_gpu(self) -> bool:
+        """A plain module needs none, but the languages that build on this class do."""
+        return type(self) is not Python
+
     def extras_for(self, kernel: Kernel) -> tuple[str, ...]:
         return (*self.extras, *extras_for(imported(kernel.source, "")))
 
