@@ -43,3 +43,14 @@ def test_a_kernel_that_compiles_to_nothing_says_so(project, code):
         assert warning.startswith("index.rst:6: ") and "k compiles to no code" in warning
         assert "compiles to no code" in built.html("index")
         assert "data-listing" not in built.html("index")
+
+
+def test_an_option_that_cannot_take_effect_says_why(project, monkeypatch):
+    monkeypatch.setattr("tiledoc.languages.triton._version", lambda: "")
+    module = kernel("plain", "def twice(x):\n    return 2 * x", "python", show="ptx")
+    code = "import triton\n@triton.jit\ndef fill(y):\n    pass"
+    stated = kernel("stated", code, "triton", show="ptx", signature="fill(y: *fp32)")
+    html = project.write({"index.rst": page(module, stated)}).build().html("index")
+    assert "Listings appear" not in html
+    assert "was not compiled, because triton is not installed" in html
+    assert re.search(r":show:[^<]*Python", html) or re.search(r"Python[^<]*:show:", html)

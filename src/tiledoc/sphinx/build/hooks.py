@@ -130,7 +130,6 @@ def _build(app: Sphinx, env: BuildEnvironment) -> list[str]:
     results = _results(app)
     store.publish(env, results)
     store.warn(results.diagnostics)
-    _add_labels(env)
     _shown[env] = {}
     app.emit("tiledoc-results", results)
     # A page that was read for one builder, or for one named page, has yet to be written for others.
@@ -156,18 +155,6 @@ def _results(app: Sphinx) -> Results:
     elif error and error.present:
         store.logger.info(f"tiledoc: not executing, as {error}")
     return results
-
-
-def _add_labels(env: BuildEnvironment) -> None:
-    """Label kernels and runs. Doing so after reading gives a duplicate name just one warning."""
-    labels = [
-        (page, f"kernel-{kernel.name}", f"{kernel.name} ({languages.get(kernel.language).title})")
-        for page, kernel in store.collected(env, Kernel)
-    ]
-    labels += [(page, f"run-{run.name}", run.name) for page, run in store.collected(env, Run)]
-    domain = env.domains.standard_domain
-    for page, label, title in reversed(labels):
-        domain.anonlabels[label], domain.labels[label] = (page, label), (page, label, title)
 
 
 def _finish(app: Sphinx, error: Exception | None) -> None:

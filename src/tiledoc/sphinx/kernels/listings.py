@@ -70,6 +70,8 @@ def _why_absent(known: Results, kernel: Kernel) -> str:
         return gettext("There are no listings: this kernel does not compile.")
     if kernel.name in known.kept and known.kept[kernel.name].too_large:
         return gettext("Listings are left out: this kernel %(why)s.") % {"why": TOO_LARGE}
+    if why := languages.get(kernel.language).left_out(kernel):
+        return why
     if compiled:
         return gettext("Listings appear once a run has launched this kernel.")
     why = gettext("Listings are left out: this site was built without a compiler for %(name)s.")

@@ -19,6 +19,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.text import printable
 from tiledoc.project.results import Results, Status
 from tiledoc.sphinx import pages
+from tiledoc.sphinx.build.domain import register_node
 from tiledoc.sphinx.build.exclusion import has_excluded_code
 from tiledoc.sphinx.build.hooks import depends
 from tiledoc.sphinx.build.store import collected, results
@@ -120,7 +121,7 @@ def _note_shown(app: Sphinx, known: Results) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.add_node(run_panel)
+    register_node(app, run_panel)
     app.connect("doctree-resolved", _fill_panels)
     app.connect("tiledoc-results", _note_shown)
     for part in (*outputs.every(), *instruments.every()):

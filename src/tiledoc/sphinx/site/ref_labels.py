@@ -11,6 +11,10 @@ from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
+from tiledoc import languages
+from tiledoc.model.kernel import Kernel
+from tiledoc.model.run import Run
+from tiledoc.sphinx.build import store
 from tiledoc.sphinx.build.exclusion import is_published
 
 
@@ -27,6 +31,14 @@ def add_label(env: BuildEnvironment, item: object, page: str, anchor: str, title
     domain = env.domains.standard_domain
     label = _ours(env)[anchor] = f"tiledoc:{anchor}" if anchor in domain.anonlabels else anchor
     domain.anonlabels[label], domain.labels[label] = (page, anchor), (page, anchor, title)
+
+
+def _label_blocks(app: Sphinx, results: object) -> None:
+    for page, kernel in store.collected(app.env, Kernel):
+        title = f"{kernel.name} ({languages.get(kernel.language).title})"
+        add_label(app.env, kernel, page, f"kernel-{kernel.name}", title)
+    for page, run in store.collected(app.env, Run):
+        add_label(app.env, run, page, f"run-{run.name}", run.name)
 
 
 def _forget(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
@@ -56,5 +68,6 @@ def _leave_unlinked(
 
 def setup(app: Sphinx) -> None:
     app.connect("env-before-read-docs", _forget)
+    app.connect("tiledoc-results", _label_blocks, priority=20)
     app.connect("doctree-read", _yield_anchors)
     app.connect("missing-reference", _leave_unlinked)
