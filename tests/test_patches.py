@@ -45,6 +45,10 @@ def test_a_patched_function_takes_what_its_wrapper_expects(target):
     module, _, name = target.partition(":")
     # A module that is missing from an installed library is a failure, and no reason to skip.
     pytest.importorskip("cuda.tile" if module.startswith("cuda.") else module.partition(".")[0])
+    if name.endswith("_profiler"):  # These are compiled, and state no signature.
+        source = inspect.getsource(resolve_name(f"{module}:profile"))
+        assert callable(resolve_name(target)) and f" {name}(" in source
+        return
     found = list(inspect.signature(resolve_name(target)).parameters)
     leading, _, named = (part.split() for part in PARAMETERS[name].partition("*"))
     assert found[: len(leading)] == leading

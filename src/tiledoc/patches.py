@@ -19,6 +19,9 @@ ASSERTIONS = {"numpy.testing": _ARRAYS, "cupy.testing": _ARRAYS, "torch.testing"
 #: Every function that a run's process may replace, as ``module:name``.
 PATCHED = (
     *(f"{module}:{name}" for module, names in ASSERTIONS.items() for name in names),
+    # PyTorch's profiler takes CUPTI for itself, and has no hook for its start and its end.
+    "torch.autograd.profiler:_prepare_profiler",
+    "torch.autograd.profiler:_disable_profiler",
     # Triton's launch hooks are given neither the grid nor the arguments.
     "triton.compiler:CompiledKernel.launch_metadata",
     "triton.runtime:KernelInterface.__getitem__",

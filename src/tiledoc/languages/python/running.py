@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -74,14 +72,3 @@ def keep(binary: Binary) -> None:
 def note(launch: Launch, symbol: str) -> None:
     launch.symbol = symbol
     note_launch(launch)
-
-
-def wrap(owner: Any, name: str, function: Callable[..., Any]) -> None:
-    """Replace a library's function with one that is given the original as its first argument."""
-    original = getattr(owner, name)
-
-    @functools.wraps(original)
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
-        return function(original, *args, **kwargs)
-
-    setattr(owner, name, wrapped)

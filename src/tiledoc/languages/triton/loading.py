@@ -10,10 +10,8 @@ from functools import cache
 from typing import Any
 
 import triton
-import triton.testing
-from triton.compiler.compiler import CompiledKernel
-from triton.runtime import Autotuner, KernelInterface
 
+from tiledoc import patches
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker.interop import pytorch
 from tiledoc.execute.worker.launch.arguments import describe
@@ -23,13 +21,13 @@ from tiledoc.execute.worker.timing import recheck
 from tiledoc.languages.python import running
 from tiledoc.languages.python.module import brief
 from tiledoc.languages.triton import products, watched
+from tiledoc.model.arch import LANES
 from tiledoc.model.binary import Binary
 from tiledoc.model.packages import how_to_install, too_old
 from tiledoc.model.record import Argument, Failure, Launch
 from tiledoc.support import child
 from tiledoc.support.supervisor import cpu_count
 
-_WARP = 32
 #: The autotuners whose calls are under way. None stands for one that is timing a candidate.
 _tuners: list[Any] = []
 _seen: set[str] = set()
@@ -52,13 +50,13 @@ def _listen() -> None:
         raise LaunchError(f"{fault}: {how_to_install('torch', 'triton')}")
     products.use_own_cache()
     record_version("Triton", triton.__version__)
-    running.wrap(CompiledKernel, "launch_metadata", _launching)
-    running.wrap(KernelInterface, "__getitem__", _rechecked)
-    running.wrap(Autotuner, "run", _tuning)
-    running.wrap(Autotuner, "prune_configs", _compiling_candidates)
-    running.wrap(Autotuner, "_bench", _timing_candidate)
-    running.wrap(triton.testing, "do_bench", _timing)
-    running.wrap(triton.testing, "do_bench_cudagraph", _timing)
+    patches.wrap("triton.compiler:CompiledKernel.launch_metadata", _launching)
+    patches.wrap("triton.runtime:KernelInterface.__getitem__", _rechecked)
+    patches.wrap("triton.runtime:Autotuner.run", _tuning)
+    patches.wrap("triton.runtime:Autotuner.prune_configs", _compiling_candidates)
+    patches.wrap("triton.runtime:Autotuner._bench", _timing_candidate)
+    patches.wrap("triton.testing:do_bench", _timing)
+    patches.wrap("triton.testing:do_bench_cudagraph", _timing)
     state.explainers.append(_explain)
     if state.watcher:
         watched.connect(state.watcher, binary_of)
@@ -110,7 +108,7 @@ def _note(compiled: Any, grid: list[int], args: Iterable[Any]) -> None:
             kernel=binary.kernel,
             entry=binary.entries[0].name,
             grid=[int(grid[0]) * stated.num_ctas, int(grid[1]), int(grid[2])],
-            block=[stated.num_warps * _WARP, 1, 1],
+            block=[stated.num_warps * LANES, 1, 1],
             shared=stated.shared,
             cluster=[stated.num_ctas, 1, 1] if stated.num_ctas > 1 else None,
             args=_arrays(zip(function.arg_names, args, strict=False)),

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from triton.compiler.compiler import CompiledKernel
-
+from tiledoc import patches
 from tiledoc.execute.worker.state import state
 from tiledoc.execute.worker.watcher import Launching, Watcher
-from tiledoc.languages.python import running
 from tiledoc.model.arch import LANES
 from tiledoc.model.binary import Binary
 
@@ -27,9 +25,9 @@ def connect(watcher: Watcher, binary_of: Callable[[Any], Binary]) -> None:
             return
         compiled.kernel = watcher.cubin(binary)
         original(compiled)
-        compiled._run = partial(_launch, watcher, binary, compiled, compiled._run)
+        patches.wrap_triton_launcher(compiled, partial(_launch, watcher, binary, compiled))
 
-    running.wrap(CompiledKernel, "_init_handles", loading)
+    patches.wrap("triton.compiler:CompiledKernel._init_handles", loading)
 
 
 def _launch(

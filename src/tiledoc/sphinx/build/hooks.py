@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from sphinx.config import ENUM
 from sphinx.errors import ConfigError
 
-from tiledoc import languages
+from tiledoc import languages, patches
 from tiledoc.execute import devices
 from tiledoc.model.arch import gpu_of, parse_targets
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
@@ -25,7 +25,7 @@ from tiledoc.project.planning import Request, WantedEntry
 from tiledoc.project.resolution import Project, Settings, resolve
 from tiledoc.project.results import Results
 from tiledoc.records.code import CodeFolder
-from tiledoc.sphinx.build import private_api, store
+from tiledoc.sphinx.build import store
 from tiledoc.sphinx.build.rewriting import Ledger
 from tiledoc.sphinx.build.watching import Watched
 from tiledoc.support.cache import Cache
@@ -114,7 +114,7 @@ def _check_settings(app: Sphinx, config: Config) -> None:
         value = config[name]
         config[name] = list(map(str, [value] if isinstance(value, str | Path) else value))
     known = [name for name in config.values if name.startswith("tiledoc_")]
-    for name in private_api.names_in_conf(config):
+    for name in patches.names_in_conf(config):
         if name.startswith("tiledoc_") and name not in known:
             problem = f"{name} is not a setting{suggest(name, known)}"
             store.warn([Diagnostic(Location(f"{app.confdir}/conf.py", 1), "setting", problem)])

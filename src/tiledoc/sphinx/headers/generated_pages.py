@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from docutils import nodes
 from sphinx.parsers import RSTParser
 
+from tiledoc import patches
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.packages import how_to_install
 from tiledoc.model.source import digest
-from tiledoc.sphinx.build import private_api, store
+from tiledoc.sphinx.build import store
 from tiledoc.sphinx.headers.comment_rst import as_document, comment_rst
 from tiledoc.sphinx.headers.configuration import docname_of, load, moved, page_of, reference_of
 from tiledoc.sphinx.headers.navigation import hidden_toctree
@@ -115,7 +116,7 @@ def _add_documents(
             repr((stored.outline, list(rst), roots, reference.missing, moved(env)))
         )
         # Relative, because the search index publishes this path.
-        private_api.add_document(env, docname, Path(os.path.relpath(source, app.srcdir)))
+        patches.add_document(env, docname, Path(os.path.relpath(source, app.srcdir)))
         removed.discard(docname)
         if docname not in env.all_docs:
             added.add(docname)

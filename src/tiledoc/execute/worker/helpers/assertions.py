@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from tiledoc import patches
 from tiledoc.execute.worker.helpers.checking import first_argument, keep
 from tiledoc.execute.worker.helpers.comparison import compare
 from tiledoc.execute.worker.interop import pytorch
@@ -26,13 +27,6 @@ from tiledoc.execute.worker.state import MAX_LABEL, SCRIPT, current_line, is_mod
 from tiledoc.model.record import Check
 from tiledoc.model.text import printable
 
-_ARRAYS = ("assert_allclose", "assert_array_equal", "assert_array_almost_equal")
-#: The testing functions that count, by module.
-_COUNTED = {
-    "numpy.testing": _ARRAYS,
-    "cupy.testing": _ARRAYS,
-    "torch.testing": ("assert_close",),
-}
 #: Decorators whose functions become device code, which cannot call back into Python.
 _COMPILES = re.compile(r"jit\b|\bkernel\b|\bfunction\b")
 _HOOK, _AROUND = "__tiledoc_assert__", "__tiledoc_statement__"
@@ -91,8 +85,9 @@ def _asserted(value: object, test: str) -> bool:
 
 
 def _count_calls(module: ModuleType) -> None:
-    for name in _COUNTED[module.__name__]:
-        setattr(module, name, _counted(getattr(module, name), f"{module.__name__}.{name}"))
+    for name in patches.ASSERTIONS[module.__name__]:
+        count = functools.partial(_counted, kind=f"{module.__name__}.{name}")
+        patches.replace(f"{module.__name__}:{name}", count, module)
 
 
 def _counted(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
@@ -135,5 +130,5 @@ def _describe(entry: Check, given: Mapping[str, Any]) -> None:
         entry.max_error, entry.share = found.max_error, found.share
 
 
-for _name in _COUNTED:
+for _name in patches.ASSERTIONS:
     on_import(_name, _count_calls)

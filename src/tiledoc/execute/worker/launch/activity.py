@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from tiledoc import patches
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker.driver import cuda
 from tiledoc.execute.worker.interop.on_import import on_import
@@ -163,15 +164,13 @@ def _share_with(torch: Any) -> None:
     Left alone, it discards the reports that we have not yet collected, and never gives CUPTI back.
     It does so even if it is told to profile only the CPU.
     """
-    profiler = torch.autograd.profiler
-    prepare, disable = profiler._prepare_profiler, profiler._disable_profiler
 
-    def lend(*args: Any, **kwargs: Any) -> Any:
+    def lend(prepare: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with paused():
             _connection.lent, _connection.registered = True, False
         return prepare(*args, **kwargs)
 
-    def take_back() -> Any:
+    def take_back(disable: Callable[[], Any]) -> Any:
         try:
             return disable()
         finally:
@@ -179,7 +178,8 @@ def _share_with(torch: Any) -> None:
             if _connection.wanted:
                 _switch(on=True)
 
-    profiler._prepare_profiler, profiler._disable_profiler = lend, take_back
+    patches.wrap("torch.autograd.profiler:_prepare_profiler", lend, torch.autograd.profiler)
+    patches.wrap("torch.autograd.profiler:_disable_profiler", take_back, torch.autograd.profiler)
 
 
 def _receive(activities: list[Any]) -> None:
