@@ -159,7 +159,7 @@ extern "C" __global__ void two(float* x) { *x = __frcp_rz(*x); }
 extern "C" __global__ void idle(float* x) { *x = __sinf(*x); }
 """
 HANDING_OVER = """
-from tiledoc.execute.worker.handover import hand_over
+from tiledoc.execute.worker.state import hand_over
 from tiledoc.model.binary import Binary, Entry
 for size in (64, 128, 64):
     ptx = f".entry f() {{\\n  mov.b32 %r1, {size};\\n}}"

@@ -11,6 +11,7 @@ from types import FrameType
 from typing import TypeVar
 
 from tiledoc.execute.worker.watcher import Watcher
+from tiledoc.model.binary import Binary
 from tiledoc.model.job import FILLS, Job
 from tiledoc.model.record import MAX_LISTED, Failure, Launch, Record
 from tiledoc.model.text import printable
@@ -78,6 +79,17 @@ def note_launch(launch: Launch) -> None:
         new = bool(launch.kernel) and (launch.kernel, launch.entry) not in known
     if new:
         launches.append(launch)
+
+
+def hand_over(binary: Binary) -> None:
+    """Have the record keep a binary that this run launched. Doing so twice does no harm.
+
+    ``binary.kernel`` names the page's kernel, and ``binary.variant`` tells its specialisations
+    apart. The PTX or the cubin may be empty.
+    """
+    launched = binary._replace(host=None, ran=True)
+    if launched not in state.record.binaries:
+        state.record.binaries.append(launched)
 
 
 def timed(name: str, timer: Callable[[], T], once: Callable[[], object]) -> T:

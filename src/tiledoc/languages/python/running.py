@@ -5,9 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from tiledoc.execute.worker.handover import hand_over
 from tiledoc.execute.worker.names import Function
-from tiledoc.execute.worker.state import note_launch, state
+from tiledoc.execute.worker.state import hand_over, note_launch, state
 from tiledoc.languages.python.module import Module
 from tiledoc.model.binary import Binary, with_lines
 from tiledoc.model.record import Failure, Launch
