@@ -21,4 +21,5 @@ def emit_cycles(kernels, layouts, accesses):
             lanes = cp.asarray(offsets[rows, columns].astype("int32"))
             probe(lanes, cycles[i, j], loaded, grid=1, block=1024)
     check(loaded, np.zeros(1, "int32"), label="every load read zero, so no address moved")
+    check(cycles.get().min() > 0.5, True, label="every access was timed")
     emit("cycles", cycles.get()[..., 0])

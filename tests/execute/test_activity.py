@@ -37,10 +37,10 @@ for _ in range(2):
 MIDDLES = {
     "nothing": "go(2)",
     "taken": "from cupti import cupti\n"
-    "from tiledoc.execute.worker import activity\n"
+    "from tiledoc.execute.worker.launch import activity\n"
     "with activity.paused():\n"
     "    cupti.activity_register_callbacks(lambda: (1 << 20, 0), lambda records: None)",
-    "dropped": "from tiledoc.execute.worker import activity\n"
+    "dropped": "from tiledoc.execute.worker.launch import activity\n"
     "with activity.paused():\n"
     "    activity._BUFFER_BYTES = 64",
     **({side: PROFILED.format(side) for side in ("CUDA", "CPU")} if find_spec("torch") else {}),

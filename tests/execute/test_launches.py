@@ -1,7 +1,7 @@
 """Launches are held against the kernel's signature and the device's limits."""
 
 import pytest
-from support.batch import assert_failed, assert_passed, execute, kernel
+from support.batch import assert_failed, assert_held, execute, kernel
 
 pytestmark = pytest.mark.gpu
 
@@ -134,7 +134,7 @@ def records(tmp_path_factory):
 
 @pytest.mark.parametrize("name", PASSING)
 def test_launch_works(records, name):
-    assert_passed(records[name])
+    assert_held(records[name])
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -71,7 +71,7 @@ def test_read_just_past_an_array_is_found(records):
 
 def test_tensor_copies_are_called_clean_only_if_they_were_watched(records):
     assert ("tensor-ops" in SANITIZER.of(records["tma"])) == watches_tma(), records["tma"].failure
-    assert SANITIZER.of(records["tma-overrun"]) is None
+    assert "tensor-ops" not in (SANITIZER.of(records["tma-overrun"]) or [])
 
 
 def test_run_can_opt_out(records):

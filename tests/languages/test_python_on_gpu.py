@@ -157,7 +157,7 @@ def test_only_the_chosen_configuration_is_recorded(records):
 def test_errors_are_at_the_kernels_own_line(records):
     broken, refused = records("triton")["broken"], records("triton")["refused"]
     assert_failed(broken, "compile-error", "power of 2", line=12)
-    assert_failed(refused, "error", "AssertionError", line=2)
+    assert_failed(refused, "failed-check", "AssertionError", line=2)
     assert (broken.failure.kernel, refused.failure.kernel) == ("triton", "wrapper")
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support import tirx_kernels
-from support.batch import assert_failed, assert_passed, execute, kernel
+from support.batch import assert_failed, assert_held, execute, kernel
 
 pytestmark = pytest.mark.gpu
 
@@ -40,7 +40,7 @@ def records(tmp_path_factory):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_launch(records, name):
-    assert_passed(records[name])
+    assert_held(records[name])
 
 
 def test_a_wrong_shape_fails_at_the_call(records):

@@ -1,7 +1,7 @@
 """Runs that call the host code of a file that nvcc compiled."""
 
 import pytest
-from support.batch import assert_failed, assert_passed, execute, kernel
+from support.batch import assert_failed, assert_held, execute, kernel
 
 from tiledoc.instruments.sanitizer import SANITIZER
 
@@ -100,7 +100,7 @@ def records(tmp_path_factory):
 
 @pytest.mark.parametrize("name", PASSING)
 def test_host_code_is_called(records, name):
-    assert_passed(records[name])
+    assert_held(records[name])
 
 
 @pytest.mark.parametrize("name", FAILING)

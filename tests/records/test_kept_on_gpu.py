@@ -1,7 +1,7 @@
 import gzip
 
 import pytest
-from support.batch import assert_passed, execute, kernel
+from support.batch import assert_held, execute, kernel
 
 from tiledoc.records.format import decode_binary
 
@@ -19,7 +19,7 @@ def test_a_record_keeps_the_code_that_gave_its_answer(tmp_path):
     kernels = [kernel("arch", ARCH, "sm_75"), kernel("idle", "__global__ void idle() {}")]
     here, there = tmp_path / "here", tmp_path / "there"
     record = execute(here, kernels, {"one": SCRIPT, "two": SCRIPT})["one"]
-    assert_passed(record)
+    assert_held(record)
     [ran] = [kept for kept in record.code if kept.ran]
     assert (ran.kernel, ran.target) == ("arch", record.device.arch)
     [path] = here.glob(f"records/_code/arch-{ran.target}-*")

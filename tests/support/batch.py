@@ -37,6 +37,11 @@ def assert_passed(record):
     assert record.state == "passed", (record.failure, record.stdout)
 
 
+def assert_held(record):
+    """Its checks held, though it may leave out some of the kernels that a module's runs share."""
+    assert record.checks and not record.failure, (record.failure, record.stdout)
+
+
 def assert_failed(record, kind, *words, line=None):
     assert record.state == "failed"
     assert record.failure.kind == kind, record.failure

@@ -84,11 +84,12 @@ TRACED = {
     "cp.async.ca.shared.global [s], [g], 8, odd": copy(8, EVEN),
     "cp.async.ca.shared.global.L2::64B [s], [g], 8, !odd": copy(8, ODD),
     "cp.async.cg.shared.global [long], [g], 020, 8": copy(16),
+}
+#: These are only assembled, because they need sm_100 or a variable with ``.unified``. What
+#: CUDA 13.0 makes of these cache hints is an illegal instruction on an H100, traced or not.
+TRACED_ELSEWHERE = {
     "cp.async.cg.shared.global.L2::cache_hint [s], [g], 16U, policy": copy(16),
     "cp.async.cg.shared.global.L2::cache_hint [s], [g], 0x10, size, policy": copy(16, ODD),
-}
-#: These are only assembled, because they need sm_100 or a variable with ``.unified``.
-TRACED_ELSEWHERE = {
     "ld.global.v8.f32 {a, b, _, _, c, d, _, _}, [g]": load(32, "X"),
     "st.global.L2::evict_last.v4.b64 [g], {u, v, u, v}": store(32, "X"),
     "ld.global.u32 a, [g].unified": load(4, "X"),
