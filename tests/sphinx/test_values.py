@@ -1,22 +1,17 @@
 """The measured role. The records here are made up, for runs that have no kernel."""
 
-import base64
 import html
 import re
-import struct
-import zlib
 
 import pytest
+from support import records
 from support.project import Project
+from support.records import bench, emitted, save
 
 from tiledoc.model.diagnostics import InputError
-from tiledoc.model.record import Bench, Check, Device, Emitted, Failure, Inputs, Record
-from tiledoc.model.source import digest
+from tiledoc.model.record import Failure
 from tiledoc.project.measurements import parse, read
 from tiledoc.project.results import Status
-from tiledoc.records.folder import Records
-from tiledoc.records.format import encode
-from tiledoc.support.files import write_atomically
 
 RUNS = """
     Runs
@@ -29,29 +24,16 @@ RUNS = """
 """
 
 
-def emitted(*values):
-    data = zlib.compress(struct.pack(f"<{len(values)}i", *values))
-    return Emitted("int32", [len(values)], base64.b64encode(data).decode())
-
-
 def record(seconds=1e-3, gpu="H100", arch="sm_90"):
-    return Record(
-        format=1,
-        state="passed",
-        inputs=Inputs(digest("print(1)"), {}, {}),
-        device=Device(gpu, arch),
-        toolchain={},
-        launches=[],
-        checks=[
-            Check(label, 1, True, [1], "float32", 0, 1, error)
-            for label, error in [("y", 0.25), ("y", 0.125), ("z", 0.5)]
-        ],
-        stdout="",
-        emitted={"cycles": emitted(12345), "zero": emitted(0), "many": emitted(1, 2)},
-        benches=[
-            Bench("ours", seconds, [seconds] * 2, 7, flops=5e11, bytes=2e9, baseline="Peer [a/b]"),
-            Bench("Peer [a/b]", 1.5e-3, [1.5e-3] * 2, 7),
-        ],
+    return records.record(
+        bench("ours", seconds, flops=5e11, bytes=2e9, baseline="Peer [a/b]"),
+        bench("Peer [a/b]", 1.5e-3),
+        gpu=gpu,
+        arch=arch,
+        errors=[("y", 0.25), ("y", 0.125), ("z", 0.5)],
+        cycles=emitted(12345),
+        zero=emitted(0),
+        many=emitted(1, 2, 3, 4, 5, 6, shape=[2, 3]),
     )
 
 
@@ -75,6 +57,8 @@ STATUSES = {
         ("copy.error", "0.5"),
         ("copy.error[y]", "0.25"),
         ("copy.emitted[cycles]", "12,345"),
+        ("copy.emitted[many[1, 0]]", "4"),
+        ("copy.emitted[many[1,2]] / copy.emitted[Many [0, 1]]", "3.00×"),
         ("copy.device", "H100"),
         ("both.time[ours]", "2.00 ms"),
         ("both@sm_80.time[ours]", "4.00 ms"),
@@ -99,7 +83,9 @@ def test_reads(reference, text):
         ("copy.time", 'it has "ours", "Peer [a/b]"'),
         ("copy.flops[Peer [a/b]]", "pass flops= to bench"),
         ("copy.ratio[Peer [a/b]]", "pass baseline= to bench"),
-        ("copy.emitted[many]", "has 2 values"),
+        ("copy.emitted[many]", "has 6 values; name one, as in emitted[many[0, 0]]"),
+        ("copy.emitted[many[0, 3]]", "the shape [2, 3], and so no element [0, 3]"),
+        ("copy.emitted[many[1]]", "no element [1]"),
         ("copy.emitted[cycles] / copy.emitted[zero]", "value of 0"),
         ("copy.time[ours] / copy.flops[ours]", "cannot divide time by flops"),
         ("copy.device / both.device", "not a number"),
@@ -121,10 +107,6 @@ def test_a_quotient_needs_both_records_current():
 def values(built, page):
     spans = re.findall(r'<span class="tiledoc-measured">(.*?)</span>', built.html(page))
     return [html.unescape(re.sub("<.*?>", "", span)) for span in spans]
-
-
-def save(project, made):
-    write_atomically(Records(project.path / "records").path("copy", made.device.arch), encode(made))
 
 
 def test_prose_follows_the_record_and_never_shows_an_old_one(project):
