@@ -94,8 +94,12 @@ jobs:
           name: records
           path: records
       - run: .venv/bin/tiledoc status docs -c .
+      # Each run was measured only once, so this informs and does not fail.
+      - run: .venv/bin/tiledoc compare docs -c . --base HEAD --markdown >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}
 
-  # Weekly or by hand, on runners that can install packages: the GPU tests and the sanitizer.
+  # Weekly or by hand, on runners that can install packages: the GPU tests, the sanitizer, and
+  # the committed timings.
   check:
     if: vars.GPU_RUNNERS == 'true' && github.event_name != 'push'
     runs-on: [self-hosted, "${{ matrix.gpu }}"]
@@ -106,7 +110,7 @@ jobs:
         gpu: *gpus
     steps:
       - *checkout
-      - run: make check CHECKOPTS="--sanitize --junit check.xml"
+      - run: make check CHECKOPTS="--sanitize --max-slowdown 10 --junit check.xml"
       - run: make pytest PYTESTOPTS="-m gpu"
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}

@@ -13,7 +13,7 @@ from tiledoc.execute.errors import NoGPUError
 from tiledoc.model.diagnostics import InputError
 
 #: Each is a module of `tiledoc.commands`, with ``HELP``, ``add_arguments`` and ``run``.
-COMMANDS = ("status", "check", "pack", "run", "merge", "prune", "doctor", "diagram")
+COMMANDS = ("status", "check", "compare", "pack", "run", "merge", "prune", "doctor", "diagram")
 _EXIT_CODES = (
     "Exit status: 0 if all is well; 1 if a run, kernel or record is not; "
     "2 if the command cannot do its work; 130 if it is interrupted."
