@@ -26,7 +26,7 @@ def test_evidence_shows_on_hover_focus_and_touch(project, browser):
         expect(box).to_be_hidden()
 
         fast.hover()
-        expect(box).to_contain_text("copy.time[<b>] < 2 msHolds on H100 (warm L2): 1.00 ms < 2 ms")
+        expect(box).to_contain_text("[<b>] < 2 msHolds on H100 (warm L2): ✓ 1.00 ms < 2 ms")
         box.hover()
         expect(box).to_be_visible()
         page.locator("h1").first.hover()

@@ -51,6 +51,8 @@ STATUSES = {
         ("a.emitted[cycles[0, 0]] == 2 + 10 * 3", ""),
         ("a.emitted[cycles[1, 1]] == 12,345 and a.error[y] != 0", ""),
         ("a.emitted[cycles[0, 1]] * (0.1 + 0.2) == 0.3", ""),
+        ("max(a.time[ours], near.time[ours]) < MIN(2-b.time[ours], 1 s)", ""),
+        ("min(a.ratio[ours], 2-b.ratio[ours]) > 1", "false"),
         ("a.error <= 2.5e-1", ""),
         ("a.error < 2.5e-1", "false"),
         ("a.error > 1 and a.error > 2 or a.error > 0", ""),
@@ -86,9 +88,9 @@ def test_each_gpu_has_its_verdict_and_both_numbers():
     _, evidence, problem = judge("both.time[ours] < 2 * both.time[peer<a[0] or b>]", STATUSES)
     assert evidence.split("\n")[1:] == [
         "False on A100 (warm L2):",
-        "  4.00 ms < 3.00 ms",
+        "✗ 4.00 ms < 3.00 ms",
         "Holds on H100 (warm L2):",
-        "  1.00 ms < 3.00 ms",
+        "✓ 1.00 ms < 3.00 ms",
     ]
     assert re.fullmatch(r"is false on A100: .* 4.00 ms and 3.00 ms. It holds only on H100", problem)
 
@@ -118,6 +120,10 @@ def test_numbers_that_round_alike_are_told_apart():
         ("a.error / a.emitted[cycles[1, 0]] > 1", "which may be 0"),
         ("a.error < 1e999", "too large"),
         ("a.error * 1e300 * 1e300 > 1", "cannot be compared"),
+        ("min(a.time[ours], 5) > 0", "different units"),
+        ("min(a.error) > max", "cannot read"),
+        ("a.error > max", "cannot read"),
+        ("a.error > 0, 1", "cannot read"),
         ("a.error = 1", "cannot read"),
         ("a.error ** 2 > 0", "cannot read"),
         ("a.error > 0 # 1", "cannot read"),

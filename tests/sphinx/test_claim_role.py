@@ -29,7 +29,7 @@ def test_words_follow_the_records_of_another_page(project):
     built = project.build()
     text, evidence = prose(built)
     assert (built.warnings, text[29:]) == ([], "Ours is no slower, and it is faster.")
-    assert evidence[1] == 'copy.ratio[a<b>] > 1.2\nHolds on "<H100> (warm L2):\n  1.50× > 1.2'
+    assert evidence[1] == 'copy.ratio[a<b>] > 1.2\nHolds on "<H100> (warm L2):\n✓ 1.50× > 1.2'
     assert prose(built, "more") == ("It wins.", evidence[1:])
     assert "claims.js" in built.html("index") and "claims.js" not in built.html("runs")
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
@@ -44,6 +46,8 @@ def run(args: Namespace) -> int:
         summary += " " + slowdowns.summary([c for d in chosen for c in d.changes], judged, limit)
         if lost := sum(each.lost_timings for each in differences):
             summary += f" Speed unknown: {counted(lost, 'record')}."
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # A pipe on Windows has no arrows otherwise.
     if args.json:
         runs = [_as_json(project, each, limit) for each in differences]
         print(json.dumps({"base": base.commit, "judged": judged, "runs": runs}, indent=2))

@@ -44,6 +44,9 @@ class Truth(IntEnum):
     HOLDS = 2
 
 
+_SYMBOLS = {Truth.FALSE: "✗", Truth.NOT_SHOWN: "?", Truth.HOLDS: "✓"}
+
+
 class Judgement(NamedTuple):
     #: What the page adds to the claim's words. This is empty if it holds wherever it was measured.
     mark: str
@@ -87,7 +90,7 @@ def judge(text: str, statuses: Mapping[str, Status]) -> Judgement:
         }[truth] % {"device": device}
         methods = "; ".join(dict.fromkeys(each.method for each in found if each.method))
         lines.append(f"{verdict} ({methods}):" if methods else f"{verdict}:")
-        lines += [f"  {outcome.shown}" for outcome in outcomes.values()]
+        lines += [f"{_SYMBOLS[each.truth]} {each.shown}" for each in outcomes.values()]
         if truth != Truth.HOLDS:
             why = "; ".join(o.explained for o in outcomes.values() if o.truth != Truth.HOLDS)
             state = "false" if truth == Truth.FALSE else "not shown beyond the timings' spread"
@@ -165,6 +168,9 @@ def _range(operand: Operand, values: Mapping[Term, Value]) -> _Range:
         amount, _, spread = values[what]
         scale = 100 if operand.kind == "percent" else 1
         found = _Range(*(each / scale for each in (amount, *(spread or (amount, amount)))))
+    elif what in ("min", "max"):
+        among = zip(*(_range(part, values) for part in operand.parts), strict=True)
+        found = _Range(*map(min if what == "min" else max, among))
     elif isinstance(what, str):
         left, right = (_range(part, values) for part in operand.parts)
         if what == "/" and min(right) <= 0 <= max(right):

@@ -47,16 +47,16 @@ _SIGNS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }  # fmt: skip
-_ALLOWED = "a condition has recorded values, numbers, + - * /, < <= > >= == !=, and, or and ( )"
+_ALLOWED = "use recorded values, numbers, + - * /, min, max, < <= > >= == !=, and, or and ( )"
 
 
 class Operand(NamedTuple):
-    """A number, a recorded value, or arithmetic on two other operands."""
+    """A number, a recorded value, or arithmetic on other operands."""
 
     text: str
     #: What it measures. This is one of the kinds in `UNITS`.
     kind: str
-    #: A number in the base unit of its kind, a term, or one of the signs ``+ - * /``.
+    #: A number in the base unit of its kind, a term, or one of ``+ - * / min max``.
     what: float | Term | str
     parts: tuple[Operand, ...] = ()
 
@@ -96,7 +96,7 @@ def parse(text: str) -> Comparison | Junction:
 
     def replace(match: re.Match[str]) -> str:
         """Put a name in the place of each value, so that Python's grammar can read the rest."""
-        if (word := match[0].lower()) in ("and", "or"):
+        if (word := match[0].lower()) in ("and", "or", "min", "max"):
             return word
         values.append(_value(match, mixed=mixed))
         return f" _{len(values) - 1} "
@@ -105,7 +105,7 @@ def parse(text: str) -> Comparison | Junction:
     if len(values) > MAX_VALUES:
         raise InputError(f"a condition has at most {MAX_VALUES} values, not {len(values)}")
     try:
-        if re.fullmatch(r"([-+*/<>=!() ]|_\d+|and|or)+", outline):
+        if re.fullmatch(r"([-+*/<>=!(), ]|_\d+|and|or|min|max)+", outline):
             return _condition(ast.parse(outline, mode="eval").body, values)
     except (SyntaxError, RecursionError, MemoryError):
         pass
@@ -144,7 +144,7 @@ def _condition(node: ast.expr, values: list[Operand]) -> Comparison | Junction:
 
 def _operand(node: ast.expr, values: list[Operand]) -> Operand:
     match node:
-        case ast.Name(id=name):
+        case ast.Name(id=name) if name.startswith("_"):
             return values[int(name[1:])]
         case ast.UnaryOp(op=ast.USub(), operand=inner):
             part = _operand(inner, values)
@@ -152,13 +152,21 @@ def _operand(node: ast.expr, values: list[Operand]) -> Operand:
             return Operand(f"-{_grouped(part)}", part.kind, "-", parts)
         case ast.BinOp(left=a, op=op, right=b) if type(op) in _SIGNS:
             left, sign, right = _operand(a, values), _SIGNS[type(op)], _operand(b, values)
-            text = f"{_grouped(left)} {sign} {_grouped(right)}"
+            is_plain = sign in "+-" or left.what in ("*", "/")
+            text = f"{left.text if is_plain else _grouped(left)} {sign} {_grouped(right)}"
             return Operand(text, _result_kind(left, sign, right), sign, (left, right))
+        case ast.Call(func=ast.Name(id="min" | "max" as name), args=[_, _, *_], keywords=[]):
+            among = tuple(_operand(each, values) for each in node.args)
+            recorded = next((each for each in among if any(each.terms())), among[0])
+            for each in among:
+                common_kind(recorded, each)
+            text = f"{name}({', '.join(each.text for each in among)})"
+            return Operand(text, recorded.kind, name, among)
     raise SyntaxError
 
 
 def _grouped(operand: Operand) -> str:
-    return f"({operand.text})" if operand.parts else operand.text
+    return f"({operand.text})" if operand.what in ("+", "-", "*", "/") else operand.text
 
 
 def _result_kind(left: Operand, sign: str, right: Operand) -> str:
