@@ -15,6 +15,13 @@ class Location(NamedTuple):
     def __str__(self) -> str:
         return f"{self.path}:{self.line}"
 
+    def may_repeat(self, other: Location) -> bool:
+        """Whether the same text at both places was written only once.
+
+        Autodoc names a docstring after each object that shows it, such as a subclass's method.
+        """
+        return self == other or all("docstring of " in place.path for place in (self, other))
+
 
 class Diagnostic(NamedTuple):
     """A problem that Sphinx reports as a warning of type ``tiledoc.<kind>``."""

@@ -31,7 +31,8 @@ class Names(Generic[Named]):
             noun = type(item).__name__.lower()
             if differs := _contents(first, scanner) != _contents(item, scanner):
                 self._rivals.setdefault(item.name, []).append(item)
-            if first.location != item.location:
+            is_repeat = not differs and first.location.may_repeat(item.location)
+            if first.location != item.location and not is_repeat:
                 taken = f'the {noun} name "{item.name}" is taken at {first.location}'
                 self._warn(item, f"{taken}; give this one another :name:")
             # A file that two pages include holds one kernel, unless they find different files.
@@ -48,7 +49,7 @@ class Names(Generic[Named]):
         if rivals := self._rivals.get(name):
             here, first = run.location.path, self.first[name]
             if isinstance(first, Run):  # A later run with a place of its own says that it failed.
-                unclear = any(rival.location == first.location for rival in rivals)
+                unclear = any(rival.location.may_repeat(first.location) for rival in rivals)
             else:
                 unclear = first.location.path != here or any(
                     r.location.path == here for r in rivals

@@ -74,7 +74,7 @@ class DiagramDirective(Directive):
     def build(self) -> list[nodes.Node]:
         diagram = self._diagram()
         frame = diagram_frame(name=diagram.name, lazy=self.options.get("lazy", False))
-        frame["spec"] = diagram.source.at(1)
+        frame["spec"] = diagram.source
         spec = _read_early(diagram.source)
         for kernel, entry in product(_names(spec.get("kernel")), _names(spec.get("entry"))):
             store.collect(self.env, WantedEntry(kernel.lower(), entry))
@@ -134,6 +134,10 @@ def _names(value: object) -> list[str]:
     return [str(each) for each in (value if isinstance(value, list) else [value]) if each]
 
 
+def _is_same(one: Source, other: Source) -> bool:
+    return one.at(1).may_repeat(other.at(1)) and one.text == other.text
+
+
 def _draw(app: Sphinx, results: Results) -> None:
     found = _drawn[app.env] = {}
     shown: dict[str, str] = {}
@@ -152,7 +156,7 @@ def _draw(app: Sphinx, results: Results) -> None:
             found[name] = Drawn(diagram, cache.get(diagram), [])
             store.warn(found[name].figure.diagnostics)
         first, figure, places = found[name]
-        taken = first.source.at(1) != diagram.source.at(1)
+        taken = not _is_same(first.source, diagram.source)
         depends(app, page, f"{taken} {bool(figure.html)} {figure._replace(html='')}")
         if taken:
             problem = f'the diagram name "{name}" is taken by {first.source.at(1)}; give a :name:'
@@ -171,7 +175,7 @@ def _fill_frames(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(diagram_frame)):
         name = node["name"]
         diagram, figure, _ = drawn(app.env)[name]
-        if not figure.html or node.get("spec", diagram.source.at(1)) != diagram.source.at(1):
+        if not figure.html or not _is_same(node.get("spec", diagram.source), diagram.source):
             why = gettext("The diagram %(name)s could not be drawn; the build's warnings say why.")
             message = why % {"name": name}
             node.replace_self(nodes.paragraph(message, message, classes=["tiledoc-undrawn"]))

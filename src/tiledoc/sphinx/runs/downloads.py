@@ -56,7 +56,7 @@ def _add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             known = store.results(app.env)
             # Any other run has a duplicate name, or an error that would also break its script.
             run = known.runs[name]
-            sound = name in known.inputs and run.location == container["tiledoc_location"]
+            sound = name in known.inputs and run.location.may_repeat(container["tiledoc_location"])
             if sound and not has_excluded_code(app.env, run):
                 container += _offer(app, docname, run, known)
 

@@ -101,7 +101,7 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(run_panel)):
         known = results(app.env)
         run, status = known.runs[node["run"]], known.statuses[node["run"]]
-        if run.location != node["location"]:
+        if not run.location.may_repeat(node["location"]):
             reason = gettext('Another run is already named "%(name)s".') % {"name": run.name}
             status = Status("failed", reason)
         page = _Page(app, docname, known, as_html)

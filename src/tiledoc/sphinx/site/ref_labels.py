@@ -51,11 +51,17 @@ def _forget(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
 
 
 def _yield_anchors(app: Sphinx, doctree: nodes.document) -> None:
-    """Give up an anchor that the page has too, as with a heading "Run tests" and a run "tests"."""
+    """Give up an anchor that the page has too, as with a heading "Run tests" and a run "tests".
+
+    Of two copies of one example, the first keeps it.
+    """
+    taken = set(doctree.ids)
     for node in doctree.findall(nodes.container):
         for kind in ("kernel", "run"):
-            if (name := node.get(f"tiledoc_{kind}")) and f"{kind}-{name}" in doctree.ids:
-                node["ids"].remove(f"{kind}-{name}")
+            if name := node.get(f"tiledoc_{kind}"):
+                if (anchor := f"{kind}-{name}") in taken:
+                    node["ids"].remove(anchor)
+                taken.add(anchor)
 
 
 def _leave_unlinked(
