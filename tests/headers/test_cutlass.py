@@ -1,20 +1,17 @@
 """The header reference on real input: two folders of CUTLASS, beside Doxygen."""
 
-import importlib
 import shutil
 
 import pytest
 from bs4 import BeautifulSoup
-from support.project import REPOSITORY, Project
+from support.project import Project
 
 pytestmark = pytest.mark.corpus
 
 
 @pytest.fixture(scope="module")
-def peers():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(REPOSITORY / "benchmarks")
-        return importlib.import_module("headers_peers")
+def peers(benchmark):
+    return benchmark("headers_peers")
 
 
 @pytest.fixture(scope="module")

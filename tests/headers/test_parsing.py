@@ -124,7 +124,8 @@ def test_commands_in_both_spellings(mark):
     text = "@brief Adds.\n\nMore.\n@tparam T A type.\n@param[in] x One.\n@return The sum.\n@see sub"
     doc = read_doc(Comment(text.replace("@", mark)))
     assert doc.brief == "Adds."
-    assert doc.parameters == {"T": ("A type.", "", True), "x": ("One.", "in", False)}
+    described = {name: parameter[:3] for name, parameter in doc.parameters.items()}
+    assert described == {"T": ("A type.", "", True), "x": ("One.", "in", False)}
     assert [label for label, _ in doc.remarks] == ["Returns", "See also"]
 
 

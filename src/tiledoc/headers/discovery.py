@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,10 @@ class Settings(NamedTuple):
     aliases: tuple[tuple[str, str], ...] = ()
     #: Whether mistakes in comments are warnings.
     check_comments: bool = False
+    #: Patterns for the names of the files, and of the symbols, that get no pages and no entries.
+    excluded_files: tuple[str, ...] = ()
+    excluded_symbols: tuple[str, ...] = ()
+    private_members: bool = True
 
     @property
     def roots(self) -> tuple[Path, ...]:
@@ -69,7 +74,10 @@ def find_headers(settings: Settings) -> tuple[dict[str, Path], list[Diagnostic]]
     headers: dict[str, Path] = {}
     roots = settings.roots
     for path in dict.fromkeys(paths):
-        headers[next(name for name in names_of(path, roots) if name not in headers)] = path
+        name = next(name for name in names_of(path, roots) if name not in headers)
+        # The slash lets "*/detail/*" also match a folder that lies directly in a root.
+        if not any(fnmatch(n, p) for p in settings.excluded_files for n in (name, f"/{name}")):
+            headers[name] = path
     diagnostics = [Diagnostic(settings.location, "header", problem) for problem in problems]
     return dict(sorted(headers.items())), diagnostics
 

@@ -14,7 +14,7 @@ from tiledoc.headers.render.include_picture import why_unavailable
 from tiledoc.headers.render.inventory import inventory
 from tiledoc.headers.render.pages import header_pages, index_pages, outside_page
 from tiledoc.headers.render.view import View
-from tiledoc.headers.resolve.comment_problems import comment_problems
+from tiledoc.headers.resolve.comment_problems import comment_problems, unknown_commands
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.sections import OUTSIDE, Page, file_page
 from tiledoc.headers.symbols import Symbol
@@ -37,9 +37,10 @@ def _describe(symbol: Symbol, library: Library) -> str:
     if symbol.kind == "namespace":  # Nearly every page names it, and few blocks say anything.
         return repr(symbol.comment.fingerprint) if symbol.comment else ""
     text = library.parsed[symbol.file].text
-    code = text[symbol.extent.start : symbol.head.end]
+    code = text[symbol.extent.start : (symbol.declarator or symbol.head).end]
     # A hidden declaration is linked by its line in the listing.
-    place = symbol.file, symbol.anchor, symbol.hidden and symbol.line
+    is_shared = symbol.file not in library.index.programs
+    place = symbol.file, is_shared, symbol.anchor, symbol.hidden and symbol.line
     facts = not symbol.body, symbol.condition, symbol.instructions
     return repr((*place, *facts, code, symbol.comment.fingerprint))
 
@@ -81,6 +82,7 @@ def update(
     indexes = {page.name: keep(page) for page in index_pages(View(library))}
     headers = library.headers.values()
     problems = [d for header in headers for d in header.diagnostics if d.kind != "comment"]
+    problems += unknown_commands(library)
     if library.settings.check_comments:
         problems += comment_problems(library)
     manifest = replace(

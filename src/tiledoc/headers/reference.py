@@ -93,6 +93,19 @@ class Reference:
             self._update(Manifest(), self._hold)
         return self._held[page]
 
+    @cached_property
+    def indexed(self) -> dict[str, list[tuple[str, str]]]:
+        """For each page, what it adds to the site's general index: texts with their anchors."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        for listed in self.manifest.inventory:
+            name, kind, (page, anchor), priority = listed[:4]
+            # An overload or a specialisation is found through the first one, or its template.
+            if anchor and priority >= 0 and not name.endswith((">", ")", ")const")):
+                scope, _, own = name.rpartition("::")
+                text = f"{own} (C++ {kind} in {scope})" if scope else f"{own} (C++ {kind})"
+                found.setdefault(page, []).append((text, anchor))
+        return found
+
     def scope_of(self, mark: str) -> str:
         """Return the declaration whose comment holds a piece of reST."""
         placeholder = f"\x02{mark}\x03"

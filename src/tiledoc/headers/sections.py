@@ -115,6 +115,9 @@ class Listed(NamedTuple):
     target: Target
     #: Sphinx's search priority.
     priority: int
+    #: Its type in Sphinx's C++ domain and in its C domain. Each is empty if it has none there.
+    cpp_type: str = ""
+    c_type: str = ""
     #: Search shows the brief, and also finds the symbol by it and by its PTX instructions.
     brief: str = ""
     instructions: str = ""

@@ -16,6 +16,7 @@ Kind = Literal[
     "specialisation",
     "function",
     "alias",
+    "using",
     "concept",
     "enum",
     "enumerator",
@@ -67,11 +68,17 @@ class Symbol:
     arguments: str = ""
     #: The ``Tile`` of ``void Tile<T>::load() {}``.
     qualifier: tuple[str, ...] = ()
-    #: The name that an alias stands for, or that a variable has as its type.
+    #: The name that an alias or a using-declaration stands for, that a variable has as its type,
+    #: or that a function returns.
     type_name: tuple[str, ...] = ()
+    #: How many ``*`` and ``[]`` the declaration adds to that type.
+    indirections: int = 0
+    #: The ``halves[2]`` of ``struct {...} halves[2];``, whose `head` ends at the brace.
+    declarator: Span | None = None
     bases: tuple[Span, ...] = ()
     default: Span | None = None
     access: str = ""
+    friend: bool = False
     comment: Comment = NO_COMMENT
     #: The documentation comments inside a function's body.
     body_comment: Comment = NO_COMMENT

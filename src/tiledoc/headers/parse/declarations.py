@@ -11,6 +11,7 @@ from tiledoc.headers.parse.lexing import (
     KEYWORDS,
     NAME,
     flatten,
+    indirections,
     name_path,
     split_commas,
     squeeze,
@@ -29,8 +30,11 @@ _TYPE = re.compile(
     re.VERBOSE,
 )
 _ALIAS = re.compile(rf"\s*(using|namespace|concept)\s+({NAME})\s*=(\s*\S.*)", re.DOTALL)
-_USING = re.compile(r"\s*using\s+(namespace\b|enum\b)?([^=]*)")
+_USING = re.compile(r"\s*using\s+(namespace\b|enum\b)?((?:\boperator\b[^,]*|[^=])*+)")
+_USED_NAME = re.compile(rf"\boperator\b.*|\b{NAME}\Z", re.DOTALL)
+_TRAILING_TYPE = re.compile(r"\)[^()]*->(.*?)(?:\b(?:override|final|requires)\b|=|\Z)", re.DOTALL)
 _SKIPPED = re.compile(r"\s*(?:static_assert|asm|(?:extern\s+)?template|\Z)|\s*\w+\s*\(\s*\)\s*->")
+_CATCH = re.compile(r"\s*catch\b")
 _LAST_NAME = re.compile(rf"[\w>*&.)]\s*?(?<![\w:])({NAME})\s*(?:\[\s*\]\s*)*\Z")
 _QUALIFIERS = re.compile(r"(?:\s|const\b|volatile\b|&)*")
 _NOT_A_TYPE = re.compile(r"\s*(?:(?:const|volatile|struct|enum)\b\s*)*")
@@ -61,14 +65,22 @@ class Declaration:
         self.masked, self.words = macros.mask(self.source)
         self.code, self.flat, self.templates, self.start = grammar.outline(self.masked)
 
-    def using(self) -> tuple[str, tuple[str, ...]] | None:
-        """Return a using-declaration's name and target. A using-directive has no name."""
+    def usings(self) -> list[Symbol]:
+        """Return what a ``using`` brings into its scope. A using-directive has no name."""
         if not (match := _USING.fullmatch(self.flat)):
-            return None
-        path = name_path(match[2])
-        if not path and "::" not in match[2]:
-            raise Malformed
-        return ("" if match[1] or not path else path[-1]), path
+            return []
+        found = []
+        for item in split_commas(self.code, *match.span(2)):
+            written = self.source[slice(*item)].removesuffix("...").rstrip()
+            last = _USED_NAME.search(written)
+            if not last or not (match[1] or "::" in written or last[0] == written):
+                raise Malformed
+            start, end = (item.start + n for n in last.span())
+            symbol = self._symbol("using", (end if match[1] else start, end))
+            if outer := name_path(self.code[item.start : start] + "x"):
+                symbol.type_name = (*outer[:-1], squeeze(last[0]))
+            found.append(symbol)
+        return found
 
     def symbols(self, commented: bool) -> list[Symbol]:
         """Return the symbols that the statement declares.
@@ -78,7 +90,7 @@ class Declaration:
         flat, has_body = self.flat, self.statement.body is not None
         if self.statement.shape == "unfinished" and flat.strip():
             raise Malformed
-        if _SKIPPED.match(flat) and not has_body:
+        if (_CATCH if has_body else _SKIPPED).match(flat):
             return []
         is_friend = not has_body and ("friend" in self.words or re.search(r"\bfriend\b", flat))
         if is_friend and not (commented and "(" in flat):
@@ -88,7 +100,7 @@ class Declaration:
             if re.search(r"\b(?:using|static|struct|class)\s+\w+\s*=|\busing\b", alias[3]):
                 raise Malformed
             symbol = self._symbol("concept" if alias[1] == "concept" else "alias", alias.span(2))
-            symbol.type_name = name_path(alias[3])
+            symbol.type_name, symbol.indirections = name_path(alias[3]), indirections(alias[3])
             return [symbol]
         # "struct API Tile" could declare a variable of type "struct API". Only a body shows that it
         # declares a class.
@@ -156,8 +168,16 @@ class Declaration:
                 "const" in words and "*" not in self.flat[: name.start]
             )
             symbol = self._symbol("constant" if is_constant else "variable", name)
+        stated = self.flat[self.start : type_end].replace("typedef", "")
         if not parameters:
-            symbol.type_name = name_path(self.code[self.start : type_end].replace("typedef", ""))
+            # In "Tile *a, b[2];" each name has its own stars and brackets.
+            own_part = self.flat[self.flat.rfind(",", 0, name.start) + 1 :].partition(",")[0]
+            symbol.type_name, symbol.indirections = name_path(stated), indirections(own_part)
+        elif symbol.kind == "function":
+            trailing = _TRAILING_TYPE.match(self.flat, parameters.end)
+            stated = trailing[1] if trailing else stated
+            symbol.type_name, symbol.indirections = name_path(stated), indirections(stated)
+        symbol.friend = "friend" in words
         symbol.qualifier = name_path(self.code[full_name.start : name.start] + "x")[:-1]
         symbol.arguments = squeeze(self.source[name.end : full_name.end])
         return symbol
@@ -191,6 +211,7 @@ class Declaration:
             )
             if kind == "parameter":
                 parameter.type_name = name_path(self.code[item.start : start])
+                parameter.indirections = indirections(declared)
             if equals:
                 parameter.default = self._span(
                     *trim(self.code, item.start + len(declared) + 1, item.end)

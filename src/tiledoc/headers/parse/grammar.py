@@ -22,9 +22,14 @@ _TEMPLATE = re.compile(r"\s*template\s*(<\s*>)")
 _TERM = r"!?\s*(?:\(\s*\)|requires\s*(?:\(\s*\))?\s*\{\s*\}|[\w:]+(?:\s*<\s*>[\w:]*)*)"
 _REQUIRES = re.compile(rf"\s*requires\b\s*{_TERM}(?:\s*(?:&&|\|\|)\s*{_TERM})*")
 _TAIL = re.compile(r"\)[\s\w&]*?(?:\(\s*\)\s*)?(:(?!:)|\brequires\b)")
-#: Initialisers, and what the grammar accepts in some places only: ``friend``, unnamed bit fields,
-#: ``extern "C"``.
-_IGNORED = re.compile(r'=[^,]*|\{\s*\}|\bfriend\b|,\s*:\s*\w+|\bextern\s*"\s*"')
+#: Initialisers, and what the grammar accepts in some places only: ``friend``, ``try``, unnamed bit
+#: fields, ``extern "C"``, the dots of a parameter pack, and the class of a pointer to a member.
+_IGNORED = re.compile(
+    r'=[^,]*|\{\s*\}|\b(?:friend|try)\b|,\s*:\s*\w+|\bextern\s*"\s*"'
+    r"|(?<=[\w*&>)\]])\s*\.\.\.|\b(?:\w++\s*+(?:<\s*>\s*)?::\s*)++(?=\*)"
+)
+#: The arguments of a macro that stands for a function's return type.
+_TYPE_MACRO = re.compile(r"\b\w*[A-Z]{2}\w*(\(\s*\))(?=[\s*&]+(?!noexcept)[\w:]+\s*\()")
 _LEADING_PADDING = re.compile(r"\s*\w+\s*(:\s*\d+\s*,)")
 _OPAQUE = re.compile(r"\b(?:decltype|noexcept|explicit|typeof)\s*\(")
 _NAMES = ("identifier", "field_identifier", "type_identifier", "destructor_name", "primitive_type")
@@ -113,6 +118,8 @@ def declarators(code: str) -> tuple[Declarator, ...]:
                 unwrap(d, len(before), text) for d in node.children_by_field_name("declarator")
             ]
             return tuple(declarator for declarator in found if declarator)
+    if macro := _TYPE_MACRO.search(flatten(code)):
+        return declarators(blank(code, [macro.span(1)]))
     return ()
 
 

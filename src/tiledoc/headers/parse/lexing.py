@@ -238,3 +238,9 @@ def name_path(code: str) -> tuple[str, ...]:
     path = tuple(part.strip() for part in plain.split("::"))
     valid = all(part.isidentifier() and part not in KEYWORDS for part in path[not path[0] :])
     return path if valid and path[-1] else ()
+
+
+def indirections(declaration: str) -> int:
+    """Count the ``*`` and ``[]`` of a declaration such as ``Tile* rows[4] = {}``."""
+    flat = flatten(declaration).partition("=")[0]
+    return flat.count("*") + flat.count("[")

@@ -10,7 +10,14 @@ from tree_sitter import Node, Query, QueryCursor
 
 from tiledoc.headers.parse import grammar
 from tiledoc.headers.parse.assembly import ASM
-from tiledoc.headers.parse.lexing import KEYWORDS, blank, closing, name_path, strip_literals
+from tiledoc.headers.parse.lexing import (
+    KEYWORDS,
+    blank,
+    closing,
+    indirections,
+    name_path,
+    strip_literals,
+)
 from tiledoc.headers.parse.macros import Macros
 from tiledoc.headers.parse.preprocessor import directives
 from tiledoc.headers.symbols import Header, Span, Symbol
@@ -33,6 +40,8 @@ _SCOPES = frozenset(
         "translation_unit",
     ]
 )
+#: The grammar takes the declaration ``Cursor<4> at;`` for two comparisons.
+_VALUE_ARGUMENTS = re.compile(r"(?<=[;{}])\s*+[\w:]++\s*(<[\w\s,:]*+>)(?=\s*\w+\s*[;(\[])")
 _OPENING = "void f(){"
 _LONGEST = 200
 
@@ -44,7 +53,8 @@ def _query() -> Query:
     return Query(language, _DECLARING)
 
 
-def _names(node: Node, code: str) -> Iterator[Span]:
+def _names(node: Node, code: str) -> Iterator[tuple[Span, str]]:
+    """Yield each name that a node declares, with the text of its declarator."""
     if node.type in ("structured_binding_declarator", "type_parameter_declaration"):
         named = node.named_children
     elif name := node.child_by_field_name("name"):
@@ -54,8 +64,11 @@ def _names(node: Node, code: str) -> Iterator[Span]:
     # In "Tile tile(rows);" the grammar sees a function, and "rows" as its parameter.
     lists = node.parent and node.parent.type == "parameter_list" and node.parent.parent
     if not lists or lists.type != "function_declarator":
-        found = (grammar.unwrap(child, 0, code) for child in named)
-        yield from (declarator.name for declarator in found if declarator)
+        for child in named:
+            if declarator := grammar.unwrap(child, 0, code):
+                is_alias = node.type == "alias_declaration" and node.child_by_field_name("type")
+                stated = is_alias or child
+                yield declarator.name, code[stated.start_byte : stated.end_byte]
 
 
 def locals_of(function: Symbol, header: Header, macros: Macros) -> list[Symbol]:
@@ -65,6 +78,7 @@ def locals_of(function: Symbol, header: Header, macros: Macros) -> list[Symbol]:
     assembly = [(m.start(), closing(code, m.end() - 1)) for m in ASM.finditer(code)]
     code = blank(code, [*assembly, *(directive.span for directive in directives(code))])
     code = f"{_OPENING}{macros.mask(code)[0]}}}"
+    code = blank(code, [found.span(1) for found in _VALUE_ARGUMENTS.finditer(code)])
     shift = function.body.start - len(_OPENING)
     root = grammar.parser().parse(grammar.one_byte_each(code)).root_node
     found: dict[int, Symbol] = {}
@@ -73,7 +87,7 @@ def locals_of(function: Symbol, header: Header, macros: Macros) -> list[Symbol]:
         while scope.type not in _SCOPES and scope.parent:
             scope = scope.parent
         kind = node.child_by_field_name("type")
-        for start, end in _names(node, code):
+        for (start, end), declarator in _names(node, code):
             if not code[start:end].isidentifier() or code[start:end] in KEYWORDS:
                 continue
             last = node.end_byte if node.end_byte - node.start_byte < _LONGEST else end
@@ -88,5 +102,6 @@ def locals_of(function: Symbol, header: Header, macros: Macros) -> list[Symbol]:
             local.parent, local.line = function, header.line_of(local.at)
             if kind and not re.search(r"\bauto\b", code[kind.start_byte : kind.end_byte]):
                 local.type_name = name_path(code[kind.start_byte : kind.end_byte])
+                local.indirections = indirections(declarator)
             found[start] = local
     return [found[start] for start in sorted(found)]

@@ -12,7 +12,14 @@ from tiledoc.headers.parse.comment_blocks import find_blocks
 from tiledoc.headers.parse.comment_subjects import Comments
 from tiledoc.headers.parse.declarations import Declaration, Malformed
 from tiledoc.headers.parse.doxygen.aliases import Aliases
-from tiledoc.headers.parse.lexing import NAME, split_commas, strip_literals, trim
+from tiledoc.headers.parse.lexing import (
+    KEYWORDS,
+    NAME,
+    indirections,
+    split_commas,
+    strip_literals,
+    trim,
+)
 from tiledoc.headers.parse.macros import Macros
 from tiledoc.headers.parse.preprocessor import Preprocessed
 from tiledoc.headers.parse.statements import Splitter, Statement
@@ -122,7 +129,8 @@ class _Parser:
             if in_namespace:
                 symbol.groups = self.comments.topics_at(symbol.at)
             symbol.hidden = self.comments.hiding.hides(symbol.at)
-            symbol.member_group = self.comments.member_group(symbol.at, parent.at if parent else 0)
+            opened = parent.extent.start if parent else 0
+            symbol.member_group = self.comments.member_group(symbol.at, opened)
             if parent:
                 symbol.hidden |= parent.hidden and not in_namespace
                 parent.hidden &= symbol.hidden
@@ -171,11 +179,13 @@ class _Parser:
         declaration = Declaration(
             self.header.name, self.code, statement, self.macros, self.comments
         )
-        if using := declaration.using():
-            self.header.usings.append(Using(parent, *using))
-            return
         head, body = statement.head, statement.body
-        if not (symbols := declaration.symbols(self.comments.any_between(previous, head.start))):
+        commented = self.comments.any_between(previous, head.start)
+        if usings := declaration.usings():
+            symbols = [s for s in usings if self._read_using(s, parent, commented)]
+        else:
+            symbols = declaration.symbols(commented)
+        if not symbols:
             return
         above = self._above(previous, head.start)
         # In "int a, b;" each name has the comments up to the next one.
@@ -184,21 +194,33 @@ class _Parser:
             self._adopt_last_comment(symbol)
             own = [self.comments.between(start, end or (body.start if body else statement.end))]
             if body and statement.shape == "type":
-                own += (self._behind(body.start), self.comments.between(body.end, statement.end))
-            elif body:
+                own = [above, *own, self._behind(body.start)]
+                symbol.comment, symbol.access = joined(own), access
+                self._read_type(symbol, statement, parent, depth)
+                return
+            if body:
                 symbol.body_comment = self.comments.between(*body)
+                symbol.instructions = assembly.instructions(self.header.text, self.bare, body)
             if not end:
                 own.append(self._behind(statement.end))
             shares = symbol is symbols[0] or not any(own)
-            symbol.comment, symbol.access = joined([above, *own] if shares else own), access
-            if statement.shape == "type":
-                self._read_type(symbol, statement, parent, depth)
-            else:
-                if statement.body:
-                    symbol.instructions = assembly.instructions(
-                        self.header.text, self.bare, statement.body
-                    )
-                self._add(symbol, parent)
+            symbol.comment = joined([above, *own] if shares else own)
+            # A friend is no member, so the labels of its class do not apply to it.
+            symbol.access = "public" if symbol.friend else access
+            self._add(symbol, parent)
+
+    def _read_using(self, symbol: Symbol, parent: Symbol | None, commented: bool) -> bool:
+        """Note what a ``using`` makes visible, and return whether it gets an entry.
+
+        In a namespace it often serves only the header's own code, so there it needs a comment.
+        """
+        in_class = bool(parent and parent.kind != "namespace")
+        if in_class and symbol.type_name[-2:] == (symbol.name, symbol.name):
+            return True  # It inherits constructors, and the name still means the base class.
+        self.header.usings.append(Using(parent, symbol.name, symbol.type_name))
+        return bool(symbol.name) and (
+            in_class or commented or bool(self._behind(symbol.extent.end))
+        )
 
     def _adopt_last_comment(self, symbol: Symbol) -> None:
         """Give the last parameter its comment, which may follow the closing parenthesis."""
@@ -221,27 +243,46 @@ class _Parser:
         tail = Span(statement.body.end + 1, statement.end - 1)
         if tail.end < tail.start and not self.splitter.problems:
             self.problems.append((statement.body.end, f'expected ";" after {symbol.title}; add it'))
-        kind: Kind = "alias" if head.startswith("typedef") else "variable"
-        names = [
-            _NAME.search(self.macros.mask(self.code[a:b])[0].rjust(b), a)
-            for a, b in split_commas(self.code, *tail)
-        ]
-        declared = [name for name in names if name]
+        declared = self._after_body(
+            symbol, tail, "alias" if "typedef" in head.split() else "variable"
+        )
         symbol.transparent &= not declared or symbol.kind == "enum"
-        if kind == "alias" and declared and not symbol.name:
-            name = declared.pop(0)
-            symbol.name, symbol.at = name[0], name.start()
+        if not declared:
+            after = self.comments.between(statement.body.end, statement.end)
+            symbol.comment = joined((symbol.comment, after, self._behind(statement.end)))
+        elif not symbol.name and (symbol.kind != "enum" or declared[0].kind == "alias"):
+            # The type is known only by this name, so the two share one entry and its members.
+            first = declared.pop(0)
+            symbol.kind = symbol.kind if first.kind == "alias" else first.kind
+            symbol.name, symbol.at, symbol.declarator = first.name, first.at, first.declarator
+            symbol.indirections = first.indirections
+            symbol.comment = joined((symbol.comment, first.comment))
+        elif declared[0].kind == "alias":
+            symbol.comment = symbol.comment or declared[0].comment
         symbol = self._add(symbol, parent)
-        for name in declared:
-            span = Span(*name.span())
-            other = Symbol(kind, name[0], symbol.file, span.start, span, span, access=symbol.access)
-            other.type_name = (symbol.name,) if symbol.name else ()
+        for other in declared:
+            # The name of a variable that is an array does not stand for the plain type.
+            is_plain = symbol.name and not symbol.indirections
+            other.type_name = (symbol.name,) if is_plain else ()
             self._add(other, parent)
         if symbol.kind == "enum":
             self._read_enumerators(symbol, statement.body)
         else:
             access = "private" if re.match(r"(?:\w+\s+)*?class\b", head) else "public"
             self._read_scope(statement.body, symbol, access, depth + 1)
+
+    def _after_body(self, holder: Symbol, tail: Span, kind: Kind) -> list[Symbol]:
+        """Read the ``a`` and ``*b`` of ``struct {...} a, *b;``."""
+        found = []
+        for item in split_commas(self.code, *tail):
+            text = self.macros.mask(self.code[slice(*item)])[0]
+            if name := next((m for m in _NAME.finditer(text) if m[0] not in KEYWORDS), None):
+                at = item.start + name.start()
+                symbol = Symbol(kind, name[0], holder.file, at, holder.head, item, declarator=item)
+                symbol.access, symbol.indirections = holder.access, indirections(text)
+                symbol.comment = joined((self.comments.between(*item), self._behind(item.end)))
+                found.append(symbol)
+        return found
 
     def _read_enumerators(self, enum: Symbol, body: Span) -> None:
         previous = body.start

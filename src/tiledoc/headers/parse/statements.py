@@ -21,7 +21,10 @@ _BLOCK = re.compile(r'(?:inline\s+)?namespace\b[^=(]*|extern\s*"\s*"\s*|')
 _MACRO_CALL = re.compile(r"\s*(_*[A-Z][A-Z0-9_]{2,})\s*\(")
 _LINE_END = re.compile(r"\s*\{|[ \t]*[;\n]")
 _GOES_ON = re.compile(r"\s*(?:[-,<>().=+*/|&?{%^]|:(?!:))")
-_DECLARATORS = re.compile(r"\s*;|[ \t]*[\w*&][^;{}\n]*(?:\{[^;]*\})?\s*;|\s*\w+\s*;")
+_PLAIN_NAME = r"\s*[*&]*\w+\s*(?:\[[^\]]*\]\s*)*"
+_DECLARATORS = re.compile(
+    rf"\s*;|[ \t]*[\w*&][^;{{}}\n]*(?:\{{[^;]*\}})?\s*;|{_PLAIN_NAME}(?:,{_PLAIN_NAME})*;"
+)
 _TYPE_HEAD = re.compile(
     r"\s*(?:(?:typedef|static|const|constexpr|inline)\s+)*(?:struct|class|union|enum)\b"
     r"(?:[^(=]|decltype\s*\()*"

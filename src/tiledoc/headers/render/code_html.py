@@ -13,9 +13,10 @@ from html import escape
 
 from markupsafe import Markup
 
+from tiledoc.headers.parse.doxygen.markdown import plain_brief
 from tiledoc.headers.parse.lexing import COMMENT, KEYWORDS, NAME, NUMBER, STRING, TYPE_WORDS
-from tiledoc.headers.render.doxygen_markdown import plain_brief
 from tiledoc.headers.resolve.library import Library
+from tiledoc.headers.sections import Target, file_page
 from tiledoc.headers.symbols import BOUND, Header, Span, Symbol
 
 _TOKEN = re.compile(
@@ -58,7 +59,8 @@ def declaration(symbol: Symbol, header: Header) -> str:
     if symbol.kind == "namespace":
         return f"namespace {symbol.qualified}"
     prefix = f"{one_line(header, symbol.template)}\n" if symbol.template else ""
-    return prefix + one_line(header, symbol.head)
+    suffix = f" {{…}} {one_line(header, symbol.declarator)}" if symbol.declarator else ""
+    return prefix + one_line(header, symbol.head) + suffix
 
 
 def _shortened(code: str) -> str:
@@ -77,9 +79,10 @@ class Tips:
         self._keys: dict[tuple[str, str, str], str] = {}
         self._tags: dict[Symbol, str] = {}
 
-    def _tag(self, symbol: Symbol, shown: list[Symbol], note: str = "") -> str:
-        if not (target := self.library.target(symbol)):
+    def _tag(self, target: Target | None, shown: list[Symbol], note: str = "") -> str:
+        if not target:
             return ""
+        symbol = shown[0]
         self.library.index.asked.add(symbol.name)
         code = "\n\n".join(_shortened(declaration(s, self.library.parsed[s.file])) for s in shown)
         where: str = symbol.kind
@@ -92,13 +95,16 @@ class Tips:
     def opening(self, symbol: Symbol) -> str:
         """Return the ``<a>`` tag that leads to a symbol, if any page shows it."""
         if symbol not in self._tags:
-            self._tags[symbol] = self._tag(symbol, [symbol])
+            self._tags[symbol] = self._tag(self.library.target(symbol), [symbol])
         return self._tags[symbol]
 
     def opening_of_overloads(self, functions: list[Symbol]) -> str:
-        """Return a tag that leads to the first of several overloads, and lists them all."""
-        note = f"one of {len(functions)} overloads"
-        return self._tag(functions[0], functions[:_OVERLOADS_SHOWN], note)
+        """Return a tag that leads to where several overloads stand together, and lists them."""
+        parent, note = functions[0].parent, f"one of {len(functions)} overloads"
+        target: Target | None = Target(file_page(functions[0].file), "summary")
+        if (parent and parent.kind != "namespace") or len({s.file for s in functions}) > 1:
+            target = self.library.target(parent) if parent else Target("namespaces")
+        return self._tag(target, functions[:_OVERLOADS_SHOWN], note)
 
     def holder(self) -> str:
         """Return the opening tag of the element that must hold the links."""

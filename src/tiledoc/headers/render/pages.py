@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from tiledoc.headers.parse.doxygen.markdown import plain_brief
 from tiledoc.headers.render import include_picture
-from tiledoc.headers.render.doxygen_markdown import plain_brief
 from tiledoc.headers.render.view import View, by_kind, top_level
 from tiledoc.headers.resolve.include_graph import reach
 from tiledoc.headers.resolve.library import Library

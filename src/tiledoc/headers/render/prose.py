@@ -11,11 +11,11 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from tiledoc.headers.parse.doxygen.doc import Doc
+from tiledoc.headers.parse.doxygen.markdown import tokens_of
 from tiledoc.headers.parse.doxygen.verbatim import PLACEHOLDER, REFERENCE, Verbatim
 from tiledoc.headers.parse.lexing import NAME
 from tiledoc.headers.render.balanced_html import Tags
 from tiledoc.headers.render.code_html import Tips, highlight
-from tiledoc.headers.render.doxygen_markdown import tokens_of
 from tiledoc.headers.resolve.lookup import Place
 from tiledoc.headers.sections import Embedded, Target
 from tiledoc.headers.symbols import CLASSES
@@ -68,7 +68,7 @@ class _Passage:
             kind, content = token.type, token.content
             if kind == "inline":
                 self._tokens(token.children or ())
-            elif kind == "text":
+            elif kind in ("text", "unknown"):
                 self._text(content)
             elif kind == "code_inline":
                 code = f"<code{_CODE}>{escape(content)}</code>"

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from tiledoc.headers.comment import Comment
 from tiledoc.headers.parse.doxygen.doc import Doc
+from tiledoc.headers.parse.doxygen.markdown import plain_brief
 from tiledoc.headers.render.code_html import (
     Code,
     Tips,
@@ -20,7 +21,7 @@ from tiledoc.headers.render.code_html import (
     highlight,
     one_line,
 )
-from tiledoc.headers.render.doxygen_markdown import plain_brief
+from tiledoc.headers.render.labels import Label, labels
 from tiledoc.headers.render.prose import Prose
 from tiledoc.headers.resolve.library import Library
 from tiledoc.headers.resolve.linker import Linker
@@ -34,13 +35,19 @@ TITLES = {
     "specialisation": "Specialisations",
     "function": "Functions",
     "alias": "Aliases",
+    "using": "Using-declarations",
     "concept": "Concepts",
     "enum": "Enums",
     "constant": "Constants",
     "variable": "Variables",
     "macro": "Macros",
 }
-_MEMBERS = {"constant": "constants", "function": "functions", "variable": "data members"}
+_MEMBERS = {
+    "using": "using-declarations",
+    "constant": "constants",
+    "function": "functions",
+    "variable": "data members",
+}
 #: A signature longer than this has a line for each parameter, unless there are very many.
 _WIDTH, _MANY = 78, 16
 #: A class whose functions have this many lines of comments starts with links to them.
@@ -181,12 +188,8 @@ class View:
             found.append((label, render(text, doc, _place(item))))
         return found
 
-    def label(self, symbol: Symbol) -> str:
-        """Return a symbol's name for a list, with what distinguishes it from its overloads."""
-        if symbol.kind != "function":
-            return symbol.title
-        types = symbol.argument_types
-        return f"{symbol.title}({types if len(types) <= 90 else '…'})"
+    def labels(self, symbols: Iterable[Symbol]) -> list[Label]:
+        return labels(list(symbols), self.library)
 
     def signature(self, symbol: Symbol) -> Markup:
         code, head = self.code(symbol.file), symbol.head
@@ -200,7 +203,10 @@ class View:
             closing = code.inline(Span(own[-1].end, head.end))
             html = opening + Markup("\n    ") + lines + closing
         else:
-            html = code.inline(head, symbol)
+            # The name in a using-declaration leads to what it brings in.
+            html = code.inline(head, None if symbol.kind == "using" else symbol)
+        if symbol.declarator:
+            html += Markup(" {…} ") + code.inline(symbol.declarator, symbol)
         if not symbol.template:
             return html
         prefix = code.inline(symbol.template)
@@ -217,10 +223,10 @@ class View:
         declared = set(filter(None, map(name_of, symbol.parameters)))
         for name, said in doc.parameters.items():
             if name not in declared and said.of_template == (kind != "parameter"):
-                stray = name not in self.library.parameter_names(symbol)
+                stray = name in self.library.stray_parameters(symbol, doc)
                 text = self.prose.inline(said.text, doc, place)
                 rows.append(Row(name, said.direction, Markup(), text, stray))
-        return rows
+        return _with_lists_joined(rows, doc)
 
     def _row(self, parameter: Symbol, doc: Doc, place: Place) -> Row:
         code, texts, direction = self.code(parameter.file), [], ""
@@ -283,6 +289,20 @@ class View:
         """Return a symbol's ``#if`` condition. A member does not repeat that of its class."""
         outer = symbol.parent.condition if nested and symbol.parent else ""
         return "" if symbol.condition == outer else symbol.condition
+
+
+def _with_lists_joined(rows: list[Row], doc: Doc) -> list[Row]:
+    r"""Give one row to the names that one ``\param`` describes together."""
+    joined: dict[object, Row] = {}
+    for number, row in enumerate(rows):
+        listed = row.name in doc.parameters and doc.parameters[row.name].listed
+        key = (listed, row.text, row.stray) if listed else number
+        if first := joined.get(key):
+            # The signature has the defaults, if they differ.
+            default = row.default if row.default == first.default else Markup()
+            row = first._replace(name=f"{first.name}, {row.name}", default=default)
+        joined[key] = row
+    return list(joined.values())
 
 
 def _primary(family: list[Symbol]) -> list[Symbol]:

@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING
 from tiledoc.headers.comment import Comment, joined
 from tiledoc.headers.parse.doxygen.doc import Doc, read_doc
 from tiledoc.headers.parse.doxygen.verbatim import PLACEHOLDER, Verbatim
-from tiledoc.headers.parse.lexing import flatten
 from tiledoc.headers.resolve.lookup import Place
-from tiledoc.headers.resolve.mentions import is_const, mentioned, split_scopes
+from tiledoc.headers.resolve.mentions import declared_name, identity, mentioned
 from tiledoc.headers.symbols import CLASSES, Detached, Header, Symbol
 from tiledoc.model.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
     from tiledoc.headers.resolve.library import Library
 
-_DECLARED = re.compile(r"(?:\w+\s*(?:<\s*>)?::)*(?:operator\b.*?|~?\w+)(?=\s*(?:\(|\[|=|;|\Z))")
 #: A comment copies at most this many others, and considers this many overloads for each.
 _MOST_COPIES, _MOST_CANDIDATES = 100, 50
 
@@ -27,11 +25,7 @@ _MOST_COPIES, _MOST_CANDIDATES = 100, 50
 def _subject(library: Library, header: Header, detached: Detached) -> list[Symbol]:
     argument, symbols = detached.argument, list(header.walk())
     if detached.command in ("fn", "var", "typedef", "property"):
-        name = _DECLARED.search(flatten(argument))
-        written = re.sub(
-            r"(\)(?:\s*const)?)[^)]*\Z", r"\1", argument[name.start() if name else 0 :]
-        )
-        written = written if "(" in written or not name else argument[slice(*name.span())]
+        written = declared_name(argument)
     else:
         written = re.split(r"[\s(<]", argument)[0]
     around = [s for s in symbols if s.extent.start < detached.at < s.extent.end]
@@ -57,20 +51,19 @@ def attach_detached(library: Library) -> Iterator[Diagnostic]:
                 symbol.comment = joined((symbol.comment, detached.comment))
 
 
-def _signature(function: Symbol) -> tuple[object, ...]:
-    return split_scopes(function.qualified), function.argument_types, is_const(function)
-
-
 def share_with_definitions(library: Library) -> None:
-    """Give a member that is defined outside its class both of its comments, in both places."""
+    """Give a member or a friend that is defined outside the class both comments, in both places."""
     for name, symbols in library.by_name.items():
-        if not name or not any(symbol.qualifier for symbol in symbols):
+        if not name or not any(symbol.qualifier or symbol.friend for symbol in symbols):
             continue
         functions = [symbol for symbol in symbols if symbol.kind == "function"]
-        declared = {_signature(s): s for s in functions if not s.qualifier and not s.body}
+        declared = {identity(s): s for s in functions if not s.qualifier and not s.body}
         for symbol in functions:
-            first = declared.pop(_signature(symbol), None) if symbol.qualifier else None
-            if first and symbol.comment.text != first.comment.text:
+            first = declared.get(identity(symbol))
+            if not first or first is symbol or not (symbol.qualifier or first.friend):
+                continue
+            del declared[identity(symbol)]
+            if symbol.comment.text != first.comment.text:
                 first.comment = symbol.comment = joined((first.comment, symbol.comment))
 
 
@@ -122,7 +115,7 @@ def with_copies(
     budget: int = _MOST_COPIES,
 ) -> Doc:
     r"""Carry out each ``\copydoc``, ``\copybrief`` and ``\copydetails`` in a comment."""
-    own = read_doc(comment)
+    own = library.written(comment, place.scope)
     copies = {mark: piece for mark, piece in own.pieces.items() if piece.kind == "copy"}
     if not copies:
         return own

@@ -13,11 +13,12 @@ from tiledoc.headers.comment import NO_COMMENT, Comment, joined
 from tiledoc.headers.discovery import Settings
 from tiledoc.headers.parse.doxygen.aliases import Aliases
 from tiledoc.headers.parse.doxygen.doc import Doc, first_sentence, opening, read_doc
-from tiledoc.headers.parse.lexing import NAME
+from tiledoc.headers.parse.lexing import KEYWORDS, NAME
 from tiledoc.headers.parse.macro_definitions import learn
 from tiledoc.headers.parse.macros import KNOWN, Macros
 from tiledoc.headers.parse.parser import parse
 from tiledoc.headers.resolve import descriptions
+from tiledoc.headers.resolve.exclusion import hide_excluded
 from tiledoc.headers.resolve.include_graph import IncludeGraph
 from tiledoc.headers.resolve.lookup import Index, Place
 from tiledoc.headers.resolve.mentions import mentioned
@@ -28,8 +29,16 @@ from tiledoc.model.source import digest, read_text
 from tiledoc.support.cache import Cache
 
 _COMMENTED_NAME = re.compile(rf"\s*/\*\s*({NAME})\s*\*/")
+_SPACED_LIST = re.compile(r"param\b\s*(?:\[.*?\]\s*)?[\w.*&,]+(?:,\s|\s+,)")
+_PARAMETER_NAME = re.compile(rf"[\w>*&.]\s*?(?<![\w:])({NAME})\s*(?:\[\w*\]\s*)*(?=[,)])")
 _NO_DOC = Doc()
 _ANCHOR = re.compile(r"[\\@](?:anchor|\w*section|\w*paragraph)\b")
+
+
+def _callback_names(symbol: Symbol, head: str) -> list[str]:
+    """Find the ``row`` of ``void (*visit)(int row)``, or of a lambda or a ``std::function``."""
+    lists = re.sub(r"\b(?:const|struct|enum|typename)\b", "", head.partition("(")[2])
+    return [n for n in _PARAMETER_NAME.findall(lists) if n not in KEYWORDS and n != symbol.name]
 
 
 class Library:
@@ -48,12 +57,14 @@ class Library:
             for name in sorted(included & self.graph.paths.keys() - files.keys())
         }
         self.parsed = self.headers | self.outside
+        hide_excluded(self.parsed.values(), settings)
         # A namespace is inline in every block that opens it, if one block says so.
         for blocks in self.namespaces.values():
             inline = any(block.transparent for block in blocks)
             for block in blocks:
                 block.transparent = inline
-        self.index = Index(self.parsed.values(), self.macros)
+        programs = {n for n in files if n.endswith(".cu") and n not in self.graph.included_by}
+        self.index = Index(self.parsed.values(), self.macros, programs)
         #: The comments that name a declaration which does not exist.
         self.unattached = list(descriptions.attach_detached(self))
         descriptions.share_with_definitions(self)
@@ -125,6 +136,12 @@ class Library:
         if item.kind == "namespace":
             blocks = self.namespaces.get(item.qualified, ())
             comment = self._namespace_comments[item.qualified] if blocks else NO_COMMENT
+        if (
+            item.kind == "using"
+            and not comment
+            and (used := self.index.choose(self.index.used(item)))
+        ):
+            return self.doc(used)
         doc = self.read(comment, Place.within(item))
         if item.kind == "function" and item.parent and item.parent.bases and not doc.text:
             base = None if doc.parameters or doc.remarks else descriptions.overridden(self, item)
@@ -133,6 +150,12 @@ class Library:
 
     def read(self, comment: Comment, place: Place) -> Doc:
         return descriptions.with_copies(self, comment, place, []) if comment else _NO_DOC
+
+    def written(self, comment: Comment, subject: Symbol | None) -> Doc:
+        """Parse a comment by itself, without what it copies."""
+        if subject and _SPACED_LIST.search(comment.text):
+            return read_doc(comment, tuple(self.parameter_names(subject)))
+        return read_doc(comment)
 
     @cached_property
     def _namespace_comments(self) -> dict[str, Comment]:
@@ -154,8 +177,27 @@ class Library:
         head = self.parsed[symbol.file].text[slice(*symbol.head)]
         if symbol.kind == "macro" and symbol.overload:
             return re.findall(rf"{NAME}|\.\.\.", head[head.find("(") : head.find(")")])
-        names = list(filter(None, map(self.name_of, symbol.parameters)))
-        return [*names, "..."] if "..." in head else names
+        names = [*map(self.name_of, symbol.parameters), *_callback_names(symbol, head)]
+        # A class's comment may describe how to construct it or to call it.
+        callables = (m for m in symbol.members if m.name in (symbol.name, "operator()"))
+        names += (p.name for member in callables for p in member.parameters)
+        return list(dict.fromkeys(filter(None, (*names, "..." if "..." in head else ""))))
+
+    def stray_parameters(self, symbol: Symbol, doc: Doc) -> list[str]:
+        """Return the names that a comment describes although they are certainly no parameters."""
+        if not doc.parameters:
+            return []
+        names = self.parameter_names(symbol)
+        stray = [name for name in doc.parameters if name not in names]
+        head = self.parsed[symbol.file].text[slice(*symbol.head)]
+        if symbol.kind in ("alias", "using", "variable", "constant"):
+            # It may be a callback whose parameters have their names elsewhere, or have none.
+            unchecked = (symbol.type_name or "(" in head) and not _callback_names(symbol, head)
+        else:
+            own = (p for p in symbol.parameters if p.kind == "parameter")
+            unnamed = sum(not self.name_of(parameter) for parameter in own)
+            unchecked = unnamed >= sum(not doc.parameters[name].of_template for name in stray)
+        return [name for name in stray if doc.parameters[name].of_template or not unchecked]
 
     @cached_property
     def anchors(self) -> dict[str, tuple[Target | None, str]]:

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
-from tiledoc.headers.parse.lexing import NAME, name_path
+from tiledoc.headers.parse.lexing import (
+    NAME,
+    flatten,
+    indirections,
+    name_path,
+    split_commas,
+    strip_literals,
+)
 from tiledoc.headers.parse.local_names import locals_of
 from tiledoc.headers.parse.macros import Macros
-from tiledoc.headers.symbols import BOUND, CLASSES, Header, Span, Symbol, Using
+from tiledoc.headers.symbols import BOUND, CLASSES, Header, Span, Symbol
 
 T = TypeVar("T")
 Table = dict[str, list[Symbol]]
+Usings = dict[tuple[str, ...], Symbol | None]
 #: A namespace is known by its qualified name, as many blocks open it.
 Key = str | Symbol
 #: Aliases and base classes are followed for this many steps, which ends any cycle.
@@ -23,6 +31,8 @@ _MEANT_BY_VALUE = ("macro", "constant", "alias")
 #: A name with more declarations than this is resolved once, wherever in its file it is used.
 #: That keeps the time linear in the number of overloads.
 _MANY = 100
+#: A pack whose dots are within parentheses, as in ``int (&...rows)[4]``.
+_PACK = re.compile(r"\([*&]+\.\.\.\)")
 
 
 class Place(NamedTuple):
@@ -42,6 +52,20 @@ class Place(NamedTuple):
         return cls(scope.file if scope else file, 1 << 60, scope)
 
 
+class Type(NamedTuple):
+    """The type of an expression."""
+
+    #: The class, enum or namespace that has the members.
+    holder: Symbol
+    #: How many ``[]`` it takes to reach an object of that class.
+    indirections: int = 0
+    #: The declaration that names the class, and so has its template arguments.
+    named_by: Symbol | None = None
+
+    def with_more(self, count: int) -> Type:
+        return self._replace(indirections=self.indirections + count)
+
+
 def _key(scope: Symbol | None) -> Key:
     if scope is None:
         return ""
@@ -56,14 +80,18 @@ def _declared(members: Iterable[Symbol]) -> Iterator[Symbol]:
             and member.kind == "function"
             and (member.parent.kind in CLASSES and member.name == member.parent.name)
         )
-        if not member.qualifier and not is_constructor and member.kind != "macro":
+        if not member.qualifier and not is_constructor and member.kind not in ("macro", "using"):
             yield member
         if member.transparent:
             yield from _declared(member.members)
 
 
 class Index:
-    def __init__(self, headers: Iterable[Header], macros: Macros) -> None:
+    def __init__(
+        self, headers: Iterable[Header], macros: Macros, programs: Container[str] = ()
+    ) -> None:
+        #: The source files that nothing includes. No other file sees what they declare.
+        self.programs = programs
         self.headers = {header.name: header for header in headers}
         self.macros = macros
         #: Every name that was looked up, so that a page knows what it depends on.
@@ -71,14 +99,16 @@ class Index:
         self.defined: Table = {}
         self._keys: dict[Symbol | None, Key] = {}
         self._tables: dict[Key, Table] = {"": {}}
-        #: Each is kept once, although hundreds of files may repeat it in one namespace.
-        self._usings: dict[Key, dict[tuple[str, ...], Using]] = {}
+        #: By scope, name and program, each target and where it is written. Each is kept once,
+        #: although hundreds of headers may repeat it in one namespace.
+        self._usings: dict[tuple[Key, str, str], Usings] = {}
         self._derived: dict[tuple[object, ...], tuple[list[Symbol], Any]] = {}
         self._bound = lru_cache(maxsize=256)(self._bound_in)
         for header in self.headers.values():
             self._enter("", header.symbols)
-            for using in header.usings:
-                self._usings.setdefault(_key(using.scope), {})[using.name, *using.target] = using
+            program = header.name if header.name in programs else ""
+            for scope, name, target in header.usings:
+                self._usings.setdefault((_key(scope), name, program), {})[target] = scope
             for macro in (symbol for symbol in header.symbols if symbol.kind == "macro"):
                 self.defined.setdefault(macro.name, []).append(macro)
 
@@ -112,7 +142,7 @@ class Index:
             in_body |= scope.kind == "function" and place.at > scope.head.end
             holder = self.owner(scope, steps) if scope.qualifier else None
             for inner in (scope, holder):
-                if inner and inner.kind in (*CLASSES, "namespace", "enum"):
+                if inner and (inner.kind in (*CLASSES, "namespace", "enum") or inner.members):
                     whole = inner is holder or (in_body and inner.kind in CLASSES)
                     if found := self._inside(inner, name, place, steps, whole, dependent=False):
                         return found
@@ -146,20 +176,31 @@ class Index:
         found = table.get(name, [])
         if found and not whole and len(found) <= _MANY:
             found = [s for s in found if s.file != place.file or _is_declared(s, place.at)]
-        if found or steps > _MAX_STEPS:
+        if self.programs and place.file and isinstance(key, str) and len(found) <= _MANY:
+            found = [s for s in found if s.file == place.file or s.file not in self.programs]
+        if steps > _MAX_STEPS or (found and found[0].kind != "function"):
             return found
-        for using in self._usings.get(key, {}).values():
-            where = Place(place.file, place.at, using.scope)
-            if using.name == name:
-                # Whatever it names hides the outer scopes, even if it is not documented.
-                return self.path(using.target, where, steps + 1) or [UNKNOWN]
-            if not using.name and using.target and steps < 2:
-                target = self.scope_of(self.path(using.target, where, steps + 2), steps + 2)
-                found = found + (self.member(target, name, place, steps + 1) if target else [])
+        # A using-declaration adds to a function's overloads. What it names hides the outer scopes,
+        # even if it is not documented.
+        for target, inside in self._usings_in(key, name, place.file).items():
+            where = Place(place.file, place.at, inside)
+            found = found + (self.path(target, where, steps + 1) or [UNKNOWN])
+        if found:
+            return found
+        # A using-directive's own target is sought without the directives, which may form a cycle.
+        last = _MAX_STEPS - 1
+        directives = self._usings_in(key, "", place.file) if steps < (2 if whole else last) else {}
+        for target, inside in directives.items():
+            where = Place(place.file, place.at, inside)
+            if opened := self.scope_of(self.path(target, where, last), last):
+                found = found + self.member(opened, name, place, steps + 1)
         if scope and scope.bases and (dependent or (scope.body and place.at >= scope.body.start)):
             for base in self.bases(scope, steps + 1, dependent):
                 found = found + self.member(base, name, place, steps + 1)
         return found
+
+    def _usings_in(self, key: Key, name: str, file: str) -> Usings:
+        return self._usings.get((key, name, ""), {}) | self._usings.get((key, name, file), {})
 
     def path(self, names: tuple[str, ...], place: Place, steps: int = 0) -> list[Symbol]:
         """Return what ``a::b::c`` may mean. An empty first name is the global scope."""
@@ -191,18 +232,54 @@ class Index:
 
     def scope_of(self, found: list[Symbol], steps: int = 0) -> Symbol | None:
         """Return the namespace, class or enum that a name is, stands for, or has as its type."""
+        known = self.type_of(found, steps)
+        return known.holder if known else None
+
+    def type_of(
+        self, found: list[Symbol], steps: int = 0, owner: Type | None = None
+    ) -> Type | None:
+        """Return the type that a name is, stands for, has or returns.
+
+        For a member, ``owner`` is the type of the object that it belongs to.
+        """
         symbol = self.choose(found)
         # Only a compiler could tell which specialisation is meant.
         if not symbol or any(s.kind == "specialisation" for s in found):
             return None
-        if symbol.kind in ("namespace", "class", "enum"):
-            return symbol
-        if len(found) > 1 or symbol.kind == "template parameter":
+        if symbol.kind in ("namespace", "class", "enum") or (symbol.declarator and symbol.body):
+            return Type(symbol, symbol.indirections)
+        if len(found) > 1:
             return None
-        place = Place(
-            symbol.file, symbol.head.start, symbol.parent if symbol.kind in BOUND else symbol
-        )
-        return self.scope_of(self.path(symbol.type_name, place, steps + 1), steps + 1)
+        if symbol.kind == "template parameter":
+            return self._argument(symbol, owner, steps) if owner else None
+        meant = self.path(symbol.type_name, _place_of_type(symbol), steps + 1)
+        if not (named := self.type_of(meant, steps + 1, owner)):
+            return None
+        named = named._replace(named_by=symbol) if named.holder in meant else named
+        return named.with_more(symbol.indirections)
+
+    def written_type(self, text: str, place: Place, steps: int = 0) -> Type | None:
+        """Resolve a type such as ``const Tile<T>*``."""
+        path = name_path(flatten(text).partition("[")[0])
+        found = self.type_of(self.path(path, place, steps), steps)
+        return found and found.with_more(indirections(text))
+
+    def _argument(self, parameter: Symbol, owner: Type, steps: int) -> Type | None:
+        """Return what a template parameter is in ``owner``: ``Tile``, for ``Ring<Tile, 4>``."""
+        template, source = owner.holder, owner.named_by
+        if not source or parameter not in template.parameters:
+            return None
+        head = strip_literals(self.headers[source.file].text[slice(*source.head)])[0]
+        stated = re.search(rf"\b{template.name}\s*<(\s*)>", flatten(head))
+        arguments = list(split_commas(head, *stated.span(1))) if stated else []
+        if (number := template.parameters.index(parameter)) >= len(arguments):
+            return None
+        return self.written_type(head[slice(*arguments[number])], _place_of_type(source), steps + 1)
+
+    def used(self, using: Symbol) -> list[Symbol]:
+        """Return what a using-declaration brings into its scope."""
+        found = self.path(using.type_name, Place(using.file, using.at, using.parent))
+        return [symbol for symbol in found if symbol is not UNKNOWN]
 
     def owner(self, symbol: Symbol, steps: int = 0) -> Symbol | None:
         """Return the class of an out-of-class member: ``Tile`` for ``Tile<T>::load``."""
@@ -229,6 +306,13 @@ class Index:
 UNKNOWN = Symbol("local", "", "", 0, Span(0, 0), Span(0, 0))
 
 
+def _place_of_type(symbol: Symbol) -> Place:
+    """Return where a declaration names its type."""
+    # After "struct Tile {...}", the type is declared within the head itself.
+    at = symbol.at if symbol.declarator else symbol.head.start
+    return Place(symbol.file, at, symbol.parent if symbol.kind in BOUND else symbol)
+
+
 def _is_declared(symbol: Symbol, at: int) -> bool:
     if symbol.kind == "alias" and symbol.extent.start <= at < symbol.extent.end:
         return at == symbol.at
@@ -236,12 +320,18 @@ def _is_declared(symbol: Symbol, at: int) -> bool:
 
 
 def _choose(found: list[Symbol], file: str, arguments: int | None) -> Symbol | None:
-    found = [s.definition or s for s in found if s is not UNKNOWN and not s.arguments]
-    if len(found) > 1 and arguments is not None:
+    if UNKNOWN in found:
+        return None
+    found = [s.definition or s for s in found if not s.arguments]
+    if arguments is not None:
         found = [s for s in found if s.kind != "function" or _takes(s, arguments)]
     if len(found) < 2 or found[0].kind == "namespace":
         return found[0] if found else None
     if len({(s.qualified, s.overload) for s in found}) > 1:
+        return None
+    # Overloads may also differ only in a return type or a constraint. They then stand side by side.
+    sites = {(s.file, s.condition) for s in found}
+    if found[0].kind == "function" and len(sites) < len(set(found)):
         return None
     # One entity, declared in several files or under several conditions.
     if len({s.condition for s in found}) > 1 and found[0].kind in _MEANT_BY_VALUE:
@@ -264,6 +354,8 @@ def overloads(found: list[Symbol], arguments: int | None) -> list[Symbol]:
 
 def _takes(function: Symbol, count: int) -> bool:
     parameters = [p for p in function.parameters if p.kind == "parameter"]
-    if "..." in function.overload:
-        return count >= len(parameters) - 1
-    return sum(not p.default for p in parameters) <= count <= len(parameters)
+    required = sum(not p.default for p in parameters)
+    types = function.argument_types
+    if "..." in types and (packs := flatten(types).count("...") + len(_PACK.findall(types))):
+        return count >= required - packs
+    return required <= count <= len(parameters)

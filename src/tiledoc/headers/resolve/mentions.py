@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from tiledoc.headers.resolve.library import Library
 
 _CALL = re.compile(r"(.*?(?:\boperator\(\)|(?<!\boperator)))\((.*)\)(const)?")
+_DECLARED = re.compile(
+    r"(?:(?<![\w>])::)?(?:\w+\s*(?:<\s*>)?::)*(?:operator\b\s*(?:\(\)(?=\s*(?:\(|\Z))|[^(;]*+)"
+    r"|(?<!\w)(?!decltype\b)~?\w+(?:<\s*>)?)(?=\s*(?:\(|[\[=](?!.*\()|;|\Z))"
+)
 _LAST_WORD = re.compile(rf"(?<=[\w>*&.])\s*?(?<![\w:])({NAME})(?=(?:\[.*\])?\Z)")
 _SHOWN = 4
 
@@ -58,6 +62,26 @@ def is_const(function: Symbol) -> bool:
     return function.overload.rpartition(")")[2].startswith("const")
 
 
+def identity(symbol: Symbol) -> tuple[object, ...]:
+    """Return what a declaration in a class has in common with its definition outside the class."""
+    name = symbol.qualified
+    if symbol.friend:  # It belongs to the namespace around the class.
+        holder = symbol.parent
+        while holder and holder.kind != "namespace":
+            holder = holder.parent
+        name = f"{holder.qualified}::{symbol.title}" if holder else symbol.title
+    return split_scopes(name), symbol.argument_types, is_const(symbol)
+
+
+def declared_name(declaration: str) -> str:
+    """Reduce ``template <class T> int Tile<T>::at(int i) const = 0`` to a mention of it."""
+    if not (name := _DECLARED.search(flatten(declaration))):
+        return declaration
+    rest = declaration[name.end() :].lstrip()
+    call = re.match(r"\(\s*\)(?:\s*const\b)?", flatten(f"f{rest}")[1:])
+    return declaration[slice(*name.span())] + rest[: call.end() if call else 0]
+
+
 def overloads_taking(
     index: Index, found: list[Symbol], arguments: str, const: bool
 ) -> list[Symbol]:
@@ -69,7 +93,14 @@ def overloads_taking(
 
 
 def _ending_with(found: list[Symbol], path: tuple[str, ...]) -> list[Symbol]:
-    return [s for s in found if any(split_scopes(name)[-len(path) :] == path for name in s.names)]
+    return _originals(
+        [s for s in found if any(split_scopes(name)[-len(path) :] == path for name in s.names)]
+    )
+
+
+def _originals(found: list[Symbol]) -> list[Symbol]:
+    """A short name means a declaration itself, and not a ``using`` that repeats it elsewhere."""
+    return [symbol for symbol in found if symbol.kind != "using"] or found
 
 
 def mentioned(library: Library, written: str, place: Place, explicit: bool) -> list[Symbol]:
@@ -107,6 +138,7 @@ def find_symbols(library: Library, written: str) -> list[Symbol]:
     if not found:
         near = suggest(path, (s.qualified for s in named)) or suggest(name, library.by_name)
         raise InputError(f'the documented headers declare no "{written}"{near}')
+    found = _originals(found)
     # A class's name means the class, not its constructors.
     if arguments is None:
         others = [

@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     from sphinx.config import Config
     from sphinx.environment import BuildEnvironment
 
+#: The settings that are lists of paths or patterns. One item alone needs no list around it.
+_LISTS = (
+    "tiledoc_headers",
+    "tiledoc_include_roots",
+    "tiledoc_header_exclude_files",
+    "tiledoc_header_exclude_symbols",
+)
 _MOVED = "-tiledoc"
 _references: WeakKeyDictionary[BuildEnvironment, Reference] = WeakKeyDictionary()
 
@@ -85,6 +92,9 @@ def load(app: Sphinx) -> Reference:
         Location(str(conf), line),
         tuple(config.tiledoc_header_aliases.items()),
         config.tiledoc_header_warnings,
+        tuple(config.tiledoc_header_exclude_files),
+        tuple(config.tiledoc_header_exclude_symbols),
+        config.tiledoc_header_private_members,
     )
     cache = Path(app.doctreedir, "tiledoc", "headers")
     _references[app.env] = Reference(settings, cache, progress)
@@ -92,7 +102,7 @@ def load(app: Sphinx) -> Reference:
 
 
 def _check_settings(app: Sphinx, config: Config) -> None:
-    for name in ("tiledoc_headers", "tiledoc_include_roots"):
+    for name in _LISTS:
         value = config[name] or ()
         paths = [value] if isinstance(value, str | Path) else value
         config[name] = [str(path).replace("\\", "/") for path in paths if path]
@@ -130,8 +140,9 @@ def _aliases(stated: object) -> dict[str, str]:
 
 def setup(app: Sphinx) -> None:
     # No page is read again for these: each is rewritten when what it shows has changed.
-    app.add_config_value("tiledoc_headers", [], "", (list, tuple, str))
-    app.add_config_value("tiledoc_include_roots", [], "", (list, tuple, str))
+    for name in _LISTS:
+        app.add_config_value(name, [], "", (list, tuple, str))
+    app.add_config_value("tiledoc_header_private_members", True, "", bool)
     app.add_config_value("tiledoc_header_macros", {}, "", (dict, list, tuple))
     app.add_config_value("tiledoc_header_aliases", {}, "", (dict, list, tuple))
     app.add_config_value("tiledoc_header_warnings", False, "", bool)

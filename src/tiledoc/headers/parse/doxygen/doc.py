@@ -32,11 +32,9 @@ _BREAK = re.compile(
     rf"{CODE_SPAN}|{COMMAND}parblock\b(?P<block>[\s\S]*?)(?:[\\@]endparblock\b|\Z)"
     rf"|{COMMAND}(?P<command>{'|'.join(words.PARAGRAPHS)})\b|(?P<blank>\n[ \t]*\n)"
 )
-_PARAMETER = re.compile(
-    r"\s*(?:\[([\w, /-]*)\])?\s*(?:[*&]*(\w+(?:\.\.\.)?(?:,\w+)*|\.\.\.|-(?=\s)))?"
-    r"(?:\s*\[(in|out|in, ?out)\])?[.:,]?\s*(?:- )?(.*)",
-    re.DOTALL,
-)
+_DIRECTION = re.compile(r"\s*(?:\[([\w, /-]*)\])?\s*")
+_NAME = re.compile(r"(?P<comma>\s*,\s*)?[*&]*(?:(?P<name>\w+)(?:\.\.\.)?|\.\.\.|-(?=\s))")
+_SAID = re.compile(r"(?:\s*\[(in|out|in, ?out)\])?[.:,]?\s*(?:- )?(.*)", re.DOTALL)
 _SENTENCE = re.compile(rf"{CODE_SPAN}|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)\.(?=\s+(?:[A-Z`]|[\\@]\w))")
 _STARTS_BLOCK = re.compile(
     r"(?:\A|\n)\s*(?:[-*+|>]|-#|#+|\d+[.)]|[\\@](?:li|arg))\s|\n\s*\n|\A.*\n[=-]{3,}$"
@@ -52,6 +50,8 @@ class Parameter(NamedTuple):
     direction: str = ""
     #: Whether ``\tparam`` described it.
     of_template: bool = False
+    #: The names that share the text, if there are several.
+    listed: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -69,6 +69,13 @@ class Doc:
     pieces: dict[str, Verbatim] = field(default_factory=dict)
     #: The description without the brief.
     details: str = ""
+
+    @property
+    def passages(self) -> list[str]:
+        """All of its Markdown."""
+        asides = (piece.text for piece in self.pieces.values() if piece.kind == "aside")
+        described = (parameter.text for parameter in self.parameters.values())
+        return [self.text, *described, *(text for _, text in self.remarks), *asides]
 
 
 def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
@@ -109,13 +116,27 @@ def first_sentence(text: str) -> str:
     return next((text[: m.end()] for m in _SENTENCE.finditer(text) if not m["ticks"]), text)
 
 
-def _add_parameter(doc: Doc, command: str, text: str) -> None:
-    direction, names, late_direction, said = _PARAMETER.findall(text)[0]
-    for name in names.split(","):
-        name = name if name == "..." else name.removesuffix("...")
+def _add_parameter(doc: Doc, command: str, text: str, declared: tuple[str, ...]) -> None:
+    """In ``a, b`` the second word is another name only if the declaration has such a parameter."""
+    direction = _DIRECTION.match(text)
+    assert direction
+    names: list[str] = []
+    at = direction.end()
+    while (found := _NAME.match(text, at)) and bool(found["comma"]) == bool(names):
+        name = found["name"] or found[0].lstrip(", \n*&")
+        if found["comma"] not in (None, ",") and name not in declared:
+            break
+        names.append(name)
+        at = found.end()
+    late_direction, said = _SAID.findall(text, at)[0]
+    for name in names or [""]:
         earlier = doc.parameters.get(name, Parameter("")).text
-        whole = f"{earlier}\n\n{unindent(said)}".strip()
-        doc.parameters[name] = Parameter(whole, direction or late_direction, command == "tparam")
+        doc.parameters[name] = Parameter(
+            f"{earlier}\n\n{unindent(said)}".strip(),
+            direction[1] or late_direction,
+            command == "tparam",
+            tuple(names) if len(names) > 1 else (),
+        )
 
 
 def _aside(doc: Doc, label: str, text: str) -> str:
@@ -127,9 +148,7 @@ def _aside(doc: Doc, label: str, text: str) -> str:
 def _described(doc: Doc, command: str, text: str) -> str:
     """Return what a paragraph adds to the description, and store the rest of it in ``doc``."""
     line, _, rest = text.partition("\n")
-    if command in ("param", "tparam"):
-        _add_parameter(doc, command, text)
-    elif command in words.REMARKS:
+    if command in words.REMARKS:
         if command in words.KEYED and (key := re.match(r"\s*([\w:.-]*\w)(?!\S)", text)):
             text = f"`{key[1]}`{text[key.end() :]}"
         doc.remarks.append((words.REMARKS[command], unindent(text.strip())))
@@ -168,7 +187,7 @@ def _without_switches(doc: Doc, text: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _read(comment: Comment) -> Doc:
+def _read(comment: Comment, declared: tuple[str, ...]) -> Doc:
     text, pieces = lift(comment)
     doc = Doc(pieces=pieces)
     text = _without_switches(doc, words.without_xml(text))
@@ -177,6 +196,8 @@ def _read(comment: Comment) -> Doc:
     for command, part in _paragraphs(text):
         if command in ("brief", "short"):
             stated.append(unindent(part.strip()))
+        elif command in ("param", "tparam"):
+            _add_parameter(doc, command, part, declared)
         elif command or not body:
             body.append(_described(doc, command, part).strip())
         else:
@@ -197,6 +218,9 @@ def _read(comment: Comment) -> Doc:
     return doc
 
 
-def read_doc(comment: Comment) -> Doc:
-    """Parse a comment. Equal comments share one result, so it must not be changed."""
-    return _read(comment if comment.fingerprint is comment else Comment(comment.text))
+def read_doc(comment: Comment, declared: tuple[str, ...] = ()) -> Doc:
+    """Parse a comment. Equal comments share one result, so it must not be changed.
+
+    ``declared`` has the names of the parameters that it may describe.
+    """
+    return _read(comment if comment.fingerprint is comment else Comment(comment.text), declared)

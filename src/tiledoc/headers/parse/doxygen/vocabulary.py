@@ -51,6 +51,15 @@ LINE_SWITCHES = ("headerfile", "addindex", "noop")
 #: Each of these commands styles the next word with the given tag.
 STYLES = {"a": "em", "e": "em", "em": "em", "b": "strong", "c": "code", "p": "code"}
 INLINE = (*STYLES, *"n ref subpage refitem link endlink cite emoji li arg".split())
+#: Every command that may still be in a comment once its subject and its hidden parts are gone.
+COMMANDS = (
+    *PARAGRAPHS,
+    *SWITCHES,
+    *LINE_SWITCHES,
+    *INLINE,
+    *"ingroup anchor parblock endparblock copydoc copybrief copydetails image".split(),
+    *"include includelineno verbinclude snippet snippetlineno".split(),
+)
 
 #: The XML commands that Doxygen takes from C#, with the commands that they stand for.
 _XML = [

@@ -1,7 +1,7 @@
 """Doxygen's Markdown: CommonMark with inline commands and a fixed set of HTML tags.
 
-It adds the tokens ``tag``, ``reference`` and ``unlinked``. Other text in angle brackets, such as
-``Array<T>``, stays text.
+It adds the tokens ``tag``, ``reference``, ``unlinked`` and ``unknown``. Other text in angle
+brackets, such as ``Array<T>``, stays text.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from markdown_it.token import Token
 
 from tiledoc.headers.parse.doxygen.doc import Doc
 from tiledoc.headers.parse.doxygen.verbatim import COMMAND, PLACEHOLDER, REFERENCE
-from tiledoc.headers.parse.doxygen.vocabulary import STYLES
+from tiledoc.headers.parse.doxygen.vocabulary import COMMANDS, STYLES
 
 _SAME = """a blockquote br caption cite code dd del details div dl dt em hr ins kbd li ol p small
 span strong sub summary sup table tbody td tfoot th thead tr u ul var"""
@@ -40,14 +40,17 @@ _WORD = (
     r"(?![\\@]\w)(?:(?!</|\\n\b)[^\s`\x02])*"
     r"(?:\(\)|(?<![(\w])\)|\([^\s()]*\)|(?!</)[^\s`.,;:!?)\\\x02])"
 )
+#: A path such as ``C:\\temp`` and a character such as ``'\\t'`` hold no command.
+UNKNOWN_COMMAND = rf"(?<![:'/]){COMMAND}(?!(?:{'|'.join(COMMANDS)})\b)(?P<unknown>[a-zA-Z]\w*)"
 _RULE = re.compile(
     rf"""{COMMAND}(?:(?P<style>{"|".join(STYLES)})\s+(?P<word>{_WORD})
       | (?:ref|subpage|refitem)\s+(?P<name>{REFERENCE})(?:\s+"(?P<title>[^"]*)")?
       | link\s+(?P<linked>{REFERENCE})(?P<words>[\s\S]*?)\s*[\\@]endlink\b
       | cite\s+(?P<cited>[\w:-]+) | emoji\s+:?(?P<emoji>[\w+-]+):?)
+    | {UNKNOWN_COMMAND}(?:\{{(?P<arguments>[^{{}}]*)\}})?
     | (?P<newline>\\n(?![\w'"]))
     | [\\@](?P<escaped>::|---?|[@\\&$\#<>%"=|~]|(?<=\\)\.)
-    | (?<![\w%])%(?P<unlinked>[^\W\d][\w:]*)
+    | (?<![\w%])%(?![A-F][\dA-F]\b)(?P<unlinked>[^\W\d][\w:]*)
     | <(?P<mono>tt|code|c)>(?P<code>[^<\\@`\x02]+)</(?P=mono)>
     | <(?P<slash>/?)(?P<tag>[a-zA-Z]+\d?)(?P<attributes>(?:\s+{_ATTRIBUTE})*)\s*(?P<empty>/?)>
     | (?<![\w/])(?P<dunder>__[^\W_]\w*(?:\(\))?)
@@ -100,6 +103,18 @@ def _push(state: StateInline, kind: str, content: str = "", **meta: object) -> N
     token.content, token.meta = content, meta
 
 
+def _push_unknown(state: StateInline, match: re.Match[str]) -> None:
+    """Leave out a command that opens a line. Within a sentence, its word may be needed."""
+    before = state.src[: match.start()].rpartition("\n")[2]
+    if before.count('"') % 2 and '"' in state.src[match.end() :]:  # It is in a string.
+        state.pending += match[0]
+        return
+    if not before.strip() and state.src[: match.start()].strip():
+        _push(state, "hardbreak")
+    words = match["unknown"] if before.strip() else "", match["arguments"]
+    _push(state, "unknown", " ".join(filter(None, words)), command=match["unknown"])
+
+
 def _push_match(state: StateInline, match: re.Match[str]) -> None:
     if match["style"] and STYLES[match["style"]] != "code":
         _push(state, "tag", STYLES[match["style"]], closes=False, attributes="")
@@ -117,6 +132,8 @@ def _push_match(state: StateInline, match: re.Match[str]) -> None:
         _push(state, "tag", tag, closes=bool(match["slash"]), attributes=attributes)
         if match["empty"] and tag not in _NEED_NO_END:
             _push(state, "tag", tag, closes=True)
+    elif match["unknown"]:
+        _push_unknown(state, match)
     elif match["newline"]:
         _push(state, "hardbreak")
     elif match["unlinked"]:
@@ -137,9 +154,15 @@ def _rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Refuse the ``<std::size_t>`` of a template, which CommonMark takes for an address."""
+        return super().validateLink(url) and not re.match(r"(?!mailto:)[\w+.-]+:(?!//)", url)
+
+
 @cache
 def _markdown() -> MarkdownIt:
-    markdown = MarkdownIt("commonmark", {"html": False}).disable("image")
+    markdown = _Markdown("commonmark", {"html": False}).disable("image")
     markdown.inline.ruler.before("escape", "doxygen", _rule)
     return markdown.enable(["table", "strikethrough"])
 
@@ -149,6 +172,12 @@ def tokens_of(text: str) -> list[Token]:
     for pattern, replacement in _BLOCK_FORMS:
         text = pattern.sub(replacement, text)
     return _markdown().parse(text, {"whole": text})
+
+
+def unknown_in(text: str) -> list[str]:
+    """List the unknown commands in the prose of some Markdown."""
+    inline = (child for token in tokens_of(text) for child in token.children or ())
+    return [token.meta["command"] for token in inline if token.type == "unknown"]
 
 
 def _words(tokens: Iterable[Token]) -> str:
@@ -169,5 +198,5 @@ def _words(tokens: Iterable[Token]) -> str:
 def plain_brief(doc: Doc) -> str:
     if not _MARKUP.search(doc.brief):
         return doc.brief
-    text = _words(tokens_of(doc.brief))
+    text = _words(tokens_of(doc.brief)).strip()
     return PLACEHOLDER.sub(lambda m: doc.pieces[m[0]].text if m[0] in doc.pieces else "", text)
