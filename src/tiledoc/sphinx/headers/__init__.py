@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _PARTS = (
     "configuration", "generated_pages", "comment_rst", "domain", "dependencies", "writing",
-    "kernel_links", "navigation",
+    "cpp_objects", "kernel_links", "navigation",
 )  # fmt: skip
 
 

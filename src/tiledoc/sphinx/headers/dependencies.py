@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tiledoc.headers.sections import Section
 from tiledoc.model.diagnostics import Diagnostic, InputError
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
@@ -45,7 +46,7 @@ def _track_questions(app: Sphinx, reference: Reference | None, results: Results)
         if isinstance(answer, InputError):
             if kind == "entry" or not in_other_sites(env, name):
                 store.warn([Diagnostic(location, "symbol", str(answer))])
-        elif reference and kind == "entry":
+        elif reference and isinstance(answer, Section):
             hooks.depends(app, docname, entries_digest(env))
             hooks.depends(app, docname, digest(kernel_links.with_uses(env, answer.html)))
             _track_copies(app, reference, results, docname, answer.embedded)

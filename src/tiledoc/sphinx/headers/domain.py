@@ -16,7 +16,7 @@ from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.sphinx.build.directive import Directive, flag
 from tiledoc.sphinx.build.domain import domain_name, register, register_domain, register_role
 from tiledoc.sphinx.build.store import collect
-from tiledoc.sphinx.headers.comment_rst import AbsentFile, CommentDirective, comment_rst
+from tiledoc.sphinx.headers.comment_rst import AbsentFile, CommentDirective
 from tiledoc.sphinx.headers.configuration import docname_of, reference_of
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sphinx.builders import Builder
     from sphinx.environment import BuildEnvironment
 
-_KINDS = """namespace class specialisation function alias concept enum enumerator constant
+_KINDS = """namespace class specialisation function alias using concept enum enumerator constant
 variable macro topic"""
 
 
@@ -89,6 +89,18 @@ def in_other_sites(env: BuildEnvironment, name: str) -> bool:
     return any(name in names for kind, names in inventory.items() if kind.startswith("header:"))
 
 
+def link(
+    builder: Builder, asked: tuple[Any, ...], docname: str, content: nodes.Element
+) -> nodes.reference | None:
+    """Link some content to the entry that answers a question, if there is one."""
+    reference = reference_of(builder.env)
+    answer = reference.ask(*asked) if reference and not reference.missing else None
+    if not isinstance(answer, tuple) or not answer[0]:
+        return None
+    (page, anchor), title = answer
+    return make_refnode(builder, docname, docname_of(builder.env, page), anchor, content, title)
+
+
 class HeaderDomain(Domain):
     """The domain of header symbols. It stores nothing, as the reference has its own cache."""
 
@@ -116,44 +128,24 @@ class HeaderDomain(Domain):
         node: pending_xref,
         contnode: nodes.Element,
     ) -> nodes.reference | None:
-        reference = reference_of(env)
-        answer = reference.ask(typ, target) if reference and not reference.missing else None
-        if not isinstance(answer, tuple):
-            return None
-        (page, anchor), title = answer
-        return make_refnode(builder, fromdocname, docname_of(env, page), anchor, contnode, title)
+        return link(builder, (typ, target), fromdocname, contnode)
 
-    def resolve_any_xref(self, *args: Any, **kwargs: Any) -> list[tuple[str, nodes.reference]]:
-        return []
+    def resolve_any_xref(
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
+    ) -> list[tuple[str, nodes.reference]]:
+        """Resolve a Markdown link. The ``any`` role comes to us only if no domain has the name."""
+        is_link = node["reftype"] == "myst" and "header_question" in node
+        found = link(builder, node["header_question"], fromdocname, contnode) if is_link else None
+        return [(f"{self.name}:symbol", found)] if found else []
 
     def merge_domaindata(self, docnames: Any, otherdata: Any) -> None:
         pass
-
-
-def _note_cpp_roles(app: Sphinx, doctree: nodes.document) -> None:
-    """Comments and guides that were written for Breathe name declarations with these roles."""
-    env, reference = app.env, reference_of(app.env)
-    for node in doctree.findall(pending_xref) if reference else ():
-        if reference and node.get("refdomain") in ("c", "cpp") and node["reftype"] != "identifier":
-            holder: nodes.Element | None = node
-            while holder is not None and not isinstance(holder, comment_rst):
-                holder = holder.parent
-            scope = reference.scope_of(holder["mark"]) if holder is not None else ""
-            node["header_question"] = "mention", node["reftarget"], scope
-            where = Location(node.source or "", node.line or 1)
-            collect(env, Question(node["header_question"], where))
-
-
-def _resolve_cpp_role(
-    app: Sphinx, env: BuildEnvironment, node: pending_xref, code: nodes.Element
-) -> nodes.Element | None:
-    reference = reference_of(env)
-    if "header_question" not in node or not reference or reference.missing:
-        return None
-    if not (answer := reference.ask(*node["header_question"])) or not answer[0]:
-        return None
-    (page, anchor), title = answer
-    return make_refnode(app.builder, node["refdoc"], docname_of(env, page), anchor, code, title)
 
 
 def _leave_as_code(
@@ -168,7 +160,5 @@ def setup(app: Sphinx) -> None:
     register(app, "symbol", SymbolDirective)
     register_role(app, "symbol", HeaderRole("symbol"))
     register_role(app, "header-file", HeaderRole("file"))
-    app.connect("doctree-read", _note_cpp_roles)
-    app.connect("missing-reference", _resolve_cpp_role, priority=400)
     # This must run after intersphinx.
     app.connect("missing-reference", _leave_as_code, priority=900)

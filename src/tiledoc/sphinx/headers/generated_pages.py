@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.parsers import RSTParser
 
 from tiledoc import patches
@@ -74,6 +75,9 @@ class OutlineParser(RSTParser):
             sections[0] += [node for node in document.children if isinstance(node, wanted)]
             document.children.clear()
         document += sections[0]
+        if indexed := reference.indexed.get(page):
+            lines = [("single", text, anchor, "", None) for text, anchor in indexed]
+            sections[0] += addnodes.index(entries=lines, inline=False)
         sections[0] += sections[1:]
         children = [docname_of(env, page) for page in outline.children]
         appended = [docname_of(env, page) for page in outline.appended]
@@ -112,9 +116,8 @@ def _add_documents(
             store.logger.info(f"tiledoc: the headers' {page} is {docname}, as its name is taken")
         rst = _own_rst(reference, page)
         roots = reference.settings.roots if rst else ()
-        now[docname] = digest(
-            repr((stored.outline, list(rst), roots, reference.missing, moved(env)))
-        )
+        inputs = stored.outline, list(rst), roots, reference.indexed.get(page)
+        now[docname] = digest(repr((inputs, reference.missing, moved(env))))
         # Relative, because the search index publishes this path.
         patches.add_document(env, docname, Path(os.path.relpath(source, app.srcdir)))
         removed.discard(docname)
