@@ -57,9 +57,10 @@ bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery,
 	$(PYTHON) benchmarks/builds.py $(BENCHOPTS)
 	$(PYTHON) benchmarks/headers.py
 
-corpus: $(call needs,test) ## Build pages around other people's unedited files, and try every install
+corpus: $(call needs,test rapids) ## Build pages around other people's unedited files, and try every install
 	set -e; for project in $(notdir $(wildcard corpus/*)); do \
 		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
+	$(PYTHON) benchmarks/headers_doxygen.py corpus/cudf corpus/raft
 	$(PYTHON) -m pytest -m corpus
 
 venv: $(call needs,site) ## Only set up .venv, for running .venv/bin/tiledoc yourself
@@ -116,6 +117,11 @@ endif
 # Only its C++ files are read, as real input for the tests and the corpus.
 .venv/installed-cutlass: .venv/installed-site
 	$(INSTALL) --no-deps nvidia-cutlass
+	@touch $@
+
+# Only their headers are read.
+.venv/installed-rapids: .venv/installed-site
+	$(INSTALL) --no-deps libcudf-cu13 libraft-cu13
 	@touch $@
 
 .venv/installed-test: .venv/installed-cutlass

@@ -40,10 +40,10 @@ def load(folders: tuple[Path, ...], cache: Path, root: Path = CUTLASS, **more: A
     return Library(find_headers(settings)[0], settings, Cache(cache))
 
 
-def _bare(name: str) -> str:
+def bare(name: str) -> str:
     """Without template arguments, which the two tools space differently."""
-    scope, operator, rest = re.sub(r"\s+", " ", name).partition("operator")
-    return re.sub(r"<\s*>| ", "", flatten(scope)) + operator + rest.replace(" ", "")
+    scope, *operator = re.split(r"\b(?=operator\b)", " ".join(name.split()), maxsplit=1)
+    return re.sub(r"<\s*>| ", "", flatten(scope)) + "".join(operator).replace(" ", "")
 
 
 def run_doxygen(
@@ -74,7 +74,7 @@ def doxygen_declarations(xml: Path) -> Declarations:
     for kind, name, element in {e.get("id"): (k, n, e) for k, n, e in _elements(xml)}.values():
         file = "" if kind == "namespace" else element.find("location").get("file")
         if "@" not in name:  # Doxygen's name for what has none.
-            found.setdefault(kind, Counter())[file, _bare(name)] += 1
+            found.setdefault(kind, Counter())[file, bare(name)] += 1
     return found
 
 
@@ -102,7 +102,7 @@ def recall(library: Library, theirs: Declarations) -> dict[str, tuple[int, int, 
     for header in library.headers.values():
         for symbol in header.walk():
             kind = "variable" if symbol.kind == "constant" else symbol.kind
-            name = symbol.name if kind == "enumerator" else _bare(symbol.qualified)
+            name = symbol.name if kind == "enumerator" else bare(symbol.qualified)
             ours.setdefault(kind, Counter())["" if kind == "namespace" else header.name, name] += 1
     return {
         kind: ((names & ours[kind]).total(), names.total(), [n for _, n in names - ours[kind]])

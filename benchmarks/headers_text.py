@@ -36,17 +36,21 @@ def entry_text(library: Library, symbol: Symbol) -> str:
         parts += (f"{row.name}: {row.text}" for row in view.parameters(symbol, kind) if row.text)
     parts += (html for _, html in view.remarks(symbol))
     parts.append(view.passage(symbol.body_comment, symbol))
-    html = _LABEL.sub(">", " ".join(map(str, parts)))
+    return plain(view, " ".join(map(str, parts)))
+
+
+def plain(view: View, html: str) -> str:
+    html = _LABEL.sub(">", str(html))
     text = unescape(re.sub(r"<[^>]*>", " ", _INLINE_TAG.sub("", html)))
     for mark, piece in view.prose.embedded.items():
         text = text.replace(mark, f" {piece.text} ")
     return " ".join(text.split())
 
 
-def _text(element: ElementTree.Element) -> str:
+def text_of(element: ElementTree.Element) -> str:
     if element.tag in _NOT_TEXT:
         return " "
-    inner = (element.text or "") + "".join(_text(child) + (child.tail or "") for child in element)
+    inner = (element.text or "") + "".join(text_of(child) + (child.tail or "") for child in element)
     return inner if element.tag in _INLINE.split() else f" {inner} "
 
 
@@ -66,12 +70,12 @@ def _declarations(xml: Path) -> Iterator[tuple[str, str, int, str]]:
                 while re.search(r"<[^<>]*>", name) and "operator" not in name:
                     name = re.sub(r"<[^<>]*>", "", name)
                 found = (d for tag in _DESCRIPTIONS for d in part.findall(tag))
-                text = " ".join(map(_text, (*found, *part.findall("param/briefdescription"))))
+                text = " ".join(map(text_of, (*found, *part.findall("param/briefdescription"))))
                 name = name.rpartition("::")[2].replace(" ", "")
                 yield place["file"], name, int(place.get("declline", place["line"])), text
 
 
-def _words(text: str) -> set[str]:
+def words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", re.sub(r"embed:rst[\w:-]*", "", text).lower()))
 
 
@@ -84,12 +88,12 @@ def compare(library: Library, xml: Path) -> tuple[int, list[Difference]]:
             continue
         symbol = min(named, key=lambda s: (abs(s.line - line), s.kind == "function"))
         symbol = symbol.definition or symbol
-        theirs, ours = _words(text), _words(entry_text(library, symbol))
+        theirs, ours = words(text), words(entry_text(library, symbol))
         total += bool(theirs or ours)
         names = _names(library, symbol)
         # Doxygen drops a comment that stands beside a template parameter.
         beside = (p.comment.text for p in symbol.parameters if p.kind == "template parameter")
-        lost, gained = theirs - ours - names, ours - theirs - names - _words(" ".join(beside))
+        lost, gained = theirs - ours - names, ours - theirs - names - words(" ".join(beside))
         if lost or gained:
             differences.append(Difference(symbol, sorted(lost), sorted(gained)))
     return total, differences
@@ -99,4 +103,4 @@ def _names(library: Library, symbol: Symbol) -> set[str]:
     """A table of parameters repeats their names, and has a column for their directions."""
     view, kinds = View(library), ("template parameter", "parameter")
     rows = (row for kind in kinds for row in view.parameters(symbol, kind))
-    return _words(" ".join(f"{row.name} {row.direction}" for row in rows))
+    return words(" ".join(f"{row.name} {row.direction}" for row in rows))
