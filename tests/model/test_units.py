@@ -46,6 +46,28 @@ def test_share_is_of_each_element_s_own_tolerance(monkeypatch):
     )
 
 
+@pytest.mark.parametrize(
+    ("dtype", "rtol", "atol", "share", "words"),
+    [
+        ("bfloat16", 2**-8, 0.016, 0.99, "as expected from rounding to bfloat16"),
+        ("float16", 2**-10, 0, 1.0, "as expected from rounding to float16"),
+        ("float8_e4m3fn", 2**-4, 0, 0.9, "as expected from rounding to float8_e4m3fn"),
+        ("float32", 2**-8, 0.016, 0.99, "at most 99% of the tolerance"),
+        ("bfloat16", 0.05, 0.016, 0.99, "at most 99% of the tolerance"),
+        ("bfloat16", 2**-8, 1.0, 0.99, "at most 99% of the tolerance"),
+        ("bfloat16", 2**-8, 0.016, 0.1, "at most 10% of the tolerance"),
+    ],
+)
+def test_only_the_last_bit_is_put_down_to_rounding(dtype, rtol, atol, share, words):
+    assert units.tolerance_used([Check("c", 1, True, [4], dtype, rtol, atol, 1.0, share)]) == words
+
+
+def test_rounding_does_not_hide_how_close_another_check_came():
+    rounded = Check("c", 1, True, [4], "bfloat16", 2**-8, 0, 1.0, 0.99)
+    loose = Check("d", 2, True, [4], "float32", 0, 0.5, 0.45, 0.9)
+    assert units.tolerance_used([rounded, loose]).endswith("90% of the tolerance in the others")
+
+
 def test_share_of_format_1_is_not_guessed():
     old = Check("c", 1, True, [4], "float32", 0.004, 0.016, 1.8)
     assert units.largest_error([old]) == "largest error 1.8, within the tolerance"

@@ -7,6 +7,7 @@ everywhere.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 from tiledoc.model.phrases import gettext
@@ -19,6 +20,10 @@ METHODS = {
     "cold": "the L2 cache was flushed before each call",
     "warm": "each call found the L2 cache as the call before it had left it",
 }
+
+
+#: The bits behind the point in each floating-point type. The name of a smaller one states them.
+_FRACTION_BITS = {"bfloat16": 7, "float16": 10, "float32": 23, "float64": 52}
 
 
 def timed_alike(one: Bench, other: Bench) -> bool:
@@ -59,6 +64,17 @@ def error(difference: float) -> str:
     return f"{difference:.2g}"
 
 
+def _is_rounding(check: Check) -> bool:
+    """Whether a check comes close to its tolerance just because that allows only the last bit.
+
+    Its ``atol`` must be too small to explain the error.
+    """
+    stated = re.search(r"_e\dm(\d)", check.dtype)
+    bits = int(stated[1]) if stated else _FRACTION_BITS.get(check.dtype)
+    is_tight = bits is not None and check.rtol <= 1.05 * 2.0**-bits
+    return is_tight and (check.share or 0) >= 0.5 and check.atol <= check.max_error / 10
+
+
 def tolerance_used(checks: Sequence[Check]) -> str:
     """Say how close checks came to failing. Return "" if one failed, or if none had any error."""
     inexact = [check for check in checks if check.max_error]
@@ -66,8 +82,18 @@ def tolerance_used(checks: Sequence[Check]) -> str:
         return ""
     if any(check.share is None for check in inexact):
         return gettext("within the tolerance")
-    percent = math.ceil(round(100 * max(check.share or 0 for check in inexact), 6))
-    return gettext("at most %(percent)s%% of the tolerance") % {"percent": max(percent, 1)}
+    types = dict.fromkeys(check.dtype for check in inexact if _is_rounding(check))
+    shares = [check.share or 0 for check in inexact if not _is_rounding(check)]
+    text = gettext("at most %(percent)s%% of the tolerance")
+    if types and not shares:
+        text = gettext("as expected from rounding to %(types)s")
+    elif types:
+        text = gettext(
+            "from rounding to %(types)s in some checks, "
+            "and at most %(percent)s%% of the tolerance in the others"
+        )
+    percent = max(math.ceil(round(100 * max(shares, default=0), 6)), 1)
+    return text % {"percent": percent, "types": gettext(" and ").join(types)}
 
 
 def largest_error(checks: Sequence[Check]) -> str:
