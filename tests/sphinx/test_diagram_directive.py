@@ -52,6 +52,14 @@ def shared(tmp_path_factory):
     return Project(tmp_path_factory.mktemp("shared")).write(FILES, conf)
 
 
+def test_a_title_is_shown_once(project):
+    spec = "kind: banks\ntitle: Lanes\nshape: [32, 32]\nelement_bytes: 4\naccesses: [row]\n"
+    page = ".. diagram:: a.yaml\n\n.. diagram:: b.yaml\n   :caption: Banks\n"
+    project.write({"index.rst": page, "a.yaml": spec, "b.yaml": spec})
+    assert project.build().html("index").count("tiledoc-titled") == 1
+    assert (project.build("text").out / "index.txt").read_text("utf-8").count("Lanes") == 2
+
+
 def test_figures_are_captioned_numbered_and_published(shared):
     built = shared.build(jobs=2)
     assert built.warnings == []

@@ -79,8 +79,12 @@ class DiagramDirective(Directive):
         for kernel, entry in product(_names(spec.get("kernel")), _names(spec.get("entry"))):
             store.collect(self.env, WantedEntry(kernel.lower(), entry))
         title = spec.get("title")
-        caption = self._caption(title if title and isinstance(title, str) else diagram.name)
+        title = title if title and isinstance(title, str) else diagram.name
+        caption = self._caption(title)
         classes = ["tiledoc-figure", *self.options.get("class", ())]
+        # The caption stays, for numbers and references, but the title is shown only once.
+        frame["titled"] = caption.astext() == title.replace("`", "")
+        classes += ["tiledoc-titled"] if frame["titled"] else []
         figure = nodes.figure("", frame, caption, classes=classes)
         self.set_source_info(figure)
         self.set_source_info(caption)
@@ -184,12 +188,12 @@ def _fill_frames(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             node.replace_self(nodes.raw("", html, format="html"))
         elif app.builder.format == "latex" and isinstance(holder := node.parent, nodes.figure):
             # A LaTeX figure cannot break across pages, so only the last line stays within it.
-            *body, evidence = readable_form(figure)
+            *body, evidence = readable_form(figure, titled=node.get("titled", False))
             node.replace_self(evidence)
             holder.parent.replace(holder, wrapper := unfloated("", *body))
             wrapper.append(holder)
         else:
-            node.replace_self(readable_form(figure))
+            node.replace_self(readable_form(figure, titled=node.get("titled", False)))
 
 
 def setup(app: Sphinx) -> None:

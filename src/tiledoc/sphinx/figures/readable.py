@@ -45,10 +45,10 @@ def _table(rows: Sequence[Sequence[str]]) -> nodes.table:
     return nodes.table("", group, classes=["colwidths-auto"])
 
 
-def readable_form(figure: Figure) -> list[nodes.Element]:
-    """Return a figure's title, its list, any table, and finally what was verified."""
-    title = nodes.paragraph("", "", nodes.strong("", "", *inline(figure.title)))
+def readable_form(figure: Figure, *, titled: bool) -> list[nodes.Element]:
+    """Return a figure's title unless its caption has it, its list, any table, and its evidence."""
+    title = [] if titled else [nodes.paragraph("", "", nodes.strong("", "", *inline(figure.title)))]
     items = [nodes.list_item("", _paragraph(item)) for item in figure.text]
     listed = [nodes.bullet_list("", *items, bullet="*")] if items else []
     table = [_table(figure.table)] if len(figure.table) > 1 else []
-    return [title, *listed, *table, _paragraph(figure.evidence)]
+    return [*title, *listed, *table, _paragraph(figure.evidence)]
