@@ -7,14 +7,13 @@ from urllib.request import url2pathname
 import pytest
 from playwright.sync_api import expect
 from support.kept import recorded_project
-from support.listings import listings_project
+from support.listings import EXCERPTS, listings_project
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    return (
-        listings_project(tmp_path_factory.mktemp("listings")).build().out / "guide/page.html"
-    ).as_uri()
+    built = listings_project(tmp_path_factory.mktemp("listings"), EXCERPTS).build()
+    return (built.out / "guide/page.html").as_uri()
 
 
 @pytest.fixture
@@ -51,6 +50,21 @@ def test_a_listing_loads_only_when_opened_and_closes_again(page):
     expect(kernel.locator(".tiledoc-listing:visible")).to_have_count(0)
     open_listing(page, "SASS")
     expect(loaded).to_have_count(2)
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "line", "instruction"),
+    [("of-kernel", 8, "BAR.SYNC"), ("of-diff", 8, "BAR.SYNC"), ("of-header", 2, "MUFU.RSQ")],
+)
+def test_an_excerpt_leads_to_its_instructions_and_back(page, excerpt, line, instruction):
+    holder = page.locator(f".{excerpt}")
+    holder.get_by_role("button", name="SASS").click()
+    found = holder.locator("[data-from]", has_text=instruction).first
+    expect(found).to_be_attached()
+    holder.locator(f"[data-line='{line}']").hover()
+    expect(found).to_have_class("tiledoc-lit")
+    found.hover()
+    assert lit_source(holder) == [line]
 
 
 def test_pointing_lights_up_both_ways(page):

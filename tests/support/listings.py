@@ -45,6 +45,21 @@ Listings
      ret;
    }
 """
+EXCERPTS = """
+.. container:: of-kernel
+
+   .. kernel-excerpt:: from-cuda
+      :parts: __syncthreads
+      :caption: The barrier.
+
+.. container:: of-diff
+
+   .. kernel-diff:: from-ptx from-cuda
+
+.. container:: of-header
+
+   .. kernel-excerpt:: root.cuh
+"""
 TIRX = """
 .. kernel:: tirx
    :name: from-tirx
@@ -66,7 +81,7 @@ def listings_project(path, extra=""):
         {
             "index.rst": "Home\n====\n\n.. toctree::\n\n   guide/page\n",
             "guide/page.rst": PAGE + extra,
-            "kernels/root.cuh": "__device__ float root(float x) { return __fsqrt_rz(x); }\n",
+            "kernels/root.cuh": "\n__device__ float root(float x) {\n  return __fsqrt_rz(x);\n}\n",
         }
     )
 

@@ -140,7 +140,8 @@ def machine_code(launch: Launched, code: Sequence[Binary]) -> tuple[Sass, ...]:
     """Return the launched function's instructions, or none if the record does not keep them."""
     binaries = (b for b in code if (b.kernel, b.variant) == (launch.kernel, launch.variant))
     routines = (routine for binary in binaries for routine in binary.sass)
-    return next((found for symbol, found in routines if symbol == launch.symbol), ())
+    parts = next((routine.parts() for routine in routines if routine.symbol == launch.symbol), [])
+    return tuple(each for part in parts for each in part.instructions)
 
 
 def choices_of(asked: Sequence[str], record: Record) -> Choices:

@@ -9,12 +9,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 from tiledoc import languages
 from tiledoc.languages.syntax import Syntax
-from tiledoc.model.binary import Binary
+from tiledoc.model.binary import HELPER, Binary
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.phrases import gettext
+from tiledoc.model.source import Source
 from tiledoc.ptx.reader import blanked, read, spliced
 
 
@@ -26,6 +29,8 @@ class Line(NamedTuple):
     #: SASS, and its line of the binary's text in PTX.
     symbol: str = ""
     position: int = 0
+    #: The line of the binary's PTX that it is, or that it was assembled from.
+    ptx_line: int = 0
 
 
 def stage_lines(binary: Binary, name: str) -> list[Line]:
@@ -48,16 +53,16 @@ def ptx_lines(binary: Binary) -> list[Line]:
     hidden += [each.statement for each in variables if uses[each.name] == 1]
     code = spliced(module.text, blanked(module.text, hidden))
     lines: list[Line] = []
-    unfinished: tuple[int, ...] = ()
+    unfinished = Line("")
     for number, text in enumerate(code.split("\n"), 1):
         if words := " ".join(text.split()):
             if ".entry" in words or ".func" in words:
                 lines.append(Line(""))
-            line = Line(f"  {words}" if text[0].isspace() else words, unfinished)
+            line = unfinished._replace(text=f"  {words}" if text[0].isspace() else words)
             if own := found.get(number):
-                line = Line(line.text, own.kernel_lines(binary), own.function, number)
+                line = Line(line.text, own.kernel_lines(binary), own.function, number, number)
             lines.append(line)
-            unfinished = () if ";" in words else lines[-1].origins
+            unfinished = Line("") if ";" in words else line._replace(symbol="", position=0)
     return _tidy(lines)
 
 
@@ -65,12 +70,32 @@ def sass_lines(binary: Binary) -> list[Line]:
     """List the SASS of a binary, which must have been disassembled."""
     names = {entry.symbol: entry.name for entry in binary.entries}
     lines: list[Line] = []
-    for symbol, code in binary.sass:
-        lines += [Line(""), Line(f"// {names.get(symbol, symbol)}")]
-        for address, text, labels, _, origins in code:
-            lines += [Line(f"{label}:") for label in labels]
-            lines.append(Line(f"/*{address:04x}*/ {text};", origins, symbol, address))
+    for routine in binary.sass:
+        for symbol, code in routine.parts():
+            title = names.get(symbol, symbol)
+            if symbol.startswith(HELPER):
+                title = gettext("The compiler's own routine %(name)s") % {"name": symbol}
+            lines += [Line(""), Line(f"// {title}")]
+            for address, text, labels, ptx_line, origins in code:
+                lines += [Line(f"{label}:") for label in labels]
+                text = f"/*{address:04x}*/ {text};"
+                lines.append(Line(text, origins, routine.symbol, address, ptx_line))
     return _tidy(lines)
+
+
+def from_header(lines: list[Line], binary: Binary, header: Source) -> list[Line]:
+    """Lead each instruction back to the lines of a header, in place of those of the kernel.
+
+    Kept code names a header without its folder, so two headers of one name cannot be told apart.
+    """
+    module, name = read(binary.ptx), PurePath(header.path).name
+    files = [file for file in module.files.values() if PurePath(file).name == name]
+    own = {header.at(number).line: number for number in range(1, len(header.lines) + 1)}
+    origins = {
+        each.line: tuple(own[line] for line in each.lines_in(files[0]) if line in own)
+        for each in (module.instructions if len(files) == 1 else ())
+    }
+    return [line._replace(origins=origins.get(line.ptx_line, ())) for line in lines]
 
 
 def with_whole_statements(lines: list[Line], kernel: Kernel) -> list[Line]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+#: How the routines start that the assembler adds, such as the slow path of a division.
+HELPER = "__cuda_"
+
 
 class Param(NamedTuple):
     """One parameter of an entry function."""
@@ -68,6 +71,20 @@ class Routine(NamedTuple):
 
     symbol: str
     instructions: tuple[Sass, ...]
+
+    def parts(self) -> list[Routine]:
+        """Split off the routines that stand behind a function's own code.
+
+        A helper has no rows in the line tables, so it would seem to come from the line before it.
+        """
+        parts: list[tuple[str, list[Sass]]] = [(self.symbol, [])]
+        for each in self.instructions:
+            # A routine's label is "$caller$routine", and that of a branch is ".L_x_1".
+            if label := next((label for label in each.labels if label.count("$") > 1), ""):
+                parts.append((label.rpartition("$")[2], []))
+            is_added = parts[-1][0].startswith(HELPER)
+            parts[-1][1].append(each._replace(ptx_line=0, origins=()) if is_added else each)
+        return [Routine(symbol, tuple(code)) for symbol, code in parts]
 
 
 class Binary(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -19,9 +20,11 @@ from tiledoc.sphinx.build.directive import Directive, flag, text
 from tiledoc.sphinx.build.domain import register, register_node
 from tiledoc.sphinx.build.hooks import depends
 from tiledoc.sphinx.build.watching import find_and_watch
+from tiledoc.sphinx.instructions import entries_digest
 from tiledoc.sphinx.kernels.code import captioned, code_block
 from tiledoc.sphinx.kernels.highlighting import own_lexer
-from tiledoc.sphinx.pages import add_files_where_used
+from tiledoc.sphinx.kernels.listings import Quoted, has_listings
+from tiledoc.sphinx.pages import add_files_where_used, is_website
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
@@ -31,6 +34,8 @@ if TYPE_CHECKING:
     from tiledoc.project.results import Results
 
 _SIDES = ("old", "new")
+#: The marks of the rows that are lines of the new kernel.
+_IN_NEW = (" ", "+")
 _CLASSES = {" ": "same", "+": "added", "-": "removed", "fold": "fold"}
 
 
@@ -56,7 +61,28 @@ class Excerpt(NamedTuple):
         old, new = kernels
         rows = compare(old, new, self.parts, self.context)
         plain = "\n".join(_row_text(row, old.source.lines, new.source.lines) for row in rows)
-        return kernel_diff(plain, plain, language="diff", force=True, kernels=kernels, rows=rows)
+        block = kernel_diff(plain, plain, language="diff", force=True, kernels=kernels, rows=rows)
+        block["lines"] = [row.line for row in rows if row.mark in _IN_NEW]
+        return block
+
+    def quoted(self, app: Sphinx, results: Results, page: str) -> Quoted | None:
+        """Find the kernel whose listings it offers. For a file, that is the nearest on its page."""
+        source = _kernel(self.sources[-1], results)
+        if not is_website(app):
+            return None
+        if isinstance(self.sources[-1], str):
+            return Quoted(source) if has_listings(app, source) else None
+        names = (kernel.name for home, kernel in store.collected(app.env, Kernel) if home == page)
+        listed = [k for name in names if has_listings(app, k := results.kernels[name])]
+        path = Path(source.source.path)
+        for kernel in sorted(listed, key=lambda k: abs(k.location.line - self.location.line)):
+            if kernel.source == source.source:
+                return Quoted(kernel)
+            with suppress(InputError):  # The kernel reports a header that cannot be read.
+                headers = set(results.scanner.includes(kernel).values())
+                if [header for header in headers if header.name == path.name] == [path]:
+                    return Quoted(kernel, source)
+        return None
 
 
 def _kernel(source: str | Kernel, results: Results) -> Kernel:
@@ -138,6 +164,9 @@ def _verify(app: Sphinx, results: Results) -> None:
         try:
             block = excerpt.block(results)
             depends(app, page, f"{block.rawsource} {block.get('lines')}")
+            if quoted := excerpt.quoted(app, results, page):
+                code = results.code_digest(quoted.kernel.name), entries_digest(app.env)
+                depends(app, page, f"{quoted.kernel.show} {code}")
         except InputError as error:
             depends(app, page, str(error))
             store.warn([error.diagnostic("excerpt", excerpt.location)])
@@ -147,7 +176,10 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(nodes.literal_block)):
         if excerpt := node.attributes.pop("tiledoc_excerpt", None):
             try:
-                node.replace_self(excerpt.block(store.results(app.env)))
+                block = excerpt.block(results := store.results(app.env))
+                if quoted := excerpt.quoted(app, results, docname):
+                    block["tiledoc_quoted"] = quoted
+                node.replace_self(block)
             except InputError as error:  # `_verify` has reported it.
                 node.rawsource = f"Not shown: {error}"
                 node += nodes.Text(node.rawsource)
@@ -160,13 +192,17 @@ def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
         html = self.highlighter.highlight_block(kernel.source.text, lexer, force=True, nowrap=True)
         return html.split("\n")
 
+    def numbered(row: Row) -> str:
+        return f' data-row="{row.line}"' if row.mark in _IN_NEW else ""
+
     # Each kernel's names are linked in a pass of its own, in which only its lines are numbered.
     old, new = (
         [f'<span data-{side}="{n}">{line}</span>' for n, line in enumerate(coloured(kernel), 1)]
         for side, kernel in zip(_SIDES, node["kernels"], strict=True)
     )
     rows = "".join(
-        f'<span class="tiledoc-{_CLASSES[row.mark]}">{_row_text(row, old, new)}\n</span>'
+        f'<span class="tiledoc-{_CLASSES[row.mark]}"{numbered(row)}>'
+        f"{_row_text(row, old, new)}\n</span>"
         for row in node["rows"]
     )
     html = f'<div class="highlight"><pre>{rows}</pre></div>'
@@ -175,6 +211,8 @@ def _visit_html(self: HTML5Translator, node: kernel_diff) -> None:
         html = html.replace(f"<span data-{side}=", "<span data-line=")
         html = events.emit_firstresult("tiledoc-code-html", page, kernel, html) or html
         html = re.sub(r'<span data-line="\d+">', "<span>", html)
+    # A listing's script finds the new kernel's lines by these numbers.
+    html = re.sub(r'(<span class="tiledoc-\w+") data-row=', r"\1 data-line=", html)
     opening = self.starttag(node, "div", suffix="", CLASS="highlight-diff tiledoc-diff notranslate")
     self.body.append(f"{opening}{html}</div>\n")
     raise nodes.SkipNode

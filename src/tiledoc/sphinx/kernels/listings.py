@@ -1,4 +1,4 @@
-"""``:show:``: a kernel's resources and generated code.
+"""``:show:``: a kernel's resources and generated code, under the kernel and under its excerpts.
 
 A page holds only the resources and a button for each listing. The listing itself is a script,
 which the button loads: unlike a fetch, that also works from ``file://``.
@@ -6,7 +6,7 @@ which the button loads: unlike a fetch, that also works from ``file://``.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +14,8 @@ from docutils import nodes
 
 from tiledoc import languages
 from tiledoc.languages.interface import PTX, SASS, Listing
-from tiledoc.model.binary import Binary, Entry
+from tiledoc.listings import generated, versions
+from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.phrases import gettext
@@ -32,36 +33,24 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
     from tiledoc.listings.generated import Line
+    from tiledoc.listings.versions import Figure
+    from tiledoc.model.record import Record
 
 
-class Version(NamedTuple):
-    """One of a kernel's binaries, as its page shows it."""
-
-    binary: Binary
-    #: Its name in the menu of versions.
-    label: str
-    #: Which compiler made it for which target, and whether it ran.
-    origin: str
-    #: Each entry function's name and figures.
-    resources: list[tuple[str, list[tuple[str, bool]]]]
-    listings: dict[Listing, list[Line]]
+#: The buttons of one binary: each listing's name and title, and the address of its script.
+Tabs = list[tuple[str, str, str]]
 
 
-def _resources(entry: Entry) -> list[tuple[str, bool]]:
-    """List an entry function's figures, each with whether it is a cause for concern."""
-    stored, loaded = entry.spill_store_bytes, entry.spill_load_bytes
-    figures = [
-        (gettext("%(count)s registers") % {"count": entry.registers}, False),
-        (gettext("%(size)s B static shared memory") % {"size": f"{entry.shared_bytes:,}"}, False),
-    ]
-    if stored or loaded:
-        spills = gettext("spills: %(stored)s B stored, %(loaded)s B loaded")
-        figures.append((spills % {"stored": f"{stored:,}", "loaded": f"{loaded:,}"}, True))
-    elif stored == loaded == 0:
-        figures.append((gettext("no spills"), False))
-    if entry.stack_bytes:
-        figures.append((gettext("%(size)s B stack") % {"size": f"{entry.stack_bytes:,}"}, False))
-    return figures
+class Quoted(NamedTuple):
+    """What an excerpt quotes: a kernel's own text, or a header that the kernel includes."""
+
+    kernel: Kernel
+    header: Kernel | None = None
+
+
+def _records(known: Results, kernel: Kernel) -> list[Record]:
+    runs = (run for run in known.runs.values() if kernel.name in run.kernels)
+    return [record for run in runs for record in known.statuses[run.name].current]
 
 
 def _why_absent(known: Results, kernel: Kernel) -> str:
@@ -85,27 +74,35 @@ def _is_empty(known: Results, kernel: Kernel) -> bool:
     return bool(built) and all(empty) and kernel.name not in known.kept
 
 
-def _version(kernel: Kernel, binary: Binary) -> Version:
-    from tiledoc.listings.generated import ptx_lines, sass_lines, stage_lines, with_whole_statements
+def _listings(quoted: Quoted, binary: Binary) -> dict[Listing, list[Line]]:
+    kernel, header = quoted
 
     def lines(kind: Listing) -> list[Line]:
-        if kind == SASS:
-            return sass_lines(binary)
-        return ptx_lines(binary) if kind == PTX else stage_lines(binary, kind.name)
+        if kind not in (PTX, SASS):
+            return [] if header else generated.stage_lines(binary, kind.name)
+        found = generated.ptx_lines(binary) if kind == PTX else generated.sass_lines(binary)
+        return generated.from_header(found, binary, header.source) if header else found
 
     kinds = [kind for kind in languages.get(kernel.language).listings if kind.name in kernel.show]
-    label = ", ".join(filter(None, [binary.variant, binary.target]))
+    return {
+        kind: generated.with_whole_statements(found, header or kernel)
+        for kind in kinds
+        if (found := lines(kind))
+    }
+
+
+def _origin(binary: Binary) -> str:
     origin = gettext("Compiled for %(target)s by %(toolchain)s")
     if binary.ran:
-        label = gettext("%(version)s (ran)") % {"version": label}
         origin = gettext("The code that ran, compiled for %(target)s by %(toolchain)s")
-    return Version(
-        binary,
-        label,
-        origin % {"target": binary.target, "toolchain": binary.toolchain},
-        [(e.name, _resources(e)) for e in binary.entries if e.symbol not in binary.omitted],
-        {kind: with_whole_statements(found, kernel) for kind in kinds if (found := lines(kind))},
-    )
+    variant = f" ({binary.variant})" if binary.variant else ""
+    return origin % {"target": binary.target, "toolchain": binary.toolchain} + variant
+
+
+def _resources(known: Results, kernel: Kernel, binary: Binary) -> list[tuple[str, list[Figure]]]:
+    records = _records(known, kernel)
+    shown = (entry for entry in binary.entries if entry.symbol not in binary.omitted)
+    return [(entry.name, versions.resources(binary, entry, records)) for entry in shown]
 
 
 def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> str:
@@ -121,67 +118,100 @@ def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> s
     return link_mnemonics(app, docname, html) if kind == PTX else html
 
 
-def _publish(app: Sphinx, docname: str, stem: str, kind: Listing, lines: list[Line]) -> str:
-    """Write one listing's script, and return its address. Its links are relative to the page."""
-    html = _highlight(app, docname, kind, lines)
-    return pages.publish_listing(app, docname, f"{stem}.{kind.name}", html)
+class _Page:
+    """Adds the listings to one page. A kernel and all of its excerpts share their scripts."""
 
+    def __init__(self, app: Sphinx, docname: str) -> None:
+        self.app, self.docname, self.known = app, docname, store.results(app.env)
+        self._published: dict[Quoted, tuple[list[Tabs], set[int]]] = {}
 
-def _nodes(app: Sphinx, docname: str, kernel: Kernel) -> list[nodes.Element]:
-    known = store.results(app.env)
-    if has_excluded_code(app.env, kernel):
-        return []
-    if _is_empty(known, kernel):
-        return [pages.note(gettext("There are no listings: this compiles to no code by itself."))]
-    binaries = known.binaries(kernel.name)
-    if not binaries:
-        return [pages.note(_why_absent(known, kernel))]
-    first = binaries[0]
-    offered = SASS in languages.get(kernel.language).listings and SASS.name in kernel.show
-    unread = offered and first.entries and not first.sass
-    why = gettext("SASS is left out: there was no nvdisasm that can read this code.")
-    notes = [pages.note(why)] if unread else []
-    if not pages.is_website(app):
-        # These builders cannot offer a menu, so they show all the code that ran, or else the first
+    def _publish(self, quoted: Quoted) -> tuple[list[Tabs], set[int]]:
+        """Write the scripts. Return each binary's buttons, and the lines that became any code."""
+        if quoted not in self._published:
+            tabs, reached = self._published[quoted] = list[Tabs](), set[int]()
+            header = [digest(quoted.header.name)[:8]] if quoted.header else []
+            for number, binary in enumerate(self.known.binaries(quoted.kernel.name)):
+                stem = ".".join([quoted.kernel.name, *header, *([str(number)] if number else [])])
+                tabs.append([])
+                for kind, lines in _listings(quoted, binary).items():
+                    html = _highlight(self.app, self.docname, kind, lines)
+                    name = f"{stem}.{kind.name}"
+                    address = pages.publish_listing(self.app, self.docname, name, html)
+                    tabs[-1].append((kind.name, kind.title, address))
+                    reached.update(origin for line in lines for origin in line.origins)
+        return self._published[quoted]
+
+    def _bar(self, quoted: Quoted, is_excerpt: bool) -> nodes.raw:
+        kernel, binaries = quoted.kernel, self.known.binaries(quoted.kernel.name)
+        resources = ([] if is_excerpt else _resources(self.known, kernel, b) for b in binaries)
+        tabs = self._publish(quoted)[0]
+        shown = list(zip(binaries, map(_origin, binaries), resources, tabs, strict=True))
+        names = versions.labels(binaries)
+        return pages.render("listings.html", versions=shown, labels=names, is_excerpt=is_excerpt)
+
+    def under_kernel(self, kernel: Kernel) -> list[nodes.Element]:
+        known = self.known
+        if _is_empty(known, kernel):
+            why = gettext("There are no listings: this compiles to no code by itself.")
+            return [pages.note(why)]
+        binaries = known.binaries(kernel.name)
+        if not binaries:
+            return [pages.note(_why_absent(known, kernel))]
+        first = binaries[0]
+        offered = SASS in languages.get(kernel.language).listings and SASS.name in kernel.show
+        unread = offered and first.entries and not first.sass
+        why = gettext("SASS is left out: there was no nvdisasm that can read this code.")
+        notes = [pages.note(why)] if unread else []
+        if pages.is_website(self.app):
+            return [self._bar(Quoted(kernel), is_excerpt=False), *notes]
+        # Other builders cannot offer a menu, so they show all the code that ran, or else the first
         # target.
         chosen = [binary for binary in binaries if binary.ran] or [first]
-        return [*(node for b in chosen for node in _as_text(_version(kernel, b))), *notes]
-    versions = [_version(kernel, binary) for binary in binaries]
-    stems = [kernel.name, *(f"{kernel.name}.{number}" for number in range(1, len(versions)))]
-    tabs = [
-        [(k.name, k.title, _publish(app, docname, stem, k, v)) for k, v in each.listings.items()]
-        for stem, each in zip(stems, versions, strict=True)
-    ]
-    return [pages.render("listings.html", versions=list(zip(versions, tabs, strict=True))), *notes]
+        return [*(node for binary in chosen for node in _as_text(known, kernel, binary)), *notes]
+
+    def under_excerpt(self, quoted: Quoted, lines: Iterable[int]) -> list[nodes.Element]:
+        """Offer the listings, if any of the excerpt's lines became code."""
+        has_code = not self._publish(quoted)[1].isdisjoint(lines)
+        return [self._bar(quoted, is_excerpt=True)] if has_code else []
 
 
-def _as_text(version: Version) -> Iterator[nodes.Element]:
-    binary = version.binary
-    variant = f" ({binary.variant})" if binary.variant else ""
-    yield nodes.paragraph(text=f"{version.origin}{variant}.")
-    for name, figures in version.resources:
+def _as_text(known: Results, kernel: Kernel, binary: Binary) -> Iterator[nodes.Element]:
+    yield nodes.paragraph(text=f"{_origin(binary)}.")
+    for name, figures in _resources(known, kernel, binary):
         heading = gettext("%(entry)s for %(target)s") % {"entry": name, "target": binary.target}
         yield nodes.paragraph(text=f"{heading}: {', '.join(text for text, _ in figures)}.")
-    for kind, lines in version.listings.items():
+    for kind, lines in _listings(Quoted(kernel), binary).items():
         text = "\n".join(line.text for line in lines)
         yield nodes.rubric(text=kind.title)
         yield nodes.literal_block(text, text, language=own_lexer(kind.lexer), force=True)
 
 
 def _add_listings(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    page = _Page(app, docname)
     for container in list(doctree.findall(nodes.container)):
-        if name := container.get("tiledoc_kernel"):
-            kernel = store.results(app.env).kernels.get(name)
-            # A later kernel of the same name was not compiled, so it has no listings.
-            if kernel and kernel.show and container["tiledoc_text"] == digest(kernel.source.text):
-                container += _nodes(app, docname, kernel)
+        kernel = page.known.kernels.get(container.get("tiledoc_kernel"))
+        # A later kernel of the same name was not compiled, so it has no listings.
+        is_first = kernel and container["tiledoc_text"] == digest(kernel.source.text)
+        if kernel and is_first and has_listings(app, kernel):
+            container += page.under_kernel(kernel)
+    for block in list(doctree.findall(nodes.literal_block)):
+        quoted = block.attributes.pop("tiledoc_quoted", None)
+        if quoted and (bar := page.under_excerpt(quoted, block["lines"])):
+            whole = block.parent if block.parent.get("literal_block") else block
+            whole.parent.replace(whole, container := nodes.container(classes=["tiledoc-kernel"]))
+            container += [whole, *bar]
+
+
+def has_listings(app: Sphinx, kernel: Kernel) -> bool:
+    return bool(kernel.show) and not has_excluded_code(app.env, kernel)
 
 
 def _note_shown(app: Sphinx, known: Results) -> None:
     shown = [(page, kernel) for page, kernel in store.collected(app.env, Kernel) if kernel.show]
     entries = entries_digest(app.env) if shown else ""
     for page, kernel in shown:
-        depends(app, page, known.code_digest(kernel.name) + entries)
+        launches = [(record.launches, record.code) for record in _records(known, kernel)]
+        depends(app, page, known.code_digest(kernel.name) + entries + digest(repr(launches)))
         if _is_empty(known, kernel):
             problem = (
                 f":show: has nothing to show, as {kernel.name} compiles to no code. A template "

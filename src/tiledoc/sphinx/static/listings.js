@@ -80,9 +80,10 @@
 
   /**
    * @param {HTMLElement} button
+   * @param {(string | undefined)[]} shown the numbers of the source lines that the page shows
    * @returns {HTMLElement} a pane that fills once the listing's script has run
    */
-  function load(button) {
+  function load(button, shown) {
     const labels = /** @type {HTMLElement} */ (button.closest(".tiledoc-listings")).dataset;
     const pane = document.createElement("div");
     pane.className = "tiledoc-listing highlight notranslate";
@@ -95,8 +96,11 @@
       block.innerHTML = /** @type {CustomEvent<string>} */ (event).detail;
       for (const link of all(block, "a")) link.tabIndex = -1;
       makeFocusable(block);
-      // Generated code opens with helpers and declarations; start where the kernel does.
-      reveal(all(block, '[data-from]:not([data-from=""])').slice(0, 1));
+      // Generated code opens with helpers and declarations; start where the shown code does.
+      const first = all(block, "[data-from]").find((line) =>
+        line.dataset.from?.split(" ").some((number) => shown.includes(number)),
+      );
+      reveal(first ? [first] : all(block, '[data-from]:not([data-from=""])').slice(0, 1));
     });
     script.addEventListener("error", () => {
       block.textContent = labels.error ?? "";
@@ -112,6 +116,7 @@
     const kernel = /** @type {HTMLElement} */ (bar.parentElement);
     const buttons = all(bar, "[data-listing]");
     const source = all(kernel, "[data-line]")[0]?.closest("pre");
+    const shown = all(kernel, "[data-line]").map((line) => line.dataset.line);
     /** @type {Map<HTMLElement, HTMLElement>} */
     const panes = new Map();
     /** @type {HTMLElement | undefined} */
@@ -146,7 +151,7 @@
       const before = bar.getBoundingClientRect().top;
       if (open) open.hidden = true;
       if (open?.dataset.failed !== undefined) open.remove();
-      if (opening && !panes.get(button)?.isConnected) panes.set(button, load(button));
+      if (opening && !panes.get(button)?.isConnected) panes.set(button, load(button, shown));
       open = opening ? panes.get(button) : undefined;
       if (open) {
         open.hidden = false;
