@@ -26,6 +26,7 @@ OFFERED = {
     "compile": [CUDA, "list SASS"],
     "compile-cu12": [CUDA, "list SASS"],
     "compile,tirx": [CUDA],
+    "cpu": [],
     "triton": [TRITON],
     "headers,browser": ["document headers", "test diagrams"],
     "gpu": [CUDA, "see libraries' launches"],
@@ -39,6 +40,7 @@ OFFERED = {
 PROGRAMS = {
     "gpu": "import cupy, ml_dtypes, cupti.cupti",
     "gpu-cu12": "import cupy, ml_dtypes, cupti.cupti",
+    "cpu": "import tiledoc.execute.worker.host",
     "torch": "import torch",
     "tirx": f"""
 from pathlib import Path

@@ -75,6 +75,16 @@ def test_tma_is_watched_and_claimed_only_where_the_option_exists(program, tmp_pa
     assert SANITIZER.of(concluded(*CLEAN)) == ([*tools, "tensor-ops"] if has_option else tools)
 
 
+def test_a_tool_that_ends_with_no_verdict_is_asked_once_more(program, monkeypatch, tmp_path):
+    program("")
+    logs = [HEAD, NO_ERRORS, RACE]
+    monkeypatch.setattr(
+        sanitizer, "call_under", lambda *args: (tmp_path / ".log").write_text(logs.pop(0))
+    )
+    assert sanitizer.watch(("memcheck", JOB))[0] == NO_ERRORS
+    assert sanitizer.watch(("racecheck", JOB))[0] == RACE
+
+
 def test_a_race_names_both_lines_and_is_blamed_on_the_first():
     record = concluded(CLEAN[0], ended(RACE), CLEAN[2])
     message = (

@@ -8,7 +8,7 @@ from support.project import REPOSITORY
 CONF = """
 extensions += ["sphinx_design"]
 tiledoc_gpus = ["sm_90"]
-suppress_warnings = ["download", "ref", "tiledoc.diagram", "tiledoc.symbol"]
+suppress_warnings = ["download", "ref", "tiledoc.claim", "tiledoc.diagram", "tiledoc.symbol"]
 """
 
 

@@ -58,7 +58,8 @@ def finding(job: Job, tool: str, outcome: Outcome, *, failed: bool) -> Failure |
     lines = [line for line in lines if not line.startswith(("COMPUTE-SANITIZER", "Saved host"))]
     first = "\n".join(lines).strip().split("\n\n")[0].split("\n")[:_MAX_LINES]
     if not re.search(r"SUMMARY: 0 (errors|hazards)", log):
-        return _located(job, f"{tool}: " + ("\n".join(first) or "it gave no summary"))
+        silence = f"it gave no summary {outcome.output[-400:]}".strip()
+        return _located(job, f"{tool}: " + ("\n".join(first) or silence))
     if answer is None:
         return Failure("crash", f"under {tool}, it crashed: {outcome.output[-400:].strip()}")
     if isinstance(answer, NoGPUError):
@@ -109,5 +110,7 @@ def watch(payload: tuple[str, Job]) -> tuple[str, Record | NoGPUError | None]:
         return log.read_text(errors="replace") if log.exists() else "", answer
 
     found = attempt(only)
+    if "SUMMARY" not in found[0]:  # On a busy machine it now and then ends with no verdict.
+        found = attempt(only)
     # racecheck itself fails on cuBLAS's Hopper kernels if it is told not to watch them.
     return attempt([]) if only and "Internal Sanitizer Error" in found[0] else found
