@@ -77,9 +77,9 @@ def with_names(entry: Entry, source: str) -> Entry:
     """Add the parameters' names from the source, because PTX only numbers them."""
     short = re.escape(last_name(entry.name))
     names = [""] * len(entry.params)
-    for match in re.finditer(
-        rf"__global__[^;{{]*?\b{short}\s*\(([^;{{]*)\)", mask_comments(source)
-    ):
+    # The launch bounds of a CuTe kernel hold empty braces, as in ``size(Layout{})``.
+    code = mask_comments(source).replace("{})", ")")
+    for match in re.finditer(rf"__global__[^;{{]*?\b{short}\s*\(([^;{{]*)\)", code):
         declared = split_outside_brackets(match[1], ",")
         if len(declared) == len(names):
             last_words = (re.search(r"(?<=[\s*&>])(\w+)\s*(\[.*|=.*)?$", text) for text in declared)
