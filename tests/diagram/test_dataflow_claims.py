@@ -89,10 +89,9 @@ def test_a_true_spec_says_what_was_verified(results):
     figure = draw(SPEC, with_launches(results, TILE))
     assert problems(figure) == []
     assert figure.evidence == (
-        "Verified: 7 instructions in the steps’ own lines (CUDA C++, sm_80); "
+        "Verified: 7 instructions in the steps’ own lines (CUDA C++, sm_80); all 15 arrows; "
         "the thread count and the shape and type of `A`, `B` and `Out`, against a launch on "
-        "Test GPU. Only stated: the shape and type of `a`, `b`, `ar`, `br` and `dr`; "
-        "what the steps read, write and guard."
+        "Test GPU. Only stated: the shape and type of `a`, `b`, `ar`, `br` and `dr`."
     )
     assert len(figure.html.encode()) < 40_000
 

@@ -13,7 +13,7 @@ from tiledoc.model.diagnostics import InputError
 from tiledoc.model.source import read_text
 from tiledoc.support.files import write_atomically
 
-HELP = "render a diagram's spec to HTML, PNG or SVG, or test diagrams in a browser"
+HELP = "render a diagram's spec to HTML, PNG or SVG, draft one, or test diagrams in a browser"
 _SPEC_ENDINGS = (".yaml", ".yml")
 _PAGE_ENDINGS = (".html", ".htm")
 _PICTURE_ENDINGS = (".png", ".svg")
@@ -37,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="check the height, theme and overflow of HTML files or specs, in Chromium",
+    )
+    task.add_argument(
+        "--draft", action="store_true", help="write the dataflow of --kernel as a spec to edit"
     )
     task.add_argument("--schema", action="store_true", help="write the JSON Schema of specs")
     task.add_argument("--host-script", action="store_true", help="write embed.js")
@@ -69,6 +72,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the .cu, .ptx or .py (TIRx) source of each kernel that the spec names, in its order",
     )
     parser.add_argument(
+        "--entry", metavar="NAME", help="the entry function to draft, if the file has several"
+    )
+    parser.add_argument(
         "--arch", help="what to compile them for; the default is PTX's .target, or else sm_80"
     )
     parser.add_argument(
@@ -81,6 +87,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.entry and not args.draft:
+        raise InputError("--entry goes with --draft; a spec names its entry with the key entry")
     if args.test:
         return _test(args)
     if args.output and args.output.resolve() in (p.resolve() for p in _inputs(args)):
@@ -96,6 +104,8 @@ def run(args: argparse.Namespace) -> int:
         text = json_schema()
     elif args.host_script:
         text = HOST_SCRIPT.read_text("utf-8")
+    elif args.draft:
+        text, status = _draft(args)
     else:
         text, status = _render(args.spec, args)
     if text and args.output:
@@ -116,6 +126,18 @@ def _render(spec: Path, args: argparse.Namespace) -> tuple[str, int]:
     figure = render_alone(spec, args.kernel, args.arch, args.templates / "tiledoc")
     report(figure.diagnostics)
     return figure.html, int(bool(figure.diagnostics)) if figure.html else 2
+
+
+def _draft(args: argparse.Namespace) -> tuple[str, int]:
+    from tiledoc.diagram.render.without_project import draft_alone
+
+    if len(args.kernel) != 1:
+        raise InputError("--draft needs one kernel, as in --draft --kernel scale.cu")
+    if args.output and args.output.suffix.lower() in (*_PICTURE_ENDINGS, *_PAGE_ENDINGS):
+        raise InputError("--draft writes a spec; give -o a name that ends in .yaml")
+    text, problems = draft_alone(args.kernel[0], args.arch, args.entry or "")
+    report(problems)
+    return text, int(bool(problems)) if text else 2
 
 
 def _is_page(path: Path) -> bool:

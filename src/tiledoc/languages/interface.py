@@ -14,7 +14,7 @@ from tiledoc.model.packages import how_to_install, installed, too_old, versions
 if TYPE_CHECKING:
     from tiledoc.languages.scanner import Scanner
     from tiledoc.languages.syntax import Syntax
-    from tiledoc.model.binary import Binary
+    from tiledoc.model.binary import Binary, Entry
     from tiledoc.model.kernel import Kernel
     from tiledoc.model.record import Launch
     from tiledoc.model.source import Source
@@ -27,6 +27,17 @@ class Listing(NamedTuple):
     title: str
     #: The name of a Pygments lexer.
     lexer: str
+
+
+class SharedTile(NamedTuple):
+    """A tile that a compiler placed in dynamic shared memory."""
+
+    #: The kernel's line that it was made for.
+    line: int
+    shape: tuple[int, ...]
+    type: str
+    #: The number of such tiles in its ring.
+    stages: int = 1
 
 
 PTX = Listing("ptx", "PTX", "ptx")
@@ -157,6 +168,14 @@ class Language(ABC):
 
         A dataflow diagram is checked against these if no launch was recorded.
         """
+        return []
+
+    def parameter_names(self, kernel: Kernel, binary: Binary, entry: Entry) -> list[str]:
+        """Return what the source calls each parameter in the PTX, for a dataflow diagram."""
+        return [param.name for param in entry.params]
+
+    def shared_tiles(self, binary: Binary) -> list[SharedTile]:
+        """Return the tiles that the compiler added, so that a dataflow diagram has their shapes."""
         return []
 
     def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:

@@ -45,6 +45,8 @@ class Drawing(NamedTuple):
     table: Sequence[Sequence[str]] = ()
     #: Changes to ``context`` that show less and less, tried while the file is over `SIZE_GOAL`.
     leaner: Iterable[Mapping[str, Any]] = ()
+    #: The spec as it was drawn, if the kind filled in what its author left out.
+    spec: Spec | None = None
 
 
 class NoProject(Results):

@@ -35,7 +35,9 @@ def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -
         kernels, runs = tuple(spec.kernels_used()), tuple(spec.runs_used())
         figure = Figure(name, spec.title, kernels=kernels, runs=runs)
         drawing = kind(name).draw(spec, results)
+        spec = drawing.spec or spec
         return figure._replace(
+            title=spec.title,
             html=_fill(spec, drawing, tuple(overrides)),
             heights=tuple(round(drawing.height(width)) for width in WIDTHS),
             text=tuple(drawing.text),

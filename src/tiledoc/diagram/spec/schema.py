@@ -40,7 +40,7 @@ def json_schema() -> str:
         "$schema": _AsTyped.schema_dialect,
         "title": "A tiledoc diagram",
         "type": "object",
-        "required": ["kind", "title"],
+        "required": ["kind"],
         "properties": {"kind": {"enum": KINDS}},
         # Unlike anyOf, this has an editor report only the mistakes of the kind at hand.
         "allOf": [

@@ -46,6 +46,15 @@ def locate(root: Mapping, path: Iterable[object]) -> Location:
     return location
 
 
+def located(value: Any, location: Location) -> Any:
+    """Make plain data look as if it had been read from one line."""
+    if isinstance(value, dict):
+        mapping = Mapping(location)
+        mapping.update((key, located(item, location)) for key, item in value.items())
+        return mapping
+    return [located(item, location) for item in value] if isinstance(value, list) else value
+
+
 def load(source: Source) -> Mapping:
     if len(source.text.encode()) > MAX_SPEC_BYTES:
         limit = MAX_SPEC_BYTES // 1024

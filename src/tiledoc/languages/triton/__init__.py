@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
-from tiledoc.languages.interface import PTX, SASS, Listing
+from tiledoc.languages.interface import PTX, SASS, Listing, SharedTile
 from tiledoc.languages.python import Python
-from tiledoc.languages.triton import signatures
+from tiledoc.languages.triton import signatures, ttgir
 from tiledoc.model import packages
+from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.kernel import Kernel
 
 _PROBE = """import triton
@@ -52,6 +53,12 @@ class Triton(Python):
 
     def toolchain(self, kernel: Kernel) -> list[str]:
         return [_version()] if kernel.setting("signature") else []
+
+    def parameter_names(self, kernel: Kernel, binary: Binary, entry: Entry) -> list[str]:
+        return ttgir.parameter_names(binary)
+
+    def shared_tiles(self, binary: Binary) -> list[SharedTile]:
+        return ttgir.shared_tiles(binary)
 
 
 def _version() -> str:

@@ -73,29 +73,13 @@ class DiagramDirective(Directive):
 
     def build(self) -> list[nodes.Node]:
         diagram = self._diagram()
-        frame = diagram_frame(name=diagram.name, lazy=self.options.get("lazy", False))
-        frame["spec"] = diagram.source
         spec = _read_early(diagram.source)
         for kernel, entry in product(_names(spec.get("kernel")), _names(spec.get("entry"))):
             store.collect(self.env, WantedEntry(kernel.lower(), entry))
         title = spec.get("title")
         title = title if title and isinstance(title, str) else diagram.name
         caption = self._caption(title)
-        classes = ["tiledoc-figure", *self.options.get("class", ())]
-        # The caption stays, for numbers and references, but the title is shown only once.
-        frame["titled"] = caption.astext() == title.replace("`", "")
-        classes += ["tiledoc-titled"] if frame["titled"] else []
-        figure = nodes.figure("", frame, caption, classes=classes)
-        self.set_source_info(figure)
-        self.set_source_info(caption)
-        document, label = self.state.document, f"diagram-{diagram.name}"
-        indexed = not self.options.get("no-index") and label not in document.ids
-        figure["ids"] = [label] if indexed else []
-        document.set_id(figure)
-        document.ids[figure["ids"][0]] = figure
-        anchor = label if indexed else ""
-        store.collect(self.env, Embed(diagram, self.location, caption.astext(), anchor))
-        return [figure]
+        return [_figure(self, diagram, caption, titled=caption.astext() == title.replace("`", ""))]
 
     def _diagram(self) -> Diagram:
         body = self.body()
@@ -122,6 +106,36 @@ class DiagramDirective(Directive):
         if written := self.options.get("caption"):
             return nodes.caption(written, "", *self.parse_inline(written, lineno=self.lineno)[0])
         return nodes.caption(title, "", *inline(title))
+
+
+def dataflow_figure(directive: Directive, kernel: str) -> nodes.figure:
+    """Make the figure for ``:show: dataflow``. Its spec names only the kernel."""
+    spec = Source(f"{{kind: dataflow, kernel: {kernel}}}", *directive.option_at("show"))
+    words = gettext("The kernel's dataflow, derived from its compiled code")
+    return _figure(directive, Diagram(f"{kernel}-dataflow", spec), nodes.caption(words, words))
+
+
+def _figure(
+    directive: Directive, diagram: Diagram, caption: nodes.caption, *, titled: bool = False
+) -> nodes.figure:
+    """``titled`` says that the caption only repeats the diagram's title."""
+    option = directive.options.get
+    frame = diagram_frame(name=diagram.name, lazy=option("lazy", False))
+    frame["spec"], frame["titled"] = diagram.source, titled
+    classes = ["tiledoc-figure", *option("class", ())]
+    # The caption stays, for numbers and references, but the title is shown only once.
+    classes += ["tiledoc-titled"] if titled else []
+    figure = nodes.figure("", frame, caption, classes=classes)
+    directive.set_source_info(figure)
+    directive.set_source_info(caption)
+    document, label = directive.state.document, f"diagram-{diagram.name}"
+    indexed = not option("no-index") and label not in document.ids
+    figure["ids"] = [label] if indexed else []
+    document.set_id(figure)
+    document.ids[figure["ids"][0]] = figure
+    anchor = label if indexed else ""
+    store.collect(directive.env, Embed(diagram, directive.location, caption.astext(), anchor))
+    return figure
 
 
 def _read_early(source: Source) -> Mapping[str, object]:

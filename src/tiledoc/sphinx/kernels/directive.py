@@ -27,10 +27,12 @@ from tiledoc.model.source import Source, check_name, digest
 from tiledoc.sphinx.build.directive import Directive, flag, text
 from tiledoc.sphinx.build.domain import register
 from tiledoc.sphinx.build.store import collect, root_of
+from tiledoc.sphinx.figures.directive import dataflow_figure
 from tiledoc.sphinx.kernels.code import captioned, code_block
 
 #: Any kernel may ask for these listings. It gets the ones that its language generates.
 _LISTINGS = ("cuda", "ptx", "sass")
+_DATAFLOW = "dataflow"
 _EXPECTED = 'tiledoc_libraries maps names to folders, as in {"cutlass": ["../cutlass/include"]}'
 
 
@@ -111,6 +113,7 @@ class KernelDirective(CodeDirective):
         # A kernel that no run refers to needs no name of its own.
         place = digest(*map(str, (*self.location, folders[0])))
         name = self.options.get("name") or f"unnamed-{place[:12]}"
+        shown = self._shown(language)
         kernel = Kernel(
             name=name,
             language=self.argument.lower(),
@@ -120,7 +123,7 @@ class KernelDirective(CodeDirective):
             folders=folders,
             options=self.options.get("options", ()),
             instantiate=self.options.get("instantiate", ()),
-            show=self._listings(language),
+            show=tuple(each for each in shown if each != _DATAFLOW),
             expected_error=self.options.get("expect"),
             continues=self.options.get("continues", ()),
             libraries=libraries_of(self.env) if language.uses_headers else (),
@@ -134,19 +137,19 @@ class KernelDirective(CodeDirective):
         self.set_source_info(container)
         if not self.options.get("hide-code"):
             container += captioned(self, self._block(kernel))
-        return [container]
+        return [container, dataflow_figure(self, name)] if _DATAFLOW in shown else [container]
 
     def _language(self) -> Language:
         if "\n" in self.argument:
             raise InputError("leave a blank line between a kernel's first line and its code")
         return languages.get(self.argument.lower())
 
-    def _listings(self, language: Language) -> tuple[str, ...]:
-        known = list(dict.fromkeys([*(kind.name for kind in language.listings), *_LISTINGS]))
+    def _shown(self, language: Language) -> tuple[str, ...]:
+        offered = [*(kind.name for kind in language.listings), _DATAFLOW]
+        known = list(dict.fromkeys([*offered, *_LISTINGS]))
         asked = self.options.get("show", "").lower().replace(",", " ").split()
         for word in (word for word in asked if word not in known):
-            offered = " or ".join(kind.name for kind in language.listings) or "nothing"
-            problem = f'expected {offered}, not "{word}"{suggest(word, known)}'
+            problem = f'expected {" or ".join(offered)}, not "{word}"{suggest(word, known)}'
             self.problem(f":show: of {self.name}: {problem}", self.option_at("show"))
         return tuple(name for name in known if name in asked)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tiledoc.diagram.kinds.access.spec import MAX_VIEWS, View
+from tiledoc.diagram.kinds.dataflow.spec import selector_keys
 from tiledoc.instruments.trace.section import OFFSET_BITS, Operation, Request, Site, Trace, Traced
 from tiledoc.listings.finder import Finder
 from tiledoc.model.choice import match_label
@@ -61,13 +62,7 @@ def select(view: View, trace: Trace, results: Results, *, several: bool) -> list
 
 def _select(view: View, launch: Traced, results: Results) -> Selection:
     finder = Finder(results.kernels[launch.kernel])
-    chosen = {
-        line
-        for each in view.lines
-        for line in (
-            finder.select(each) if isinstance(each, str) else finder.select(**each.given())
-        )
-    }
+    chosen = {line for each in view.lines for line in finder.select(**selector_keys(each))}
     sites, requests = launch.contents()
     lines = {
         number: next(line for line in site.lines if line in chosen)

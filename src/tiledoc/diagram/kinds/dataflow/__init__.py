@@ -7,16 +7,20 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tiledoc import languages
-from tiledoc.diagram.kinds import Drawing, NoProject
-from tiledoc.diagram.kinds.dataflow import shared_memory, wording
+from tiledoc.diagram.kinds import Drawing, NoProject, Standing
+from tiledoc.diagram.kinds.dataflow import arrows, shared_memory, wording
 from tiledoc.diagram.kinds.dataflow.claims import Verdict, is_chosen, verify
-from tiledoc.diagram.kinds.dataflow.evidence import Findings, summarise
+from tiledoc.diagram.kinds.dataflow.derive import derive
+from tiledoc.diagram.kinds.dataflow.evidence import Findings, derivation, summarise
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Value, Work
 from tiledoc.diagram.kinds.dataflow.height import estimate
 from tiledoc.diagram.kinds.dataflow.operand_checks import arguments_of, compare
 from tiledoc.diagram.kinds.dataflow.snippets import snippets
-from tiledoc.diagram.kinds.dataflow.spec import SPACES, Action, Dataflow, Operand
+from tiledoc.diagram.kinds.dataflow.spec import SPACES, Dataflow, Operand
+from tiledoc.diagram.kinds.dataflow.subject import first_subject, subjects
 from tiledoc.diagram.kinds.dataflow.wiring import lay_out
+from tiledoc.diagram.spec.yaml_reader import located
+from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.kernel import Kernel
 
@@ -27,20 +31,58 @@ SPEC = Dataflow
 
 
 def draw(spec: Dataflow, results: Results) -> Drawing:
-    graph = Graph(spec)
     kernels, problems = _kernels(spec, results)
+    if not spec.flow:
+        return _draw_derived(spec, kernels, results, problems)
+    graph = Graph(spec)
     steps = [work.action for work in graph.works]
     arguments = arguments_of(graph.operands_in("global"))
     findings = []
     for kernel in kernels:
-        verdict = _verdict(spec, steps, kernel, results)
+        binary = _binary(spec, kernel, results)
+        verdict = verify(spec, steps, kernel, binary)
         launch = compare(spec, arguments, kernel, results)
         sizes = shared_memory.check(spec, graph.operands_in("shared"), verdict, launch.shared)
-        findings.append(Findings(verdict, launch, sizes))
+        entries = subjects(spec, kernel, binary, results) if binary else ()
+        confirmed = arrows.check(graph, verdict, entries)
+        findings.append(Findings(verdict, launch, sizes, confirmed))
         problems += [*verdict.problems, *launch.problems, *sizes.problems]
-    verdicts = [found.verdict for found in findings]
     evidence, standing = summarise(spec, graph, findings, contradicted=bool(problems))
+    verdicts = [found.verdict for found in findings]
+    return _drawing(spec, graph, verdicts, evidence, standing, problems)
 
+
+def _draw_derived(
+    spec: Dataflow, kernels: list[Kernel], results: Results, problems: list[Diagnostic]
+) -> Drawing:
+    binary = _binary(spec, kernels[0], results) if kernels else None
+    if not binary:
+        # A machine with no compiler and no record cannot help that, so it gets no warning.
+        why = "there is no PTX of its kernel" if kernels else "its kernel is not part of this build"
+        spec = spec.model_copy(update={"title": spec.title or "Dataflow"})
+        evidence = f"This diagram could not be derived: {why}."
+        return _drawing(spec, Graph(spec), [], evidence, "unverified", problems)
+    subject = first_subject(spec, kernels[0], binary, results)
+    derived = derive(spec, subject)
+    filled = Dataflow.model_validate(located(derived.keys, spec.at()))
+    stated = {key: getattr(spec, key) for key in spec.model_fields_set if getattr(spec, key)}
+    launch = compare(spec, [], kernels[0], results)
+    problems += [*derived.problems, *launch.problems]
+    evidence = derivation(spec, subject, derived.gaps, launch)
+    spec = filled.model_copy(update=stated)
+    verdict = Verdict(kernels[0], binary, derived.lines)
+    standing: Standing = "contradicted" if problems else "verified"
+    return _drawing(spec, Graph(spec), [verdict], evidence, standing, problems)
+
+
+def _drawing(
+    spec: Dataflow,
+    graph: Graph,
+    verdicts: list[Verdict],
+    evidence: str,
+    standing: Standing,
+    problems: list[Diagnostic],
+) -> Drawing:
     bands = lay_out(graph)
     code = ({"kernels": kernels} for kernels in snippets(verdicts))
     context = {
@@ -55,7 +97,7 @@ def draw(spec: Dataflow, results: Results) -> Drawing:
     }
     height = partial(estimate, spec, graph, bands, evidence)
     text = list(wording.describe(spec, graph))
-    return Drawing(context, text, evidence, standing, height, problems, leaner=code)
+    return Drawing(context, text, evidence, standing, height, problems, leaner=code, spec=spec)
 
 
 def _lit(work: Work) -> tuple[list[int], list[int], list[str]]:
@@ -64,8 +106,8 @@ def _lit(work: Work) -> tuple[list[int], list[int], list[str]]:
     return read, [value.index for value in work.writes], wording.effects(work)
 
 
-def _verdict(spec: Dataflow, steps: list[Action], kernel: Kernel, results: Results) -> Verdict:
-    """Check the spec against a kernel, using the binary that has the spec's entry function."""
+def _binary(spec: Dataflow, kernel: Kernel, results: Results) -> Binary | None:
+    """Choose the binary that has the spec's entry function."""
     # A binary with no PTX can neither confirm an instruction nor refute it.
     offered = [
         b for b in (results.binary(kernel.name), *results.binaries(kernel.name)) if b and b.ptx
@@ -75,7 +117,7 @@ def _verdict(spec: Dataflow, steps: list[Action], kernel: Kernel, results: Resul
     if binary and any(results.kept[kernel.name].omits(e) for e in spec.entry if binary.omitted):
         # The build has compiled the kernel if the spec names an entry that the record left out.
         binary = results.built.binaries.get(kernel.name, {}).get(binary.target, binary)
-    return verify(spec, steps, kernel, binary)
+    return binary
 
 
 def _kernels(spec: Dataflow, results: Results) -> tuple[list[Kernel], list[Diagnostic]]:

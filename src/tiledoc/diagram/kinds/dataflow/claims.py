@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from tiledoc.diagram.kinds.dataflow.mnemonics import matches, named_in
-from tiledoc.diagram.kinds.dataflow.spec import Action, Dataflow
+from tiledoc.diagram.kinds.dataflow.spec import Action, Dataflow, selector_keys
 from tiledoc.listings.finder import Finder
 from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
@@ -24,6 +24,8 @@ class Verdict:
     binary: Binary | None
     #: The lines to show for each step.
     lines: list[list[int]] = field(default_factory=list)
+    #: The lines that each step selects itself.
+    selected: list[frozenset[int]] = field(default_factory=list)
     #: The instructions that were found in their steps' own lines, and those found only elsewhere.
     placed: list[str] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)
@@ -79,6 +81,7 @@ def verify(
     for index, step in enumerate(steps):
         before = len(verdict.problems)
         lines = _select(step, finder, verdict)
+        verdict.selected.append(frozenset(lines))
         if program:
             found = _check(step, lines, program, finder, verdict)
             lines = lines or found
@@ -94,12 +97,18 @@ def _program(spec: Dataflow, verdict: Verdict) -> Program | None:
         return None
     symbols = [e.symbol for e in binary.entries if is_chosen(spec, e.name)]
     if spec.entry and not symbols:
-        names = [entry.name for entry in binary.entries]
-        advice = suggest(spec.entry[0], names) or f"; it has {', '.join(names) or 'none'}"
-        problem = f'kernel {kernel.name} has no entry function "{spec.entry[0]}"{advice}'
-        verdict.problems.append(spec.problem(problem, "entry"))
+        verdict.problems.append(spec.problem(no_entry(spec, kernel, binary), "entry"))
         return None
     return Program(kernel, binary, symbols)
+
+
+def no_entry(spec: Dataflow, kernel: Kernel, binary: Binary) -> str:
+    """Say that a kernel lacks the entry function that a spec is about."""
+    if not spec.entry:
+        return f"kernel {kernel.name} has no entry function; a template needs :instantiate:"
+    names = [entry.name for entry in binary.entries]
+    advice = suggest(spec.entry[0], names) or f"; it has {', '.join(names[:12]) or 'none'}"
+    return f'kernel {kernel.name} has no entry function "{spec.entry[0]}"{advice}'
 
 
 def is_chosen(spec: Dataflow, entry: str) -> bool:
@@ -112,8 +121,7 @@ def _select(step: Action, finder: Finder, verdict: Verdict) -> set[int]:
     lines: set[int] = set()
     for index, selector in enumerate(step.lines_in(language)):
         try:
-            keys = {"text": selector} if isinstance(selector, str) else selector.given()
-            lines.update(finder.select(**keys))
+            lines.update(finder.select(**selector_keys(selector)))
         except InputError as error:
             verdict.problems.append(step.problem(str(error), "lines", language, index))
             return set()

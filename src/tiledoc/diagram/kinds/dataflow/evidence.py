@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tiledoc import languages
 from tiledoc.diagram.kinds import Standing
-from tiledoc.diagram.kinds.dataflow.claims import Verdict
+from tiledoc.diagram.kinds.dataflow.arrows import Arrow, arrows_of
+from tiledoc.diagram.kinds.dataflow.claims import Verdict, is_chosen
 from tiledoc.diagram.kinds.dataflow.graph import Graph
 from tiledoc.diagram.kinds.dataflow.operand_checks import Comparison
 from tiledoc.diagram.kinds.dataflow.shared_memory import Sizes
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Operand
+from tiledoc.diagram.kinds.dataflow.subject import Subject
 from tiledoc.diagram.kinds.dataflow.wording import as_code, sentence
 from tiledoc.model.phrases import counted, joined
 
@@ -22,6 +24,8 @@ class Findings(NamedTuple):
     verdict: Verdict
     launch: Comparison
     sizes: Sizes
+    #: The arrows that its code confirms.
+    arrows: Collection[Arrow]
 
     @property
     def language(self) -> str:
@@ -42,13 +46,38 @@ def summarise(
     for found in findings:
         for fact in _facts(spec, found):
             holders.setdefault(fact, []).append(found)
-    held = [*_instructions(findings), *(f + _only(by, findings) for f, by in holders.items())]
+    held = list(_instructions(findings))
+    # An arrow counts once every kernel that has code confirms it.
+    compiled = [found for found in findings if found.verdict.binary]
+    drawn = arrows_of(graph)
+    sure = sum(all(arrow in f.arrows for f in compiled) for arrow in drawn) if compiled else 0
+    if sure:
+        share = f"{sure} of " if sure < len(drawn) else "all " if sure > 1 else ""
+        held.append(f"{share}{counted(len(drawn), 'arrow')}{_only(compiled, findings)}")
+    held += (fact + _only(by, findings) for fact, by in holders.items())
     parts = [f"Verified: {'; '.join(held)}" if held else unverified]
     if lacking := [found for found in findings if not found.verdict.binary]:
         parts.append(f"Instructions{_only(lacking, findings)} not verified: no compiled kernel")
-    if stated := list(_only_stated(spec, graph, findings)):
+    stated = [counted(len(drawn) - sure, "arrow")] if sure < len(drawn) else []
+    if stated := [*stated, *_only_stated(spec, graph, findings)]:
         parts.append(f"Only stated: {'; '.join(stated)}")
     return sentence(*parts), "verified" if held else "unverified"
+
+
+def derivation(spec: Dataflow, subject: Subject, gaps: Sequence[str], launch: Comparison) -> str:
+    """The last line of a derived diagram."""
+    binary = subject.binary
+    code = f"the compiled code of `{subject.entry.name}`"
+    if (count := sum(is_chosen(spec, entry.name) for entry in binary.entries)) > 1:
+        code += f", one of {count} entry functions"
+    parts = [f"Derived from {code} ({subject.language.title}, {binary.target})"]
+    if any(map(subject.argument, subject.arrays)) and launch.against:
+        parts.append(f"The arguments’ shapes are from {launch.against}")
+    if spec.stated_threads() and not launch.threads:
+        parts.append("The thread count is only stated")
+    if spec.steps or spec.operands:
+        parts.append("Its author has edited it")
+    return sentence(*parts, *gaps)
 
 
 def _only(chosen: Sequence[Findings], findings: Sequence[Findings]) -> str:
@@ -80,8 +109,6 @@ def _only_stated(spec: Dataflow, graph: Graph, findings: Sequence[Findings]) -> 
         yield "the thread count"
     compared = {id(operand) for found in findings for operand in found.launch.operands}
     yield from _described([v.operand for v in graph.values if id(v.operand) not in compared])
-    if verbs := {verb for work in graph.works for verb in work.effects()}:
-        yield f"what the steps {joined(v for v in ('read', 'write', 'guard') if f'{v}s' in verbs)}"
 
 
 def _described(operands: Sequence[Operand]) -> list[str]:

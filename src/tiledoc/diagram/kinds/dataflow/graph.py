@@ -9,8 +9,8 @@ from itertools import accumulate, count, pairwise
 from tiledoc.diagram.kinds.dataflow.spec import (
     Action,
     Dataflow,
+    Frame,
     Gate,
-    Loop,
     Memory,
     Operand,
     Parallel,
@@ -53,10 +53,16 @@ class Work(Node):
     def makes(self) -> list[str]:
         return self.action.makes if isinstance(self.action, Step) else []
 
+    @property
+    def indexes(self) -> list[str]:
+        """The names of what it reads in order to make addresses."""
+        return self.action.index if isinstance(self.action, Step) else []
+
     def effects(self) -> dict[str, list[str]]:
         """The names of what it reads, writes and guards, for each verb that applies."""
         found = {
-            "reads": [*_names(self.reads), *self.takes],
+            "reads": [n for n in (*_names(self.reads), *self.takes) if n not in self.indexes],
+            "indexes with": self.indexes,
             "writes": [*_names(self.writes), *self.makes],
             "guards": _names(self.guards),
         }
@@ -67,7 +73,7 @@ class Work(Node):
 class Layer:
     """One row of the picture."""
 
-    #: memory, steps, gate (it moves no data), or the open or close of a loop.
+    #: memory, steps, gate (it moves no data), or the open or close of a frame.
     kind: str
     row: Row
     values: list[Value] = field(default_factory=list)
@@ -89,7 +95,7 @@ class Graph:
         #: The layers that wires join.
         self.stages = [layer for layer in self.layers if layer.nodes]
         edges = ({"open": 1, "close": -1}.get(layer.kind, 0) for layer in self.layers)
-        self.loop_depth = max(accumulate(edges))
+        self.loop_depth = max(accumulate(edges), default=0)
         self._resolve_names()
         for upper, lower in pairwise(self.stages):
             _join(upper, lower)
@@ -113,7 +119,7 @@ class Graph:
                 held = [Value(i, operand=o, memory=row) for i, o in enumerate(row.holds, first)]
                 self.values += held
                 yield Layer("memory", row, values=held)
-            elif isinstance(row, Loop):
+            elif isinstance(row, Frame):
                 yield Layer("open", row)
                 yield from self._flatten(row.flow)
                 yield Layer("close", row)
@@ -141,8 +147,10 @@ class Graph:
         action = work.action
         above, below = self.values[:passed][::-1], self.values[passed:]
         makers = {name: w for w in self.works[: work.index] for name in w.makes}
-        work.takes = [name for name in action.reads or () if name in makers]
+        work.takes = [name for name in (*(action.reads or ()), *work.indexes) if name in makers]
         work.reads = self._named(action, "from", action.reads, above + below, list(makers))
+        indexes = self._named(action, "index", work.indexes, above + below, list(makers))
+        work.reads += (value for value in indexes if value not in work.reads)
         work.writes = self._named(action, "to", action.writes, below + above)
         if wired:
             for value in work.reads:
@@ -203,9 +211,12 @@ class Graph:
         carried: dict[Node, list[Node]] = {}
         for layer in self.stages:
             for work in layer.works:
-                work.color = _blend(work.sources)
-                heads = (head for node in work.sources for head in carried.get(node, [node]))
-                carried[work] = list(dict.fromkeys(work.reads if work.names_inputs else heads))
+                # An index chooses the data, but is no part of it.
+                data = [node for node in work.sources if not is_index(node, work)]
+                work.color = _blend(data)
+                heads = (head for node in data for head in carried.get(node, [node]))
+                named = (value for value in work.reads if not is_index(value, work))
+                carried[work] = list(dict.fromkeys(named if work.names_inputs else heads))
             for value in layer.values:
                 name = value.operand.name
                 given = value.operand.color or by_name.get(name)
@@ -213,6 +224,12 @@ class Graph:
                     _inherited(value, carried) if value.sources else next(fresh)
                 )
                 by_name[name] = value.color
+
+
+def is_index(source: Node, target: Node) -> bool:
+    """Whether a wire carries an index, and not data."""
+    indexes = target.indexes if isinstance(target, Work) else []
+    return isinstance(source, Value) and source.operand.name in indexes
 
 
 def _names(values: Sequence[Value]) -> list[str]:
@@ -226,7 +243,8 @@ def _says_none(names: list[str] | None) -> bool:
 def _moves_data(action: Action) -> bool:
     if not isinstance(action, Step):
         return False
-    return bool(action.makes) or not (_says_none(action.reads) and _says_none(action.writes))
+    is_idle = _says_none(action.reads) and _says_none(action.writes)
+    return bool(action.makes or action.index) or not is_idle
 
 
 def _link(source: Node, target: Node) -> None:

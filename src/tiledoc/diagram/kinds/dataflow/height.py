@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tiledoc.diagram.kinds.dataflow import wording
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Value, Work
-from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Loop, Memory
+from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Frame, Memory
 from tiledoc.diagram.kinds.dataflow.wiring import Band
 from tiledoc.diagram.render.sizing import frame_height, inner_width, lines
 
@@ -22,7 +22,7 @@ def estimate(
     for band in bands:
         layer = band.layer
         height += 29 + _cards([*layer.values, *layer.works], room)
-        if isinstance(layer.row, Memory | Loop):
+        if isinstance(layer.row, Memory | Frame):
             height += 16 * lines(layer.row.note, room)
         if band.bends:
             height += 20

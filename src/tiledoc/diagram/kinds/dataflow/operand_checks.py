@@ -13,6 +13,7 @@ from tiledoc import languages
 from tiledoc.diagram.kinds.dataflow.claims import is_chosen
 from tiledoc.diagram.kinds.dataflow.shapes import numpy_name
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, Operand
+from tiledoc.model.binary import Binary
 from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Argument, Launch
@@ -38,10 +39,11 @@ def arguments_of(operands: Sequence[Operand]) -> list[Operand]:
     return [o for o in operands if [name.lower() for name in o.argument] != ["none"]]
 
 
-def compare(
-    spec: Dataflow, operands: Sequence[Operand], kernel: Kernel, results: Results
-) -> Comparison:
-    recorded = [
+def recorded_launches(
+    spec: Dataflow, kernel: Kernel, results: Results
+) -> list[tuple[str, str, Launch]]:
+    """Return each launch of the spec's entries, after the run and the GPU that made it."""
+    return [
         (f"run {name}", record.device.name, launch)
         for name, run in results.runs.items()
         if kernel.name in run.kernels and name in results.statuses
@@ -49,6 +51,17 @@ def compare(
         for launch in record.launches
         if launch.kernel == kernel.name and is_chosen(spec, launch.entry)
     ]
+
+
+def launches(spec: Dataflow, kernel: Kernel, binary: Binary, results: Results) -> list[Launch]:
+    recorded = [launch for *_, launch in recorded_launches(spec, kernel, results)]
+    return recorded or languages.get(kernel.language).declared_launches(binary)
+
+
+def compare(
+    spec: Dataflow, operands: Sequence[Operand], kernel: Kernel, results: Results
+) -> Comparison:
+    recorded = recorded_launches(spec, kernel, results)
     outcomes = []
     for run, device, launch in recorded:
         # Where other code made the launch, tiledoc may not have seen all of its arguments.

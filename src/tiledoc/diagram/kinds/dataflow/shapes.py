@@ -16,7 +16,8 @@ _TIMES = re.compile(
 _NAMES = {
     "half": "float16", "__half": "float16", "float": "float32", "tf32": "float32",
     "double": "float64", "bf16": "bfloat16", "__nv_bfloat16": "bfloat16", "int": "int32",
-    "unsigned": "uint32", "e4m3": "float8_e4m3fn", "float8_e4m3": "float8_e4m3fn",
+    "unsigned": "uint32", "unsigned int": "uint32",
+    "e4m3": "float8_e4m3fn", "float8_e4m3": "float8_e4m3fn",
     "e5m2": "float8_e5m2",
 }  # fmt: skip
 _FAMILIES = {"f": "float", "fp": "float", "i": "int", "s": "int", "u": "uint"}

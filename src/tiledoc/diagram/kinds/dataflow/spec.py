@@ -36,6 +36,7 @@ from tiledoc.model.diagnostics import InputError, suggest
 MAX_STEPS = 200
 MAX_MEMORY_ROWS = 400
 MAX_LOOP_DEPTH = 2
+MAX_OPERANDS = 4
 SPACES = {
     "global": "Global memory",
     "shared": "Shared memory",
@@ -47,7 +48,7 @@ SPACES = {
 }
 _SHORT = {"gmem": "global", "smem": "shared", "tmem": "tensor", "register": "registers"}
 _STEP_KEYS = ("step", "barrier", "fence")
-_ROW_KEYS = ("memory", *_STEP_KEYS, "parallel", "loop")
+_ROW_KEYS = ("memory", *_STEP_KEYS, "parallel", "loop", "role")
 
 
 def _space(value: Any) -> Any:
@@ -98,8 +99,10 @@ class Selector(Model):
             raise invalid('lines: expected either "text" or "marker"')
         return self
 
-    def given(self) -> dict[str, str]:
-        return {key: value for key, value in self if value}
+
+def selector_keys(selector: str | Selector) -> dict[str, str]:
+    """Return the arguments that `Finder.select` takes for one item of ``lines``."""
+    return {"text": selector} if isinstance(selector, str) else {k: v for k, v in selector if v}
 
 
 Selectors = Some[
@@ -169,6 +172,7 @@ class Action(Model):
 class Step(Action):
     step: Text = Field(description="An operation, by its title.")
     makes: Some[Text] = Field([], description="Results of its own, which have no memory row.")
+    index: Some[Text] = Field([], description="The operands that it makes addresses from.")
 
 
 class Gate(Action):
@@ -210,7 +214,7 @@ class Memory(Model):
         Literal["global", "shared", "registers", "tensor", "constant", "local", "cluster"],
         BeforeValidator(_space),
     ] = Field(description="A memory space.")
-    holds: Some[Operand] = Field(min_length=1, max_length=4, description="Its operands.")
+    holds: Some[Operand] = Field(min_length=1, max_length=MAX_OPERANDS, description="Its operands.")
     title: str = Field("", description="Shown with the name of the space.")
     note: str = ""
 
@@ -227,10 +231,27 @@ class Parallel(Model):
     parallel: list[AnyAction] = Field(min_length=1, max_length=4, description="Steps side by side.")
 
 
-class Loop(Model):
-    loop: Text = Field(description="What repeats, such as: For each slice of K.")
+class Frame(Model):
+    """A frame around some rows."""
+
     note: str = ""
-    flow: list[Row] = Field(min_length=1, description="The rows that repeat.")
+    flow: list[Row] = Field(min_length=1, description="The rows inside it.")
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def title(self) -> str:
+        return str(getattr(self, self.kind))
+
+
+class Loop(Frame):
+    loop: Text = Field(description="What repeats, such as: For each slice of K.")
+
+
+class Role(Frame):
+    role: Text = Field(description="The warps that execute these rows, such as: The producer.")
 
 
 Row = Annotated[
@@ -239,13 +260,45 @@ Row = Annotated[
     | Annotated[Barrier, Tag("[barrier]")]
     | Annotated[Fence, Tag("[fence]")]
     | Annotated[Parallel, Tag("[parallel]")]
-    | Annotated[Loop, Tag("[loop]")],
+    | Annotated[Loop, Tag("[loop]")]
+    | Annotated[Role, Tag("[role]")],
     _one_of(_ROW_KEYS),
 ]
 
 
+class StepEdit(Model):
+    """A change to the steps of a derived diagram."""
+
+    step: Some[Text] = Field([], description="The derived title of each step to change.")
+    loop: Text | None = Field(None, description="The derived title of a loop or role to change.")
+    lines: Selectors = Field([], description="Change only the steps that have these lines.")
+    title: Text | None = Field(None, description="The new title.")
+    by: str | None = Field(None, description="Who executes it, such as: Thread 0.")
+    note: str | None = Field(None, description="A sentence under the title.")
+    merge: bool = Field(False, description="Whether to make one step of those that are chosen.")
+    hide: bool = Field(False, description="Whether to leave it out.")
+
+    @model_validator(mode="after")
+    def _chooses_steps(self) -> Self:
+        if not (self.step or self.lines or self.loop):
+            raise invalid('expected "step", "lines" or "loop", to say what to change')
+        if self.loop and (others := self.model_fields_set - {"loop", "title", "note"}):
+            raise invalid('a loop can be given only a "title" and a "note"', min(others))
+        return self
+
+
+class OperandEdit(Model):
+    """A change to an operand of a derived diagram."""
+
+    operand: Text = Field(description="Its derived name.")
+    name: Text | None = Field(None, description="The new name.")
+    note: str = Field("", description="A few words under the name.")
+    color: Color | None = None
+
+
 class Dataflow(Spec):
     kind: Annotated[Literal["dataflow"], AnyCase]
+    title: str = Field("", description="The heading. Only a derived diagram may leave it out.")
     kernel: Some[Name] = Field(
         min_length=1, max_length=3, description="The kernel's name, or one name for each language."
     )
@@ -254,8 +307,28 @@ class Dataflow(Spec):
     threads: Whole | None = Field(None, ge=1, le=1024, description="The threads in a block.")
     equation: str = Field("", description="What the kernel computes.")
     setup: Some[AnyAction] = Field([], description="Steps before the flow.")
-    flow: list[Row] = Field(min_length=1, description="The rows, top to bottom.")
+    flow: list[Row] = Field(
+        [], min_length=1, description="The rows, top to bottom. By default they are derived."
+    )
     release: Some[AnyAction] = Field([], description="Steps after the flow.")
+    steps: Some[StepEdit] = Field([], max_length=MAX_STEPS, description="Edits to derived steps.")
+    operands: Some[OperandEdit] = Field(
+        [], max_length=MAX_STEPS, description="Edits to derived operands."
+    )
+
+    @model_validator(mode="after")
+    def _written_or_derived(self) -> Self:
+        if self.flow and "title" not in self.model_fields_set:
+            raise invalid('"title" is missing')
+        for key in ("steps", "operands") if self.flow else ():
+            if getattr(self, key):
+                raise invalid(f'"{key}" edits a derived diagram; remove it, or "flow"', key)
+        for key in ("setup", "release") if not self.flow else ():
+            if getattr(self, key):
+                raise invalid(f'"{key}" needs a "flow"; a derived diagram finds its own steps', key)
+        if not self.flow and self.kernel[1:]:
+            raise invalid('a diagram with no "flow" is derived from one kernel', "kernel")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -274,6 +347,8 @@ class Dataflow(Spec):
                 raise InputError(limit, row.location)
             if depth > MAX_LOOP_DEPTH:
                 raise InputError(f"loops nest at most {MAX_LOOP_DEPTH} deep", row.location)
+            if "role" in row and any("role" in r for r, _ in _written_rows(row.get("flow"), 0)):
+                raise InputError("a role cannot lie inside another role", row.location)
         return data
 
     def kernels_used(self) -> list[str]:

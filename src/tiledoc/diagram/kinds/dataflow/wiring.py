@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tiledoc.diagram.kinds.dataflow.graph import Graph, Layer, Node, Value, Work
+from tiledoc.diagram.kinds.dataflow.graph import Graph, Layer, Node, Value, Work, is_index
 
 #: The width of a column that only lets a wire pass, and the most that all such may take.
 _LANE, _LANES = 6, 36
@@ -23,6 +23,8 @@ class Wire(NamedTuple):
     color: str
     #: The steps that light it up, by index.
     steps: tuple[int, ...]
+    #: Whether it carries only an index.
+    is_index: bool
 
 
 class Cell(NamedTuple):
@@ -112,4 +114,4 @@ def _wire(edges: Sequence[Edge], x: float, end: float) -> Wire:
     if len(colors) > 1:
         shared = {source for source, _ in edges}
         colors = {(edges[0][0] if len(shared) == 1 else edges[0][1]).color}
-    return Wire(x, end, colors.pop(), tuple(sorted(steps)))
+    return Wire(x, end, colors.pop(), tuple(sorted(steps)), all(is_index(*e) for e in edges))

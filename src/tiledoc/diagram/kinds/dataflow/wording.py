@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from tiledoc import languages
 from tiledoc.diagram.kinds.dataflow.graph import Graph, Work
-from tiledoc.diagram.kinds.dataflow.spec import SPACES, Action, Dataflow, Loop, Memory, Operand
+from tiledoc.diagram.kinds.dataflow.spec import SPACES, Action, Dataflow, Frame, Memory, Operand
 from tiledoc.model.phrases import counted, joined
 
 
@@ -41,10 +41,10 @@ def describe(spec: Dataflow, graph: Graph) -> Iterator[str]:
             held = joined(_operand(value.operand) for value in layer.values)
             place = _with_aside(SPACES[row.memory], row.title)
             yield sentence(f"{place}: {held}", row.note)
-        elif isinstance(row, Loop) and layer.kind == "open":
-            yield sentence(f"A loop begins: {row.loop}", row.note)
-        elif isinstance(row, Loop):
-            yield sentence(f"The loop ends: {row.loop}")
+        elif isinstance(row, Frame) and layer.kind == "open":
+            yield sentence(f"A {row.kind} begins: {row.title}", row.note)
+        elif isinstance(row, Frame):
+            yield sentence(f"The {row.kind} ends: {row.title}")
         label = "In parallel, step" if len(layer.works) > 1 else "Step"
         yield from (_step(work, label) for work in layer.works)
     yield from (_step(work, "Release, step") for work in graph.release)
