@@ -28,9 +28,9 @@ flow:
           - {name: q, shape: 128x128, type: bfloat16}
           - {name: k, shape: 128x128, type: bfloat16, per: stage}
           - {name: v, shape: 128x128, type: bfloat16, per: stage}
-      - barrier: Each tile's bytes have arrived
-        guards: [q, k, v]
-        lines: [q_full.wait(0), ring.wait_full(at)]
+      - barrier: The queries and the keys have arrived
+        guards: [q, k]
+        lines: [q_full.wait(0), start_scores(]
         ptx: mbarrier.try_wait.parity
       - step: Multiply, and release K
         by: Two consumers, 64 queries each
@@ -41,15 +41,21 @@ flow:
         holds:
           - {name: s, shape: 64, type: float32, per: thread}
       - step: Online softmax
-        note: It also rescales the sums of the earlier tiles.
+        note: It also rescales `o`, the sums of the earlier tiles.
+        from: [s, o]
         lines: {text: mask(s, through: softmax.update(}
         ptx: [shfl.sync.bfly, ex2.approx, cvt.rn.bf16x2.f32]
       - memory: registers
         holds:
           - {name: p, shape: 64, type: bfloat16, per: thread}
+          - {name: o, shape: 64, type: float32, per: thread, note: rescaled}
           - {name: total, shape: 2, type: float32, per: thread}
+      - barrier: The values have arrived
+        guards: v
+        lines: start_values(
+        ptx: mbarrier.try_wait.parity
       - step: Multiply from registers, and release V
-        from: [p, v]
+        from: [p, o, v]
         lines: {text: start_values(, through: release_tile()}
         ptx: [wgmma.mma_async.m64n128k16, mbarrier.arrive]
       - memory: registers

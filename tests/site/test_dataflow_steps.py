@@ -12,14 +12,10 @@ from tiledoc.diagram.spec import yaml_reader
 STEPS = {
     "arithmetic": ["X > x", "x > top", "x, top > x", "x > total", "x, total > Y"],
     "async_copies": ["X > tile", "", "# tile", "# tile", "tile > total", "total > Sums"],
-    "attention_fused": [
-        "Q > q", "K > k", "V > v", "q, k > s", "s > p, factor, total", "p, factor, v > o",
-        "o, total > Out",
-    ],
     "attention_plain": ["q, k > scores", "scores > scores", "scores > weights", "weights, v > Out"],
     "attention_specialised": [
-        "Q > q", "K > k", "V > v", "# q, k, v", "q, k > s", "s > p, total", "p, v > o",
-        "o, total > O",
+        "Q > q", "K > k", "V > v", "# q, k", "q, k > s", "s, o > p, o, total", "# v",
+        "p, o, v > o", "o, total > O",
     ],
     "blackwell_tensor_cores": [
         "", "", "A > a", "B > b", "# a, b", "a, b > d", "# d, a, b", "d > frag", "frag > Out", "",
@@ -47,10 +43,10 @@ SIGNS = {"reads": "", "writes": "> ", "guards": "# "}
 
 def specs():
     loaded = {p.stem: yaml_reader.load(read_spec(p)) for p in REPOSITORY.glob("diagrams/*.yaml")}
-    return {name: spec for name, spec in loaded.items() if spec["kind"] == "dataflow"}
+    return {name: spec for name, spec in loaded.items() if "flow" in spec}
 
 
-def test_the_table_covers_every_dataflow():
+def test_the_table_covers_every_written_dataflow():
     assert specs().keys() == STEPS.keys()
 
 
