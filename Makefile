@@ -57,7 +57,7 @@ bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery,
 	$(PYTHON) benchmarks/builds.py $(BENCHOPTS)
 	$(PYTHON) benchmarks/headers.py
 
-corpus: $(call needs,test rapids) ## Build pages around other people's unedited files, and try every install
+corpus: $(call needs,test rapids dataflow) ## Build pages around other people's unedited files, and try every install
 	set -e; for project in $(notdir $(wildcard corpus/*)); do \
 		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
 	$(PYTHON) benchmarks/headers_doxygen.py corpus/cudf corpus/raft
@@ -126,6 +126,10 @@ endif
 
 .venv/installed-test: .venv/installed-cutlass
 	$(INSTALL) --group lint --group test
+	@touch $@
+
+.venv/installed-dataflow: .venv/installed-site
+	$(INSTALL) --group dataflow
 	@touch $@
 
 .venv/installed-typescript: Makefile | .venv/bin/uv
