@@ -71,7 +71,11 @@ def test_the_last_line_counts_the_arrows(results):
     [
         ("Copy A,", "Copy A, from: B,", 'from: "Copy A" does not read B; {} read A'),
         ("Copy B,", "Copy B, to: a,", 'to: "Copy B" does not write a; {} write b'),
-        ("guards: [a, b]", "guards: [a, B]", 'guards: "CTA barrier" does not guard B; {} guard a and b'),
+        (
+            "guards: [a, b]",
+            "guards: [a, B]",
+            'guards: "CTA barrier" does not guard B; {} guard a and b',
+        ),
         (
             "step: Store,",
             "step: Store, from: ar,",

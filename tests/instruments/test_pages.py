@@ -103,6 +103,8 @@ def test_figures_name_elements_and_say_what_they_leave_out(built):
         return text_of(built.html(f"_diagrams/{name}"))
 
     assert "32 wavefronts where 1 would do" in said("column")
+    assert "tile[31, 0]" in said("column") and "called wavefronts" in said("column")
+    assert said("loop").partition("sectors")[0].endswith("pieces of 32 bytes, called ")
     assert "PTX's accesses" not in said("column").replace("&#39;", "'")
     assert "ptxas merged or removed" in said("merged")
     assert "X[0, 1, 24]" in said("loop")

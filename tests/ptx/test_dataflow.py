@@ -45,7 +45,8 @@ def moves(flow):
 TMA = "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes"
 MOVES = {
     "a register that is used again": (
-        "ld.global.f32 f0, [A]; st.shared.f32 [S], f0; ld.global.f32 f0, [B]; st.global.f32 [C], f0;",
+        "ld.global.f32 f0, [A]; st.shared.f32 [S], f0; ld.global.f32 f0, [B];"
+        "st.global.f32 [C], f0;",
         ["a > s", "b > c"],
     ),
     "inline assembly that reuses a name": (

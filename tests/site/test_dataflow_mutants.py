@@ -46,7 +46,7 @@ def mutants(source):
 
 
 def test_nine_in_ten_mutants_are_caught(results):
-    """Some mutants are true, such as a multiply that reads its accumulator. They count as missed."""
+    """True mutants, such as a multiply that reads its accumulator, count as missed."""
     caught = []
     for path in sorted(REPOSITORY.glob("diagrams/*.yaml")):
         source = read_spec(path)

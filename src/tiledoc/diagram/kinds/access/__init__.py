@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tiledoc.diagram.kinds import Drawing
 from tiledoc.diagram.kinds.access import picture
 from tiledoc.diagram.kinds.access.selection import Access, Selection, select
 from tiledoc.diagram.kinds.access.spec import AccessSpec
+from tiledoc.diagram.kinds.access.tiles import shared_tiles
 from tiledoc.diagram.render.provenance import Provenance
 from tiledoc.diagram.render.sizing import inner_width, lines
 from tiledoc.instruments.interface import machine_code
 from tiledoc.instruments.trace import TRACER, cross_check, traffic
-from tiledoc.instruments.trace.section import OFFSET_BITS, Region, Request, Trace
+from tiledoc.instruments.trace.section import OFFSET_BITS, Region, Request, Site, Trace
 from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.kernel import Kernel
 from tiledoc.model.phrases import counted, joined
 from tiledoc.model.record import Record
 from tiledoc.project.results import Results
@@ -26,6 +28,10 @@ SPEC = AccessSpec
 _FEWER = (64, 16, 4, 1)
 _SMALL_BYTES = 6000
 _VERBS = {"store": "writes", "matrix store": "writes", "copy in": "writes", "atomic": "updates"}
+_MEANINGS = {
+    "sector": "Global memory is moved in aligned pieces of 32 bytes, called sectors.",
+    "wavefront": "Shared memory serves a warp in turns, called wavefronts, of one word a bank.",
+}
 #: The least width of a view that stands beside another, as in access.css.
 _VIEW_WIDTH = 290
 
@@ -40,6 +46,8 @@ class Shown(NamedTuple):
     #: Its cost divided by the ideal, over the whole trace.
     waste: float
     total: str
+    #: The shared array that it touches, if its shape and its place are known.
+    tile: Region | None
 
 
 class Panel(NamedTuple):
@@ -65,7 +73,9 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
         for selection in selections:
             caveats = list(_caveats(selection, trace, record, results, provenance, at))
             label = view.label if view.label and len(selections) == 1 else ""
-            panels.append(_panel(label, selection, trace.block, caveats, results))
+            kernel = results.kernels[selection.launch.kernel]
+            tiles = shared_tiles(selection.launch, kernel, results.code_of(record))
+            panels.append(_panel(label, selection, trace.block, caveats, kernel, tiles))
     if not panels:
         return provenance.nothing()
 
@@ -75,7 +85,9 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
         _opening(panel, next((r for r in requests if r.warp == warp), requests[0]))
         for panel, requests in zip(panels, firsts, strict=True)
     ]
-    text = [
+    drawn = {shown.unit for panel in panels for shown in panel.accesses}
+    meanings = [meaning for unit, meaning in _MEANINGS.items() if unit in drawn]
+    text = meanings + [
         f"{panel.label}: {shown.name} in {shown.code} {shown.total}"
         for panel in panels
         for shown in panel.accesses
@@ -89,13 +101,15 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
         rows = [max(tall[start : start + across]) + 14 for start in range(0, len(tall), across)]
         if across == 2 and len(tall) == 3:
             rows = [max(tall[0], tall[1] + tall[2] + 14) + 14]
-        return sum(rows) + (170 if width < 560 else 100)
+        above = 16 * lines(" ".join(meanings), inner_width(width)) + 8
+        return above + sum(rows) + (170 if width < 560 else 100)
 
-    context = {"panels": panels, "openings": openings, **_stepping(panels, warp, None)}
+    context = {"panels": panels, "openings": openings, "meanings": meanings}
+    context |= _stepping(panels, warp, None)
     evidence = provenance.statement(": the addresses. The costs are computed from them")
     table = [["Kernel", "Lane", "Touches", "Sector or wavefront"]]
     for panel, opening in zip(panels, openings, strict=True):
-        word = "word " if opening["request"].space == "shared" else ""
+        word = "word " if opening["table"][0][1] == "Word" else ""
         table += [[panel.label, r[0], word + r[1], r[-1]] for r in opening["table"][1:]]
     leaner = _leaner(panels, warp, context)
     return provenance.drawing(context, text, height, table, evidence)._replace(leaner=leaner)
@@ -138,10 +152,15 @@ def _caveats(
 
 
 def _panel(
-    label: str, selection: Selection, block: Sequence[int], caveats: list[str], results: Results
+    label: str,
+    selection: Selection,
+    block: Sequence[int],
+    caveats: list[str],
+    kernel: Kernel,
+    tiles: Mapping[Site, Region],
 ) -> Panel:
     launch, accesses, _ = selection
-    source = results.kernels[launch.kernel].source.lines
+    source = kernel.source.lines
     index = ", ".join(
         map(str, block[: max(n + 1 for n in range(3) if not n or launch.grid[n] > 1)])
     )
@@ -157,10 +176,10 @@ def _panel(
             f"In block ({index}), {len(costs):,} request{'s take' if costs[1:] else ' takes'} "
             f"{about}{actual:,} {unit}{'' if actual == 1 else 's'}, which is {against}."
         )
+        tile = tiles.get(site) if space == "shared" else None
         name = f"`{site.mnemonic}`, line {access.line}, {_memory(access, launch.regions)}"
-        shown.append(
-            Shown(access, name, source[access.line - 1].strip(), unit, actual / ideal, total)
-        )
+        code = source[access.line - 1].strip()
+        shown.append(Shown(access, name, code, unit, actual / ideal, total, tile))
     first = max(range(len(shown)), key=lambda number: shown[number].waste)
     return Panel(label or f"`{launch.label}`", launch.regions, shown, first, caveats)
 
@@ -182,7 +201,7 @@ def _opening(panel: Panel, request: Request) -> dict[str, Any]:
         "shape": shape,
         "width": site.width,
         "parts": picture.parts(request, shape, panel.regions),
-        "table": picture.table(request, shape, panel.regions),
+        "table": picture.table(request, shape, panel.regions, panel.accesses[panel.first].tile),
     }
 
 
@@ -203,9 +222,7 @@ def _stepping(panels: Sequence[Panel], warp: int, most: int | None) -> dict[str,
 
     views = [
         {
-            "regions": [
-                (r.name, r.start, r.item_bytes, len(r.shape), picture.axes(r)) for r in p.regions
-            ],
+            "regions": list(map(_region, p.regions)),
             "accesses": [
                 {
                     "unit": each.unit,
@@ -213,6 +230,7 @@ def _stepping(panels: Sequence[Panel], warp: int, most: int | None) -> dict[str,
                     "verb": _VERBS.get(str(each.access.site.operation), "reads"),
                     "matrix": "matrix" in str(each.access.site.operation),
                     "warps": warps(each.access),
+                    "tile": each.tile and _region(each.tile),
                 }
                 for each in p.accesses
             ],
@@ -221,6 +239,10 @@ def _stepping(panels: Sequence[Panel], warp: int, most: int | None) -> dict[str,
     ]
     data = {"views": views, "shapes": list(shapes), "runs": list(runs), "warp": warp}
     return {"data": data, "most": most}
+
+
+def _region(region: Region) -> tuple[object, ...]:
+    return region.name, region.start, region.item_bytes, len(region.shape), picture.axes(region)
 
 
 def _height(panel: Panel, opening: dict[str, Any], width: float) -> float:

@@ -98,13 +98,17 @@ def parts(request: Request, shape: Shape, regions: Sequence[Region]) -> list[lis
     return made
 
 
-def table(request: Request, shape: Shape, regions: Sequence[Region]) -> list[list[str]]:
-    """A row for each lane that takes part, under a head."""
+def table(
+    request: Request, shape: Shape, regions: Sequence[Region], tile: Region | None
+) -> list[list[str]]:
+    """A row for each lane that takes part, under a head. ``tile`` is a shared request's array."""
     is_global = request.space == "global"
-    rows = [["Lane", "Element", "Sector"] if is_global else ["Lane", "Word", "Bank", "Wavefront"]]
+    in_shared = ["Lane", "Element" if tile else "Word", "Bank", "Wavefront"]
+    rows = [["Lane", "Element", "Sector"] if is_global else in_shared]
     for lane, (address, row) in enumerate(zip(request.addresses, shape.rows, strict=True)):
         if address is not None and row is not None:
             word = address // WORD
-            place = [element(address, regions)] if is_global else [word, word % BANKS]
+            named = element(address, [tile]) if tile else word
+            place = [element(address, regions)] if is_global else [named, word % BANKS]
             rows.append([str(cell) for cell in (lane, *place, row + 1)])
     return rows

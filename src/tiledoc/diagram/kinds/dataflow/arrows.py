@@ -302,7 +302,7 @@ class _Checker:
 
     def _is_staged(self, maker: Work, user: Work) -> bool:
         """Whether two steps are joined by shared memory that the spec leaves out."""
-        passed = self._touched(self.reach(maker, "to"), "to")
+        passed = self._touched((op for op in self.reach(maker, "to") if op.opcode != "cp"), "to")
         passed &= self._touched(self.reach(user, "from"), "from")
         drawn = {arrow.space for arrow in self.arrows if (arrow.work, arrow.key) == (maker, "to")}
         return "shared" not in drawn and any(array.space == "shared" for array in passed)

@@ -1,7 +1,7 @@
 // Steps through warps and requests. It draws each one as picture.py draws the first.
 {
   /** @typedef {[name: string, start: number, itemBytes: number, rank: number, axes: number[][] | null]} Region */
-  /** @typedef {{unit: string, width: number, verb: string, matrix: boolean, warps: Record<number, number[]>}} Access */
+  /** @typedef {{unit: string, width: number, verb: string, matrix: boolean, warps: Record<number, number[]>, tile: Region | null}} Access */
   /** @typedef {{lane: number, address: number, row: number}} Touch */
   const REGION = 2 ** 40;
   const at = { warp: data.warp, turn: 0 };
@@ -101,17 +101,19 @@
           isHead || !column ? Object.assign(make("th", text), { scope: isHead ? "col" : "row" }) : make("td", text)));
         return row;
       };
-      const head = this.isGlobal ? ["Lane", "Element", "Sector"] : ["Lane", "Word", "Bank", "Wavefront"];
+      const { tile } = this.access;
+      const head = this.isGlobal ? ["Lane", "Element", "Sector"] : ["Lane", tile ? "Element" : "Word", "Bank", "Wavefront"];
       all("thead", this.section)[0].replaceChildren(tableRow(head, true));
       all("tbody", this.section)[0].replaceChildren(...this.touches.map(({ lane, address, row }) => {
-        const place = this.isGlobal ? [element(address, this.regions)] : [address >> 2, (address >> 2) % 32];
+        const named = tile ? element(address, [tile]) : address >> 2;
+        const place = this.isGlobal ? [element(address, this.regions)] : [named, (address >> 2) % 32];
         return tableRow([lane, ...place, row + 1], false);
       }));
     }
 
     /** What one lane does, in a few lines. @param {Touch} touch */
     describe({ lane, address, row }) {
-      const { width, verb, matrix, unit } = this.access;
+      const { width, verb, matrix, unit, tile } = this.access;
       const same = this.touches.filter((other) => other.address === address).map((other) => other.lane);
       const shared = same.length > 1 ? [`Lanes ${ranges(same)} give this address.`] : [];
       const where = `${unit} ${row + 1} of ${Math.max(...this.touches.map((touch) => touch.row)) + 1}`;
@@ -125,7 +127,8 @@
       const does = matrix ? `names row ${lane % 8} of matrix ${lane >> 3}:` : verb;
       const what = `${width < 4 ? "part of " : ""}word${plural} ${ranges(words)}`;
       const banks = `Bank${plural} ${ranges(words.map((word) => word % 32))}, in ${where}.`;
-      return [`Lane ${lane} ${does} ${what}`, banks, ...shared];
+      const within = tile ? `, ${width > tile[2] ? "from" : "which holds"} ${element(address, [tile])}` : "";
+      return [`Lane ${lane} ${does} ${what}${within}`, banks, ...shared];
     }
   }
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from tiledoc.diagram.kinds.dataflow.declarations import declared
 from tiledoc.diagram.kinds.dataflow.derive.source import Site
 from tiledoc.diagram.kinds.dataflow.derive.steps import FORMATS, Step, Steps
 from tiledoc.diagram.kinds.dataflow.shapes import numpy_name, size_in_bytes
@@ -184,7 +185,7 @@ class Operands:
             return "stack", {"per": "thread"}
         if array.space == "shared":
             size = self.flow.variables[array.symbol].size
-            return (name, self._declared(name, size)) if size else self._tile(array, name)
+            return (name, self._declared(array, size)) if size else self._tile(array, name)
         if sum(other.symbol == array.symbol for other in subject.arrays) > 1:
             note = f"the pointer at byte {array.offset} of this struct"
             return f"{name}+{array.offset}", {"note": note, "argument": "none"}
@@ -196,26 +197,10 @@ class Operands:
         is_missing = subject.launch or name not in {*subject.parameters.values()} & subject.words
         return name, details | ({"argument": "none"} if is_missing else {})
 
-    def _declared(self, name: str, size: int) -> dict[str, Any]:
-        """Take a shared array's shape from its declaration, if the compiled size bears it out."""
-        code = self.subject.syntax.code
-        element, axes = r"\b((?:(?:unsigned|short|long) )*\w+)", r"(?:\[[^]]*\])*"
-        in_cpp = rf"{element}\s+(?:\w+{axes},\s*)*{re.escape(name)}({axes})\s*[;,]"
-        lines = (line for line in code.split("\n") if "__shared__" in line)
-        found = [
-            (match[1], re.findall(r"\[([^]]*)\]", match[2]))
-            for line in lines
-            for match in re.finditer(in_cpp, line)
-        ]
-        in_python = rf'\b{re.escape(name)} = [\w.]+\(\(([\d, ]+)\), "(\w+)"'
-        found += ((kind, re.findall(r"\d+", sizes)) for sizes, kind in re.findall(in_python, code))
-        for element, sizes in found:
-            shape = [str(sum(map(int, s.split("+")))) if _is_sum(s) else s for s in sizes] or ["1"]
-            if size_in_bytes(shape, element) == size:
-                return {"shape": _shape(shape), "type": numpy_name(element)}
-        types = {numpy_name(element) for element, _ in found}
-        is_typed = len(types) == 1 and size_in_bytes(["1"], min(types))
-        return {"note": f"{size:,} bytes"} | ({"type": min(types)} if is_typed else {})
+    def _declared(self, array: Array, size: int) -> dict[str, Any]:
+        shape, element = declared(self.subject, array)
+        details = {"shape": _shape(shape)} if shape else {"note": f"{size:,} bytes"}
+        return details | ({"type": element} if element else {})
 
     def _tile(self, array: Array, buffer: str) -> tuple[str, dict[str, Any]]:
         """Name a part of the dynamic buffer by its variable, or else by its contents."""
@@ -245,10 +230,6 @@ class Operands:
         held = sorted({self.arrays[end].name for end in ends})
         name = f"{joined(held)} {'tiles' if held[1:] else 'tile'}" if held else "tile"
         return name, {"note": f"in `{buffer}`"} if is_named else {}
-
-
-def _is_sum(size: str) -> bool:
-    return bool(re.fullmatch(r"\s*\d+\s*(?:\+\s*\d+\s*)*", size))
 
 
 def _shape(sizes: Iterable[object]) -> str:
