@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.figures import bench, draw, problems, record
+from support.figures import bench, draw, emitted, problems, record
 
 from tiledoc.diagram.kinds.chart.axes import Scale
 from tiledoc.model.diagnostics import InputError
@@ -188,3 +188,36 @@ def test_typed_values_are_not_called_measured_and_roofs_are_named():
 )
 def test_an_axis_writes_all_of_its_ticks_in_one_way(ticks, labels):
     assert " ".join(map(Scale(0, 1, False, ticks).text, ticks)) == labels
+
+
+ERRORS = {"n": [[16, 64, 256]], "error": [[1e-7, 4e-7, 0.0]], "square": [[1, 2], [3, 4]]}
+
+
+def of_arrays(keys):
+    arrays = {name: emitted(rows, "float64") for name, rows in ERRORS.items()}
+    return draw(f"kind: chart\ntitle: T\nrun: r\n{keys}", r=record(arrays))
+
+
+def test_emitted_arrays_are_drawn_against_each_other():
+    figure = of_arrays("arrays: error\nx: n\ny_label: Error\nceilings: {label: Limit, value: 1e-6}")
+    assert problems(figure) == []
+    assert figure.table == (
+        ("Point", "Error"), ("error at 16", "1.00e-07"), ("error at 64", "4.00e-07"),
+        ("error at 256", "0.00"), ("Limit", "1.00e-06"),
+    )  # fmt: skip
+    assert figure.evidence.endswith("by run `r`: the values. Only stated: Limit.")
+    assert "quartiles" not in figure.html.partition("<script type")[0].partition("<body>")[2]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("arrays: error\nlog: y", '"error" holds 0, which a logarithmic axis cannot show'),
+        ("arrays: square", '"square" has several axes'),
+        ("arrays: eror", 'has no emitted array "eror"; did you mean'),
+        ("points: a\narrays: error", 'a chart shows either benches or "arrays"'),
+    ],
+)
+def test_arrays_that_cannot_be_drawn_warn_at_their_line(keys, message):
+    (problem,) = problems(of_arrays(keys))
+    assert problem.startswith("spec.yaml:4") and message in problem

@@ -1,4 +1,4 @@
-"""Charts: bars, lines and rooflines of ``bench`` results."""
+"""Charts: bars, lines and rooflines of ``bench`` results, or of emitted arrays."""
 
 from __future__ import annotations
 
@@ -61,6 +61,8 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
         f"In a {word} timing, {METHODS[word]}." for word in METHODS if word in paces | caches
     ]
     title = QUOTABLE[spec.counted].title if spec.counted else _QUANTITIES[spec.metric]
+    if spec.arrays:
+        title = spec.y_label or "Value"
     if spec.counter:
         what = "Each value" if spec.counted else "Each point’s number of bytes"
         meanings.append(f"{what} is Nsight Compute’s {QUOTABLE[spec.counter].metric}.")
@@ -86,6 +88,9 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
     best = pick((row for row in points if row.reading.known), key=lambda row: row.reading.value)
     first = f"{best.name} {'is highest' if spec.counted else 'leads'} at {best.median}"
     text = [f"{context['quantity']} of {len(shown)} benches; {first}."]
+    if spec.arrays:
+        low, high = (unit.text(f(point.value for point in shown)) for f in (min, max))
+        text = [f"{title} of {joined(series)}: {len(shown)} values, from {low} to {high}."]
     text += meanings
 
     def height(width: int) -> float:
@@ -102,6 +107,8 @@ def draw(spec: ChartSpec, results: Results) -> Drawing:
 
 
 def _table(spec: ChartSpec, rows: list[Row], versus: str) -> list[list[str]]:
+    if spec.arrays:
+        return [["Point", spec.y_label or "Value"], *([row.name, row.median] for row in rows)]
     table = [["Bench", "Value" if spec.counted else "Median", "Quartiles", f"vs {versus}"]]
     for row in rows:
         table.append(
@@ -113,12 +120,12 @@ def _table(spec: ChartSpec, rows: list[Row], versus: str) -> list[list[str]]:
 
 def _evidence(spec: ChartSpec, found: Readings, provenance: Provenance) -> str:
     typed = [point for point in spec.points if point.x is not None and spec.type != "bars"]
-    if len(typed) == len(found.points):
+    if typed and len(typed) == len(found.points):
         provenance.stated.append("every point’s x value")
     elif typed:
         provenance.stated.append(f"the x value of {joined(p.label or p.bench for p in typed)}")
     provenance.stated += [ceiling.label for ceiling in found.ceilings if not ceiling.device]
-    what = "counters" if spec.counted else "times"
+    what = "values" if spec.arrays else "counters" if spec.counted else "times"
     return provenance.statement(f": the {what}" if provenance.stated else "")
 
 

@@ -196,7 +196,7 @@ def arrange(spec: ChartSpec, found: Readings, rules: list[Reading], unit: Unit) 
         return _roofline(spec, found, rules, y, unit)
     places = [point.x for point in shown]
     log = "x" in spec.log
-    if spec.sweep and not {"x", "none"} & set(spec.log):
+    if (spec.sweep or spec.arrays) and not {"x", "none"} & set(spec.log):
         log = is_geometric(places)
     segments = [_level(rule.value, y, unit) for rule in rules]
     return {"x": through(places, log), "y": y, "segments": segments}

@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from tiledoc.diagram.kinds.chart.spec import MAX_POINTS, Ceiling, ChartSpec, Entry, Point
+from tiledoc.diagram.kinds.chart.spec import (
+    LARGEST,
+    MAX_POINTS,
+    Array,
+    Ceiling,
+    ChartSpec,
+    Entry,
+    Point,
+)
 from tiledoc.diagram.render.provenance import Provenance
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.phrases import joined
@@ -20,6 +30,7 @@ _UNITS: dict[str, tuple[tuple[float, float, str], ...]] = {
     "counted bytes": ((1e9, 1e9, "GB"), (1e6, 1e6, "MB"), (0, 1e3, "kB")),
     "counted percent": ((0, 1, "%"),),
     "counted count": ((1e6, 1e6, "million"), (0, 1, "")),
+    "emitted": ((-math.inf, 1, ""),),
     "counted times": ((0, 1, "×"),),
 }
 _UNITS["counted seconds"] = _UNITS["seconds"]
@@ -34,7 +45,7 @@ class Unit(NamedTuple):
         return next(cls(size, name) for least, size, name in _UNITS[metric] if largest >= least)
 
     def number(self, value: float) -> str:
-        return three_digits(value / self.size)
+        return ("−" if value < 0 else "") + three_digits(abs(value) / self.size)
 
     def text(self, value: float) -> str:
         return f"{self.number(value)}{' ' if self.name[:1].isalpha() else ''}{self.name}"
@@ -62,7 +73,7 @@ class Reading(NamedTuple):
     against: str = ""
     #: The value of ``against``, from which the ratio follows.
     rival: float = 0
-    #: Whether it is a counter of a profile, which has no quartiles and may well be 0.
+    #: Whether it is a counter or an emitted value, which has no quartiles and may well be 0.
     counted: bool = False
 
     @property
@@ -82,6 +93,10 @@ def read(spec: ChartSpec, provenance: Provenance) -> Readings:
     baseline = baseline if baseline and baseline.value else None
     listed = [(point, spec.at("points", index)) for index, point in enumerate(spec.points)]
     points = [reader.point(p, at, baseline) for p, at in (*listed, *expand(spec, provenance))]
+    for index, array in enumerate(spec.arrays):
+        points += reader.array(array, spec.at("arrays", index))
+    if len(points) > MAX_POINTS and spec.arrays:
+        raise InputError(f"arrays: expected at most {MAX_POINTS} values in all", spec.at("arrays"))
     ceilings = [reader.entry(ceiling, ceiling.at()) for ceiling in spec.ceilings]
     _check_devices(spec, provenance)
     if not spec.mixed:
@@ -146,6 +161,38 @@ class _Reader:
             raise InputError(f'{self.spec.counted} is 0 for "{entry.bench}"; use log: none', at)
         device = self.provenance.devices[self.run(entry)]
         return reading._replace(value=value, low=value, high=value, device=device, counted=True)
+
+    def array(self, array: Array, at: Location) -> Iterator[Reading]:
+        spec, run = self.spec, array.run or self.spec.run or ""
+
+        def numbers(name: str, is_logarithmic: bool) -> list[float] | None:
+            if (rows := self.provenance.array(run, name, at)) is None:
+                return None
+            found = [value for row in rows for value in row]
+            if len(rows) > 1 and len(found) > len(rows):
+                raise InputError(f'"{name}" has several axes; emit one array for each series', at)
+            for value in found:
+                if not abs(value) < LARGEST or (is_logarithmic and value < 1 / LARGEST):
+                    axis = (
+                        "a logarithmic axis" if math.isfinite(value) and value <= 0 else "a chart"
+                    )
+                    raise InputError(f'"{name}" holds {value:g}, which {axis} cannot show', at)
+            return found
+
+        if (values := numbers(array.emitted, "y" in spec.log)) is None:
+            return
+        if spec.type == "bars" and min(values, default=0) < 0:
+            raise InputError(f'"{array.emitted}" has negative values; use type: lines', at)
+        if not (name := array.x or spec.x) and "x" in spec.log:
+            raise InputError('an index starts at 0, so a logarithmic axis needs an "x"', at)
+        places = numbers(name, "x" in spec.log) if name else list(map(float, range(len(values))))
+        if places is not None and len(places) != len(values):
+            sizes = f'"{array.emitted}" has {len(values)} values, but "{name}" has {len(places)}'
+            raise InputError(sizes, at)
+        series, device = array.label or array.emitted, self.provenance.devices[run]
+        for x, value in zip(places or (), values, strict=False):
+            reading = Reading(f"{series} at {x:.10g}", spec.measure, value, value, value)
+            yield reading._replace(device=device, series=series, x=x, counted=True)
 
     def point(self, point: Point, at: Location, baseline: Reading | None) -> Reading:
         reading = self.entry(point, at)._replace(series=point.series, x=point.x or 0)

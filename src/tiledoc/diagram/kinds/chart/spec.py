@@ -70,6 +70,15 @@ class Sweep(Entry):
         return series or " ".join(_FIELD.sub("", self.bench).split())
 
 
+class Array(Model):
+    """The values of an emitted array, as one series."""
+
+    emitted: str = Field(description="The name that the run gave to emit().")
+    x: str = Field("", description="An emitted array with each value's x. By default, its index.")
+    label: str = ""
+    run: Name | None = None
+
+
 class Ceiling(Entry):
     bench: str = ""
     value: Annotated[float, Field(gt=1 / LARGEST, lt=LARGEST)] | None = None
@@ -86,6 +95,10 @@ class Ceiling(Entry):
 
 def _bench(value: Any) -> Any:
     return {"bench": value} if isinstance(value, str) else value
+
+
+def _emitted(value: Any) -> Any:
+    return {"emitted": value} if isinstance(value, str) else value
 
 
 def _pattern(value: Any) -> Any:
@@ -113,6 +126,10 @@ class ChartSpec(MeasuredSpec):
     sweep: Some[Annotated[Sweep, BeforeValidator(_pattern, json_schema_input_type=Sweep | str)]] = (
         Field([], max_length=16, description="A pattern for bench labels, with {series} and {x}.")
     )
+    arrays: Some[
+        Annotated[Array, BeforeValidator(_emitted, json_schema_input_type=Array | str)]
+    ] = Field([], max_length=16, description="Emitted arrays to draw in place of benches.")
+    x: str = Field("", description="The emitted x of every array that names none.")
     series: Some[str] = Field([], description="The series of the sweep to draw, in this order.")
     versus: str = Field("", description="A name for what each point was timed in alternation with.")
     baseline: (
@@ -121,6 +138,7 @@ class ChartSpec(MeasuredSpec):
     ceilings: Annotated[Some[Ceiling], Field(max_length=6)] = Field(default=[])
     mixed: bool = Field(False, description="Whether it compares methods of timing on purpose.")
     x_label: str = ""
+    y_label: str = Field("", description="What the values of the arrays are.")
     log: Some[Annotated[Literal["x", "y", "none"], AnyCase]] = Field(default=[])
 
     @property
@@ -130,7 +148,9 @@ class ChartSpec(MeasuredSpec):
 
     @property
     def measure(self) -> str:
-        """What the value axis shows: a metric, or the unit of a counter."""
+        """What the value axis shows: a metric, the unit of a counter, or plain numbers."""
+        if self.arrays:
+            return "emitted"
         return f"counted {QUOTABLE[self.counted].unit}" if self.counted else self.metric
 
     def entries(self) -> list[tuple[Entry, tuple[str | int, ...]]]:
@@ -143,15 +163,34 @@ class ChartSpec(MeasuredSpec):
 
     def runs_named(self) -> list[tuple[str, Location]]:
         own = [(entry.run, self.at(*path, "run")) for entry, path in self.entries() if entry.run]
+        own += [(array.run, array.at("run")) for array in self.arrays if array.run]
         return [*super().runs_named(), *own]
+
+    def _check_arrays(self) -> None:
+        timed = {"points", "sweep", "metric", "counter", "baseline", "versus", "mixed"}
+        if own := timed & self.model_fields_set:
+            raise invalid(f'{min(own)}: a chart shows either benches or "arrays"', min(own))
+        if self.type == "roofline":
+            raise invalid("type: arrays are drawn as lines or bars", "type")
+        for index, array in enumerate(self.arrays):
+            if not (array.run or self.run):
+                message = f'"{array.emitted}" needs a run, its own or the chart\'s'
+                raise invalid(message, "arrays", index)
+        for index, ceiling in enumerate(self.ceilings):
+            if ceiling.bench or ceiling.metric:
+                raise invalid("beside arrays, a ceiling has a label and a value", "ceilings", index)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not self.points and not self.sweep:
-            raise invalid('a chart needs "points" or a "sweep"', "points")
+        if self.arrays:
+            self._check_arrays()
+        elif not self.points and not self.sweep:
+            raise invalid('a chart needs "points" or a "sweep", or "arrays"', "points")
+        elif own := {"x", "y_label"} & self.model_fields_set:
+            raise invalid(f'{min(own)}: this belongs to a chart of "arrays"', min(own))
         if self.series and not self.sweep:
             raise invalid('series: this chooses among the lines of a "sweep"', "series")
-        if self.sweep and "type" not in self.model_fields_set:
+        if (self.sweep or self.arrays) and "type" not in self.model_fields_set:
             self.type = "lines"
         if self.counted and "metric" in self.model_fields_set:
             raise invalid('metric: a chart shows either a "metric" or a "counter"', "metric")
