@@ -19,6 +19,7 @@ from tiledoc.model.phrases import joined
 from tiledoc.project.results import Status, choose_records
 
 if TYPE_CHECKING:
+    from tiledoc.model.binary import Binary
     from tiledoc.model.record import Bench, Record
     from tiledoc.project.results import Results
 
@@ -83,6 +84,8 @@ class Provenance:
         self.computed: list[str] = []
         #: What the spec gives as plain numbers, which nothing measured or computed.
         self.stated: list[str] = []
+        #: The compiled code that something was read from, in words.
+        self._code: list[str] = []
         self._spec = spec
         self._agreed = 0
         self._differences: list[str] = []
@@ -115,6 +118,12 @@ class Provenance:
 
     def warn(self, location: Location, message: str) -> None:
         self.diagnostics.append(Diagnostic(location, "diagram", message))
+
+    def lacks(self, reason: str) -> None:
+        self._gaps.append(reason)
+
+    def compiled(self, binary: Binary) -> None:
+        self._code.append(f"`{binary.variant}` ({binary.toolchain}, {binary.target})")
 
     def unusable(self, run: str, location: Location, problem: str) -> None:
         self.warn(location, f"run {run} {problem}")
@@ -249,10 +258,10 @@ class Provenance:
     def statement(self, measured: str = "") -> str:
         """The figure's last line. ``measured`` narrows the claim to a part of the figure."""
         gaps = "; ".join(dict.fromkeys(self._gaps))
-        if not self.devices:
+        if not self.devices and not self._code:
             start = "Computed from a formula, not measured" if self.computed else "Nothing measured"
             return f"{start}: {gaps}." if gaps else f"{start}."
-        parts = []
+        parts = [f"Read from the compiled code of {joined(self._code)}."] if self._code else []
         if on_gpu := self._on_gpu:
             parts.append(f"Measured on {joined(on_gpu.values())} by {_runs(on_gpu)}{measured}.")
         if self._on_host:
@@ -280,8 +289,9 @@ class Provenance:
         """``height`` is that of the kind's own content. ``evidence`` replaces the statement."""
         evidence = evidence or self.statement()
         computed = self.computed or self.devices
-        source = "Measured" if self._on_gpu else "Computed" if computed else "No data"
-        sound = self.devices and not self._gaps
+        source = "Compiled" if self._code else "Computed" if computed else "No data"
+        source = "Measured" if self._on_gpu else source
+        sound = (self.devices or self._code) and not self._gaps
         return Drawing(
             {**context, "source": source},
             text,
@@ -296,6 +306,7 @@ class Provenance:
         """The figure of a spec that has no data to show."""
         self.devices.clear()
         self.computed.clear()
+        self._code.clear()
         return self.drawing({"empty": True}, ["There is no data to show."], lambda width: 104)
 
 

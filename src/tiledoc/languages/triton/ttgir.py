@@ -4,12 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tiledoc.languages.interface import SharedTile
 from tiledoc.model.binary import Binary
 
 _ALLOCATION = re.compile(r"ttg\.local_alloc\b.*-> !ttg\.memdesc<((?:\d+x)+)(\w+),")
 _STAGE = re.compile(r"ttg\.memdesc_index (%[\w.]+)\[")
+_ALIAS = re.compile(r"(#\w+) = (#.*)")
+#: An operation with one result or none. One with a body, as a reduction has, ends on a later line.
+_OPERATION = re.compile(r'\s*(?:%[\w.]+ = )?"?(\w+\.[\w.]+)')
+_TYPE = re.compile(
+    r"(tensor|memdesc)<((?:\d+x)+)(!tt\.ptr<\w+>|\w+), (#\w+\.\w+<\{.*?\}>(?=>)|#\w+)"
+)
+
+
+class Tensor(NamedTuple):
+    """What one operation makes or stores."""
+
+    #: The kernel's line that the operation came from.
+    line: int
+    #: Such as ``tt.dot``.
+    operation: str
+    shape: tuple[int, ...]
+    #: Such as ``bf16``, or ``!tt.ptr<bf16>`` for addresses.
+    type: str
+    #: The layout's attribute, with every alias in it spelt out.
+    layout: str
+    is_shared: bool
 
 
 def _lines(binary: Binary) -> Iterator[tuple[str, int]]:
@@ -22,6 +44,28 @@ def parameter_names(binary: Binary) -> list[str]:
     """Constants are no parameters here, so these match the first parameters of the PTX."""
     head = next((text for text, _ in _lines(binary) if "tt.func public" in text), "")
     return re.findall(r"%([\w.]+): ", head)
+
+
+def tensors(binary: Binary) -> Iterator[Tensor]:
+    aliases: dict[str, str] = {}
+    opened = ""
+
+    def spelt(text: str) -> str:
+        return re.sub(r"#\w+\b(?!\.)", lambda alias: aliases.get(alias[0], alias[0]), text)
+
+    for text, line in _lines(binary):
+        if alias := _ALIAS.fullmatch(text):
+            aliases[alias[1]] = spelt(alias[2])
+            continue
+        found = _OPERATION.match(text)
+        operation = found[1] if found else opened if text.lstrip().startswith("})") else ""
+        opened = operation if text.endswith("({") else opened
+        # A copy to shared memory has the layout of its addresses. Otherwise the result is last.
+        types = _TYPE.findall(text if "async_copy" in operation else text.rpartition("->")[2])
+        if types and operation and not operation.startswith(("scf.", "tt.func", "tt.return")):
+            kind, sizes, element, layout = types[0 if "async_copy" in operation else -1]
+            shape = tuple(map(int, sizes.split("x")[:-1]))
+            yield Tensor(line, operation, shape, element, spelt(layout), kind == "memdesc")
 
 
 def shared_tiles(binary: Binary) -> list[SharedTile]:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import repeat
 
-from tiledoc.diagram.kinds import Drawing
-from tiledoc.diagram.kinds.layout.grid import Picture, fill
-from tiledoc.diagram.kinds.layout.spec import LayoutSpec
+from tiledoc.diagram.kinds import Drawing, NoProject
+from tiledoc.diagram.kinds.layout.compiled import compiled
+from tiledoc.diagram.kinds.layout.grid import Picture, fill, from_compiler
+from tiledoc.diagram.kinds.layout.spec import LayoutSpec, check_sizes
 from tiledoc.diagram.render.provenance import Provenance
 from tiledoc.diagram.render.sizing import inner_width, lines, pack, rows_of
 from tiledoc.diagram.spec import strides
+from tiledoc.model.binary import Binary
+from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.phrases import joined
 from tiledoc.project.results import Results
 
@@ -22,11 +26,19 @@ MAX_BUTTONS, MAX_OPTIONS = 32, 1024
 
 def draw(spec: LayoutSpec, results: Results) -> Drawing:
     provenance = Provenance(spec, results)
-    operands = "abd" if spec.product else ("",) * len(spec.tiles)
-    pairs = zip(spec.tiles, operands, strict=True)
-    tiles = [found for tile, hue in pairs if (found := fill(tile, spec.run, provenance, hue))]
+    binaries = _binaries(spec, results, provenance)
+    tiles: list[Picture] = []
+    for given, hue in zip(spec.drawn(), "abd" if spec.product else repeat(""), strict=False):
+        if not given.lines:
+            tiles += filter(None, [fill(given, spec.run, provenance, hue)])
+        elif binaries:
+            found = compiled(given, results.kernels[str(spec.kernel)], binaries)
+            provenance.compiled(found.binary)
+            tiles.append(from_compiler(found, hue))
     if not tiles or (spec.product and len(tiles) < 3):
         return provenance.nothing()
+    if spec.product:
+        check_sizes([tile.spec for tile in tiles])
 
     owners: dict[str, set[int]] = {}
     for tile in tiles:
@@ -46,11 +58,34 @@ def draw(spec: LayoutSpec, results: Results) -> Drawing:
     }
 
     def height(width: int) -> float:
-        formulas = sum(lines("; ".join(tile.rules()), inner_width(width)) for tile in tiles)
+        formulas = sum(
+            lines(" ".join([*tile.rules(), *tile.notes]), inner_width(width)) for tile in tiles
+        )
         formulas += lines(" ".join(notation), inner_width(width))
         return _height(tiles, arrangement, pickers, width) + 17 * formulas + (26 if formulas else 0)
 
     return provenance.drawing(context, [_describe(tile) for tile in tiles], height, _table(tiles))
+
+
+def _binaries(spec: LayoutSpec, results: Results, provenance: Provenance) -> list[Binary]:
+    """Return the kernel's compiled code, or note why there is none."""
+    if not spec.kernel:
+        return []
+    if not (kernel := results.kernels.get(spec.kernel)):
+        if not isinstance(results, NoProject):
+            advice = suggest(spec.kernel, results.kernels)
+            provenance.warn(spec.at("kernel"), f'no kernel is named "{spec.kernel}"{advice}')
+        provenance.lacks("its kernel is not part of this build")
+        return []
+    if kernel.language != "triton":
+        problem = (
+            f"kernel: only Triton and Gluon have layouts to draw, and {kernel.name} is neither"
+        )
+        raise InputError(problem, spec.at("kernel"))
+    found = [b for b in (results.binary(kernel.name), *results.binaries(kernel.name)) if b]
+    if not found:
+        provenance.lacks(f"kernel `{kernel.name}` has not been compiled")
+    return found
 
 
 def _arrangement(spec: LayoutSpec, tiles: list[Picture]) -> str:
@@ -91,6 +126,7 @@ def _data(tile: Picture) -> dict[str, object]:
         "owner": tile.owner,
         "fragment": tile.spec.fragment if "reg" in tile.values else "",
         "packed": tile.packed,
+        "copies": tile.copies,
         # Only a window repaints its cells. This is the class of each colouring value, in order.
         "paints": "".join(tile.paints.values()) if tile.mapped else "",
         "values": [(name, pack(values, tile.columns)) for name, values in tile.values.items()],
@@ -103,9 +139,13 @@ def _describe(tile: Picture) -> str:
     last = ", ".join(f"{name} {values[-1]}" for name, values in tile.values.items())
     rows, columns = tile.spec.axes
     return (
-        f"{tile.spec.name or 'The tile'} has {tile.rows} × {tile.columns} elements ({rows} by "
-        f"{columns}), over {ranges}. Its first element has {first}; its last, {last}."
-    ) + "".join(f" Formula: {rule}." for rule in tile.rules())
+        (
+            f"{tile.spec.name or 'The tile'} has {tile.rows} × {tile.columns} elements ({rows} by "
+            f"{columns}), over {ranges}. Its first element has {first}; its last, {last}."
+        )
+        + "".join(f" Formula: {rule}." for rule in tile.rules())
+        + "".join(f" {note}" for note in tile.notes)
+    )
 
 
 def _table(tiles: list[Picture]) -> list[list[str]]:

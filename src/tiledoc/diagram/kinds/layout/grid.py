@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from tiledoc.diagram.kinds.layout.compiled import Compiled
 from tiledoc.diagram.kinds.layout.spec import Tile
 from tiledoc.diagram.render.provenance import Provenance, located
 from tiledoc.diagram.render.sizing import COLOURS, rows_of
@@ -37,6 +38,13 @@ def fill(tile: Tile, run: str | None, provenance: Provenance, operand: str) -> P
         if found:
             values[name] = found
     return Picture(tile, values, operand) if values else None
+
+
+def from_compiler(found: Compiled, operand: str) -> Picture:
+    _check_choices(found.tile, list(found.values))
+    picture = Picture(found.tile, found.values, operand)
+    picture.copies, picture.notes = found.copies, found.notes
+    return picture
 
 
 def _rank(name: str) -> int:
@@ -123,6 +131,9 @@ class Picture:
         self.packed = 4 if "byte" in self.values else 2 if "half" in self.values else 1
         #: The class of each value that colours elements.
         self.paints = self._paints()
+        #: For a compiler's layout: the bits in which an element's owners differ, and what to say.
+        self.copies: dict[str, int] = {}
+        self.notes: list[str] = []
 
     def _paints(self) -> dict[int, str]:
         distinct = sorted(set(self.values[self.colour]))

@@ -5,7 +5,8 @@
   /** @typedef {(typeof tiles)[number]} Tile */
   /**
    * @type {{name: string, axes: string[], shape: number[], label: string, colour: string,
-   *   owner: string[], fragment: string, packed: number, paints: string, values: [string, Packed][]}[]}
+   *   owner: string[], fragment: string, packed: number, paints: string, values: [string, Packed][],
+   *   copies: Record<string, number>}[]}
    */
   const given = data.tiles;
   const figure = all(".tiles")[0];
@@ -149,6 +150,10 @@
     return `${tile.fragment}${tile.packed * valueAt(tile, "reg", index) + within}`;
   }
 
+  /** The numbers that differ from the lowest only in these bits. @param {number} lowest @param {number} bits */
+  const withCopies = (lowest, bits) =>
+    Array.from({ length: bits + 1 }, (_, each) => each).filter((each) => !(each & ~bits)).map((each) => lowest + each);
+
   /** @param {Tile} tile @param {number} index */
   function showElement(tile, index) {
     const owners = Object.fromEntries(tile.owner.map((name) => [name, valueAt(tile, name, index)]));
@@ -167,7 +172,7 @@
       const slice = position(other, indices[0]).map((at, i) => (i === axis ? at : ":"));
       lines.push(`${other.name}[${slice.join(", ")}] comes from ${ownersAt(other, indices)}`);
     });
-    const held = [...tile.values].map(([name, values]) => `${name} ${values[index]}`);
+    const held = [...tile.values].map(([name, values]) => plural(name, withCopies(values[index], tile.copies[name] ?? 0)));
     const element = `${tile.name}[${position(tile, index).join(", ")}]`;
     const known = tile.fragment && ` (${fragmentName(tile, index)})`;
     say(`${element}: ${held.join(", ")}${known}`, ...(product || kin.length > 1 ? lines : []));
