@@ -44,7 +44,9 @@ def test_warps_requests_and_lanes_are_reached_by_keyboard(page, out):
     first, second = page.locator(".picture").all()
     first.press("ArrowRight")
     # In its third turn warp 1 has column 17, and lane 1 has row 1.
-    expect(page.locator("#readout")).to_contain_text("Lane 1 reads word 49Bank 17, in wavefront 2")
+    expect(page.locator("#readout")).to_contain_text(
+        "Lane 1 reads word 49, which holds tile[1, 17]Bank 17, in wavefront 2"
+    )
     second.press("End")
     expect(page.locator("#readout")).to_contain_text("Lane 31 reads X[2, 1, 63]")
     page.get_by_role("combobox").select_option(index=1)

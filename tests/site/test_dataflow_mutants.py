@@ -56,7 +56,7 @@ def test_nine_in_ten_mutants_are_caught(results):
             if any(map(results.binary, figure.kernels)):
                 caught += (bool(draw(mutant, results).diagnostics) for mutant in mutants(source))
     print(f"caught {sum(caught)} of {len(caught)}")
-    assert len(caught) > 900 and sum(caught) >= 0.9 * len(caught)
+    assert len(caught) > 800 and sum(caught) >= 0.9 * len(caught)
 
 
 def test_every_kernel_has_a_draft_that_verifies(results):

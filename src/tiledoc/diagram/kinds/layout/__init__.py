@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from itertools import repeat
 
+from tiledoc import languages
 from tiledoc.diagram.kinds import Drawing, NoProject
 from tiledoc.diagram.kinds.layout.compiled import compiled
 from tiledoc.diagram.kinds.layout.grid import Picture, fill, from_compiler
@@ -77,7 +78,7 @@ def _binaries(spec: LayoutSpec, results: Results, provenance: Provenance) -> lis
             provenance.warn(spec.at("kernel"), f'no kernel is named "{spec.kernel}"{advice}')
         provenance.lacks("its kernel is not part of this build")
         return []
-    if kernel.language != "triton":
+    if all(kind.name != "ttgir" for kind in languages.get(kernel.language).listings):
         problem = (
             f"kernel: only Triton and Gluon have layouts to draw, and {kernel.name} is neither"
         )
