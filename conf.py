@@ -1,5 +1,6 @@
 """The tile-operation guides. Pages are in docs/; paths here are relative to this file."""
 
+from docutils import nodes
 from sphinx.highlighting import lexer_classes
 
 project = "tiledoc"
@@ -31,7 +32,15 @@ tiledoc_include_roots = ["kernels"]
 tiledoc_headers_root = "reference/headers"
 
 
+def drop_copied_ids(app, doctree, docname):
+    """Furo wraps each table and formula in a container, and gives both the same ids."""
+    for wrapper in doctree.findall(nodes.container):
+        if {"table-wrapper", "math-wrapper"} & set(wrapper["classes"]):
+            wrapper["ids"] = []
+
+
 def setup(app):
+    app.connect("doctree-resolved", drop_copied_ids)
     # The manual's samples of pages hold kernels.
     for name, ours in {"rst": "rst", "md": "md", "markdown": "md"}.items():
         app.add_lexer(name, lexer_classes[f"tiledoc:{ours}"])
