@@ -1,7 +1,10 @@
 kind: timeline
-title: Eight tiles of keys, before and after
+title: One consumer multiplies while the other does softmax
 phases: [wait, multiply, softmax, store]
 waits: [wait]
+start: multiply
+stop: store
+resource: {name: tensor cores, phase: multiply}
 traces:
   - name: Step 3
     run: attention-specialised
@@ -11,4 +14,6 @@ traces:
     run: attention-final
     emitted: stamps
     tracks: [consumer 0, consumer 1]
-note: Block 0, with 1024 tokens. The long wait at the start is for its first tiles. "Multiply" lasts from starting a product until it is done, so it includes any time in the queue behind the other consumer's. Where neither consumer multiplies, the tensor cores are idle.
+note: >-
+  Block 0 works through eight tiles of keys. "Multiply" lasts from starting a product until the consumer
+  sees it done, so the tensor cores are idle for at least the time that is marked.

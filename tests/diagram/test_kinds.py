@@ -220,6 +220,17 @@ def test_a_timeline_adds_up_its_phases_and_states_its_overhead():
     assert "about 10 cycles" in figure.text[1] and "5.0% of a track" in figure.text[1]
 
 
+def test_a_resource_is_idle_while_no_track_uses_it():
+    first = [(0, 0), (100, 1), (400, 0), (600, 1), (700, None)]
+    second = [(0, 0), (150, 1), (200, 0), (400, 1), (500, 0), (1000, None)]
+    spec = TIMELINE + "    resource: {name: unit, phase: work}\n"
+    figure = draw(spec, probe=record({"stamps": stamps(first, second)}))
+    assert figure.text[0] == "The trace: 1,000 cycles, unit idle for 50%."
+    assert figure.table[0] == ("Cycles in", "wait", "work", "idle")
+    assert figure.table[-1] == ("unit", "0", "500", "500")
+    assert figure.html.count('<i class="idle"') == 3
+
+
 def test_a_timeline_is_cut_renamed_and_divided_into_units():
     loop = [(100 + 50 * n, (n + 1) % 2) for n in range(8)]
     run = record({"stamps": stamps([(0, 0), (900, None)], [(0, 0), *loop, (500, 2), (900, None)])})

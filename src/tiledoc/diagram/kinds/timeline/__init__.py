@@ -42,13 +42,13 @@ def draw(spec: TimelineSpec, results: Results) -> Drawing:
     pick = min if spec.axis == "shortest" else max
     extent = max(1, pick(trace.cycles for trace in traces))
     overhead = _overhead([track for trace in traces for track in trace.stamped])
-    phases = spec.drawn_phases
+    phases = [*spec.drawn_phases, "idle"]
     used = sorted({span.phase for track in tracks for span in track.spans})
     context = {
         "traces": traces,
         "extent": extent,
         "ticks": range(0, extent + 1, max(1, round(round_step(extent, 4)))),
-        "paints": _paints(spec, used),
+        "paints": [*_paints(spec, used), "idle"],
         "phases": phases,
         "used": used,
         "overhead": overhead,
@@ -89,9 +89,15 @@ def _read(spec: TimelineSpec, trace: Trace, provenance: Provenance) -> Traced | 
     if spec.unit:
         summary = f"{counted(len(units), spec.unit.name)} in {summary}"
         summary += f", {cycles / len(units):,.0f} each" if len(units) > 1 else ""
+    shared = []
+    if spec.resource:
+        idle = len(spec.drawn_phases)
+        usage = stamps.usage(tracks, spec.phase(spec.resource.phase), idle, cycles)
+        shared = [(spec.resource.name, usage)]
+        summary += f", {spec.resource.name} idle for {usage.cycles_in([idle]) / max(1, cycles):.0%}"
     shown = [(name, stamps.rename(spec, trace, track)) for name, track in shown]
     tracks = [track for _, track in shown]
-    if spec.waits:
+    if spec.waits and not spec.resource:
         total = sum(span.cycles for track in tracks for span in track.spans)
         waited = sum(track.cycles_in(spec.waiting) for track in tracks)
         renamed = len(spec.waits) == 1 and spec.waiting[0] >= len(spec.phases)
@@ -99,7 +105,7 @@ def _read(spec: TimelineSpec, trace: Trace, provenance: Provenance) -> Traced | 
         summary += f"“{spec.waits[0]}”" if renamed else "waiting"
     if any(track.cut for track in tracks):
         summary += ", until the stamps run out"
-    return Traced(trace.name, shown, cycles, summary, units, stamped)
+    return Traced(trace.name, shown + shared, cycles, summary, units, stamped)
 
 
 def _paints(spec: TimelineSpec, used: list[int]) -> list[str]:

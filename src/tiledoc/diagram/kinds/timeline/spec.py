@@ -29,6 +29,13 @@ class Unit(Model):
     every: Whole = Field(1, ge=1, description="How often that phase occurs in one unit.")
 
 
+class Resource(Model):
+    """Hardware that the tracks share, such as the tensor cores."""
+
+    name: str
+    phase: str = Field(description="It is idle while no track is in this phase.")
+
+
 class TimelineSpec(MeasuredSpec):
     phases: Annotated[Some[str], Field(min_length=1, max_length=250)]
     waits: Some[str] = Field(default=[])
@@ -36,6 +43,7 @@ class TimelineSpec(MeasuredSpec):
     start: str = Field("", description="Each track is drawn from its first such phase on.")
     stop: str = Field("", description="Each track is drawn up to its first such phase.")
     unit: Unit | None = None
+    resource: Resource | None = None
     axis: Annotated[Literal["longest", "shortest"], AnyCase] = "longest"
 
     @model_validator(mode="after")
@@ -47,6 +55,8 @@ class TimelineSpec(MeasuredSpec):
                 _check_among(phase, self.phases, key)
         if self.unit:
             _check_among(self.unit.phase, self.phases, "unit", "phase")
+        if self.resource:
+            _check_among(self.resource.phase, self.phases, "resource", "phase")
         for index, trace in enumerate(self.traces):
             if not (trace.run or self.run):
                 raise invalid('a trace needs a "run", its own or the figure\'s', "traces", index)

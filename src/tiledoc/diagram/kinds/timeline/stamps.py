@@ -114,6 +114,20 @@ def units(spec: TimelineSpec, tracks: Sequence[Track], cycles: int) -> list[Span
     raise InputError(f'unit: a trace has no phase "{spec.unit.phase}" to count', spec.at("unit"))
 
 
+def usage(tracks: Sequence[Track], phase: int, idle: int, cycles: int) -> Track:
+    """A track that is in ``phase`` while any of the tracks is, and in ``idle`` otherwise."""
+    busy = sorted(span for track in tracks for span in track.spans if span.phase == phase)
+    spans: list[Span] = []
+    since = until = 0
+    for _, start, length in busy:
+        if start > until:
+            spans += [Span(phase, since, until - since), Span(idle, until, start - until)]
+            since = start
+        until = max(until, start + length)
+    spans += [Span(phase, since, until - since), Span(idle, until, cycles - until)]
+    return Track([span for span in spans if span.cycles], 0, None, cut=False)
+
+
 def rename(spec: TimelineSpec, trace: Trace, track: Track) -> Track:
     """Neighbouring spans that come to share a name are joined."""
     drawn = spec.drawn_phases
