@@ -11,4 +11,6 @@ points:
   - {label: 6. Producer and consumers, run: gemm-specialised, bench: ours 4096}
   - {label: 7. Persistent, run: gemm-final, bench: ours 4096}
 versus: cuBLAS
-note: Step 1 is float32; the others, and cuBLAS, are bfloat16.
+note: >-
+  Step 1 is float32; the others, and cuBLAS, are bfloat16. Each step timed cuBLAS anew, so compare
+  the steps by their bars.
