@@ -1,5 +1,5 @@
 kind: chart
-title: The steps on a roofline, at 4096³
+title: Larger tiles move right, and fewer waits move up
 type: roofline
 log: none
 counter: l2_bytes
@@ -13,10 +13,8 @@ points:
   - {label: 6. Producer and consumers, run: gemm-specialised, bench: ours 4096}
   - {label: 7. Persistent, run: gemm-final, bench: ours 4096}
 ceilings:
-  - {label: cuBLAS bfloat16, run: gemm-final, bench: cuBLAS 4096}
-  - {label: cuBLAS float32, run: gemm-ceilings, bench: cuBLAS float32}
+  - {label: Tensor cores' peak, value: 989.4e12}
   - {label: L2 cache, run: gemm-ceilings, bench: L2 cache, metric: bytes}
-  - {label: Device memory, run: gemm-ceilings, bench: device memory, metric: bytes}
 note: >-
-  A tile of m × n loads m + n elements for every 2 m n operations, so a larger tile lies further right.
-  The two blocks of step 7's cluster share their loads of B.
+  The product is 4096³. A tile of m × n loads m + n elements for every 2 m n operations, so a larger tile lies further right.
+  The two blocks of step 7's cluster share their loads of B. The peak is from NVIDIA's data sheet.

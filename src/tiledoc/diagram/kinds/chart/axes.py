@@ -108,6 +108,8 @@ class Label(NamedTuple):
     x: float
     y: float
     side: str
+    #: Whether it lies clear of every line.
+    clear: bool
 
 
 class Wish(NamedTuple):
@@ -134,9 +136,10 @@ def place(
         labels = [plan.fit(wish, crossing=True) for wish in points[::step]][::step]
         return labels, [plan.fit(wish, crossing=False) for wish in rules]
 
-    def merit(labels: tuple[list[Label | None], list[Label | None]]) -> tuple[int, int]:
+    def merit(labels: tuple[list[Label | None], list[Label | None]]) -> tuple[int, ...]:
         placed = [label for group in labels for label in group if label]
-        return len(placed), sum(len(label.text) for label in placed)
+        letters = sum(len(label.text) for label in placed)
+        return len(placed), letters, sum(label.clear for label in placed)
 
     return max(attempt(1), attempt(-1), key=merit)
 
@@ -147,7 +150,7 @@ class _Plan:
     def __init__(self, points: Sequence[Spot], lines: Sequence[Segment], widths: Sequence[int]):
         self.widths = widths
         self.taken = [[_box(spot, width, 5) for spot in points] for width in widths]
-        dots = [spot for line in lines for spot in along(line, 40)]
+        dots = [spot for line in lines for spot in along(line, 120)]
         self.lines = [[_box(spot, width, 0) for spot in dots] for width in widths]
 
     def fit(self, wish: Wish, *, crossing: bool) -> Label | None:
@@ -163,7 +166,7 @@ class _Plan:
             ):
                 for box, others in zip(boxes, self.taken, strict=True):
                     others.append(box)
-                return Label(text, *spot, side)
+                return Label(text, *spot, side, careful)
         return None
 
 
@@ -205,6 +208,8 @@ def arrange(spec: ChartSpec, found: Readings, rules: list[Reading], unit: Unit) 
 def _roofline(
     spec: ChartSpec, found: Readings, rules: list[Reading], y: Scale, unit: Unit
 ) -> dict[str, Any]:
+    if not y.log:  # Room below zero, for the label of a slow point.
+        y = y._replace(low=-0.04 * y.high)
     numbered = [(str(n), point) for n, point in enumerate(found.points, 1) if point.value]
     places = [point.x for _, point in numbered]
     peak = max((top.value for top in found.ceilings if top.metric == "flops"), default=0)
