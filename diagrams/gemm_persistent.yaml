@@ -1,7 +1,7 @@
 kind: timeline
 title: What one block does in the same time, before and after
-phases: [wait, load, multiply, store]
-unit: {name: tile, phase: multiply, every: 12}
+phases: [wait, load, main loop, store]
+unit: {name: tile, phase: main loop, every: 12}
 axis: shortest
 traces:
   - name: Step 6
@@ -9,7 +9,7 @@ traces:
     emitted: stamps
     tracks: [producer, consumer 0, consumer 1]
     hide: producer
-    rename: &loop {wait: main loop, multiply: main loop}
+    rename: &loop {wait: main loop}
   - name: Step 7
     run: gemm-final
     emitted: stamps
