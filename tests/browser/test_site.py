@@ -1,6 +1,7 @@
 """Opens every page of the built site on a phone-sized screen."""
 
 import re
+from collections import Counter
 from functools import cache
 from html import unescape
 from html.parser import HTMLParser
@@ -89,6 +90,12 @@ def test_no_link_is_broken(visits, origin, site):
         users |= {urljoin(f"{origin}/{name}", unescape(link)): name for link in links}
     own = [url for url in users if url.startswith(origin)]
     assert {url: users[url] for url in own if not leads_somewhere(site, url)} == {}
+
+
+def test_no_page_has_an_id_twice(site):
+    for path in site.rglob("*.html"):
+        ids = Counter(re.findall(r'<[^<>]*\sid="([^"]*)"', path.read_text("utf-8")))
+        assert [name for name, count in ids.items() if count > 1] == [], path
 
 
 def test_the_first_screen_says_what_this_is_beside_a_live_diagram(browser, origin):
