@@ -6,40 +6,35 @@ threads: 128
 equation: C = A @ B.T
 
 flow:
+  - memory: global
+    holds:
+      - {name: A, shape: M x K, type: bfloat16}
+      - {name: B, shape: N x K, type: bfloat16}
   - loop: For each slice k of 64 along K
     flow:
-      - memory: shared
-        title: Three stages
-        note: Each stage holds 128 × 64 of A and of B, swizzled.
-        holds:
-          - {name: slice k+1, note: still in flight, color: c}
-          - {name: slice k−1, note: used up, color: neutral}
-          - {name: slice k, note: asked for two turns ago, color: c}
       - barrier: Slice k has arrived, and nobody still reads slice k−1
-        guards: [slice k, slice k−1]
+        guards: [slice k+2, slice k]
         lines: {text: "copy_wait<Stages - 2>", through: __syncthreads()}
         ptx: [cp.async.wait_group, bar.sync]
-      - memory: global
-        holds:
-          - {name: A, shape: M x K, type: bfloat16, color: a}
-          - {name: B, shape: N x K, type: bfloat16, color: b}
-      - parallel:
-          - step: Start copying slice k+2
-            note: The threads do not wait for it.
-            from: [A, B]
-            to: slice k+2
-            lines: ["Stages].a, from_a", "Stages].b, from_b", "fetch(slice + Stages - 1)"]
-            ptx: cp.async.cg
-          - step: Multiply slice k
-            by: Four warps, 64 × 64 each
-            note: Two copies are in flight meanwhile.
-            from: slice k
-            to: accumulators
-            lines: warp.multiply(
-            ptx: [ldmatrix.x4, mma.sync.m16n8k16]
+      - step: Start copying slice k+2
+        note: The threads do not wait for it.
+        from: [A, B]
+        to: slice k+2
+        lines: ["Stages].a, from_a", "Stages].b, from_b", "fetch(slice + Stages - 1)"]
+        ptx: cp.async.cg
       - memory: shared
+        title: A ring of three stages
+        ring: true
+        note: A used stage is filled again.
         holds:
-          - {name: slice k+2, note: "in flight, into the stage of slice k−1", color: c}
+          - {name: slice k+2, note: replaces slice k−1, color: c}
+          - {name: slice k+1, note: in flight, color: c}
+          - {name: slice k, note: has arrived, color: c}
+      - step: Multiply slice k
+        by: Four warps, 64 × 64 each
+        from: slice k
+        lines: warp.multiply(
+        ptx: [ldmatrix.x4, mma.sync.m16n8k16]
       - memory: registers
         holds:
           - {name: accumulators, shape: 32x4, type: float32, per: lane, color: d}
@@ -49,3 +44,4 @@ flow:
   - memory: global
     holds:
       - {name: C, shape: M x N, type: bfloat16}
+note: Each stage holds 128 × 64 of A and of B, swizzled. In every turn it takes the next role; its data does not move.

@@ -22,7 +22,7 @@ STEPS = {
     ],
     "data_movement": ["X > tile", "# tile", "tile > Y"],
     "gemm_pipeline": [
-        "# slice k, slice k−1", "A, B > slice k+2", "slice k > accumulators", "accumulators > C",
+        "# slice k+2, slice k", "A, B > slice k+2", "slice k > accumulators", "accumulators > C",
     ],
     "gemm_register_tiles": [
         "A > a", "B > b", "# a, b", "a > x", "b > y", "x, y > sums", "# a, b", "sums > C",

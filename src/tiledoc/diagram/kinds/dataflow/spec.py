@@ -217,6 +217,7 @@ class Memory(Model):
     holds: Some[Operand] = Field(min_length=1, max_length=MAX_OPERANDS, description="Its operands.")
     title: str = Field("", description="Shown with the name of the space.")
     note: str = ""
+    ring: bool = Field(False, description="Whether its operands are the stages of a ring.")
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
