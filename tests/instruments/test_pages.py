@@ -28,6 +28,7 @@ Quoted: :measured:`turn.wavefronts[turn]`, :measured:`turn.wavefronts_over_ideal
 """
 FIGURES = [
     figure("column", run="turn", lines="tile[x][y]"),
+    figure("fifth", run="turn", lines="tile[x][y]", warp=5),
     figure("loop", run="walk", lines="sum += X["),
     figure("variable", run="walk", lines="return table["),
     figure("bars", "chart", run="turn", counter="fp64_busy", points='[turn, "library, twice"]'),
@@ -43,6 +44,7 @@ MISTAKES = {
     figure("none", run="turn", lines="__syncthreads"): "has no global or shared access",
     figure("other", run="walk", lines="sum += X[", space="shared"): "only global loads",
     figure("typo", run="turn", lines="tile[x][y]", launch="trun"): 'did you mean "turn"',
+    figure("far", run="turn", lines="tile[x][y]", warp=99): "no such access by warp 99",
     figure("flat", "chart", run="walk", counter="duration", points="walk"): "add :profile: to it",
     "\n:measured:`walk.duration`\n": "run walk needs :profile:",
     "\n:measured:`turn.sectors[library, twice]`\n": "only in the page's own kernels",
@@ -115,6 +117,12 @@ def test_figures_name_elements_and_say_what_they_leave_out(built):
     assert "sm__pipe_fp64_cycles_active" in said("bars")
     assert "no record" not in said("bars")
     assert "dram__bytes.sum" in said("roof")
+
+
+def test_an_access_figure_opens_on_the_warp_that_it_names(built):
+    # Warp 5 reads column 5, so all 32 lanes are 20 bytes into the row of banks.
+    assert built.html("_diagrams/fifth").count('"--at:20;') == 32
+    assert built.html("_diagrams/column").count('"--at:0;') == 32
 
 
 def test_a_page_shows_only_the_profile_that_it_now_asks_for(tmp_path):

@@ -80,7 +80,9 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
         return provenance.nothing()
 
     firsts = [panel.accesses[panel.first].access.requests for panel in panels]
-    warp = firsts[0][0].warp
+    warp = firsts[0][0].warp if spec.warp is None else spec.warp
+    if all(request.warp != warp for request in firsts[0]):
+        raise InputError(f"warp: the trace has no such access by warp {warp}", spec.at("warp"))
     openings = [
         _opening(panel, next((r for r in requests if r.warp == warp), requests[0]))
         for panel, requests in zip(panels, firsts, strict=True)
@@ -96,6 +98,8 @@ def draw(spec: AccessSpec, results: Results) -> Drawing:
 
     def height(width: int) -> float:
         across = max(1, min(len(panels), 2, (inner_width(width) + 16) // (_VIEW_WIDTH + 16)))
+        if any(panel.accesses[panel.first].unit == "wavefront" for panel in panels):
+            across = 1
         each = (inner_width(width) - 16 * (across - 1)) / across
         tall = [_height(*pair, each) for pair in zip(panels, openings, strict=True)]
         rows = [max(tall[start : start + across]) + 14 for start in range(0, len(tall), across)]
@@ -199,8 +203,8 @@ def _opening(panel: Panel, request: Request) -> dict[str, Any]:
     return {
         "request": request,
         "shape": shape,
+        "rows": picture.rows_of(request, shape, panel.regions),
         "width": site.width,
-        "parts": picture.parts(request, shape, panel.regions),
         "table": picture.table(request, shape, panel.regions, panel.accesses[panel.first].tile),
     }
 
@@ -246,11 +250,10 @@ def _region(region: Region) -> tuple[object, ...]:
 
 
 def _height(panel: Panel, opening: dict[str, Any], width: float) -> float:
-    shown, parts = panel.accesses[panel.first], opening["parts"]
+    shown, rows = panel.accesses[panel.first], len(opening["rows"])
     if shown.unit == "sector":
-        drawn = 36 * -(-len(parts[0]) // max(1, int((width + 6) // 142)))
+        drawn = 36 * -(-rows // max(1, int((width + 6) // 142)))
     else:
-        halves = [18 + 17 * len(rows) for rows in parts]
-        drawn = max(halves) if width >= 2 * _VIEW_WIDTH else sum(halves)
+        drawn = 18 + rows * (5 if rows > 8 else 17 if width >= 540 else 23)
     notes = sum(lines(text, width) for text in (shown.total, *panel.caveats))
     return 112 + 17 * lines(shown.code, width, 14) + 16 * notes + drawn

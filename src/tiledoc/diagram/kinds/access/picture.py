@@ -29,7 +29,7 @@ class Cell(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A sector, or the part of a wavefront that lies in 16 of the banks."""
+    """A sector or a wavefront."""
 
     name: str
     cells: list[Cell]
@@ -83,18 +83,17 @@ def element(address: int, regions: Sequence[Region]) -> str:
     return f"{region.name}[{', '.join(map(str, index))}]"
 
 
-def parts(request: Request, shape: Shape, regions: Sequence[Region]) -> list[list[Row]]:
-    """One list of sectors, or the wavefronts in each half of the banks."""
-    size = SECTOR if request.space == "global" else traffic.WAVEFRONT // 2
-    found: dict[tuple[int, int], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+def rows_of(request: Request, shape: Shape, regions: Sequence[Region]) -> list[Row]:
+    """The sectors or the wavefronts of a request, in order."""
+    size = SECTOR if request.space == "global" else traffic.WAVEFRONT
+    found: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for lane, (address, row) in enumerate(zip(request.addresses, shape.rows, strict=True)):
         if address is not None and row is not None:
-            part = 0 if request.space == "global" else address // size % 2
-            found[part, row][address].append(lane)
-    made: list[list[Row]] = [[]] if request.space == "global" else [[], []]
-    for (part, row), cells in sorted(found.items()):
+            found[row][address].append(lane)
+    made = []
+    for row, cells in sorted(found.items()):
         name = element(min(cells), regions) if request.space == "global" else str(row + 1)
-        made[part].append(Row(name, [Cell(a % size, lanes) for a, lanes in sorted(cells.items())]))
+        made.append(Row(name, [Cell(a % size, lanes) for a, lanes in sorted(cells.items())]))
     return made
 
 

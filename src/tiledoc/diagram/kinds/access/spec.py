@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from tiledoc.diagram.kinds.dataflow.spec import Selectors
 from tiledoc.diagram.render.provenance import MeasuredSpec
-from tiledoc.diagram.spec.models import AnyCase, Model, Name, Some, invalid
+from tiledoc.diagram.spec.models import AnyCase, Model, Name, Some, Whole, invalid
 from tiledoc.model.diagnostics import Location
 
 MAX_VIEWS = 4
@@ -33,6 +33,7 @@ class AccessSpec(MeasuredSpec, View):
     compare: Some[Annotated[View, BeforeValidator(_launch, json_schema_input_type=View | str)]] = (
         Field([], max_length=MAX_VIEWS, description="The launches that stand side by side.")
     )
+    warp: Whole | None = Field(None, ge=0, description="The warp that the figure opens on.")
 
     def views(self) -> list[tuple[View, Location]]:
         """Each view with the figure's own keys filled in, and where it was written."""

@@ -65,20 +65,19 @@
 
       this.cells.clear();
       this.picture.className = `picture ${unit}s`;
-      this.picture.replaceChildren(...(this.isGlobal ? [0] : [0, 1]).map((half) => this.part(half)));
+      this.picture.replaceChildren(this.part());
       this.tabulate();
     }
 
-    /** All of the sectors, or the wavefronts in one half of the banks. @param {number} half */
-    part(half) {
-      const size = this.isGlobal ? 32 : 64;
-      const own = this.touches.filter(({ address }) => this.isGlobal || Math.floor(address / size) % 2 === half);
-      const rows = grouped(own, ({ row }) => row).map((row) => {
+    /** All of the sectors, or all of the wavefronts. */
+    part() {
+      const size = this.isGlobal ? 32 : 128;
+      const rows = grouped(this.touches, ({ row }) => row).map((row) => {
         const cells = grouped(row, ({ address }) => address);
         const name = this.isGlobal ? element(cells[0][0].address, this.regions) : row[0].row + 1;
         return box("row", make("span", name), box("", ...cells.map((cell) => this.cell(cell, size))));
       });
-      const banks = ["bank", ...[0, 4, 8, 12].map((step) => 16 * half + step)];
+      const banks = ["bank", 0, 4, 8, 12, 16, 20, 24, 28];
       const ruler = this.isGlobal ? [] : [box("ruler", ...banks.map((text) => make("span", text)))];
       return Object.assign(box("part", ...ruler, ...rows), { ariaHidden: "true" });
     }
