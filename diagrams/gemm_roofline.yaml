@@ -13,7 +13,7 @@ points:
   - {label: 6. Producer and consumers, run: gemm-specialised, bench: ours 4096}
   - {label: 7. Persistent, run: gemm-final, bench: ours 4096}
 ceilings:
-  - {label: Tensor cores' peak, value: 989.4e12}
+  - {label: Tensor cores' peak, value: 989.4e+12}
   - {label: L2 cache, run: gemm-ceilings, bench: L2 cache, metric: bytes}
 note: >-
   The product is 4096³. A tile of m × n loads m + n elements for every 2 m n operations, so a larger tile lies further right.
