@@ -43,7 +43,7 @@ def is_contained(job: Job) -> bool:
             return node.id in _FORBIDDEN
         return isinstance(node, ast.Import | ast.ImportFrom | ast.ClassDef | ast.Match | ast.Yield)
 
-    if job.run.earlier or any(binary.launches_itself for binary in job.binaries):
+    if job.run.earlier or job.run.cells or any(binary.launches_itself for binary in job.binaries):
         return False
     tree = ast.parse(job.run.source.text)
     return not job.files and not job.run.expect and not any(map(escapes, ast.walk(tree)))

@@ -30,6 +30,8 @@ class Job(NamedTuple):
     # The executor sets the remaining fields, which describe one execution.
     #: The functions that outputs give to the run, each as its name and ``module:function``.
     helpers: tuple[tuple[str, str], ...] = ()
+    #: The functions that outputs have called before the run's code, each as ``module:function``.
+    starters: tuple[str, ...] = ()
     fill: int = FILLS[0]
     #: The instrument that is watching, if any.
     under: str = ""

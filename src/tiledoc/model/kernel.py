@@ -43,6 +43,8 @@ class Kernel(NamedTuple):
     earlier: tuple[Kernel, ...] = ()
     #: Whether another kernel builds on it, so that it may hold nothing but helpers.
     is_continued: bool = False
+    #: Whether it is a whole script or notebook, which the run of the same name executes.
+    is_script: bool = False
 
     def setting(self, name: str) -> str:
         """Return the value of one of its language's options, or "" if it was not given."""

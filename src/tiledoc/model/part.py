@@ -43,6 +43,9 @@ class Page(Protocol):
     def publish(self, name: str, html: str) -> str:
         """Offer HTML that the page loads on request. Return its address, or "" if it cannot."""
 
+    def publish_picture(self, png: bytes) -> str:
+        """Add a picture to the site, and return its address."""
+
 
 class Shown(NamedTuple):
     """What a part adds to a panel. Text is escaped, unless `Page.render` made it."""

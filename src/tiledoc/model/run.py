@@ -19,6 +19,9 @@ FAILURES: dict[FailureKind, str] = {
 }
 _SHORT: dict[str, FailureKind] = {"compile": "compile-error", "check": "failed-check"}
 DEFAULT_TIMEOUT = 60.0
+#: A script gets none of a run's helpers, so that it also works without tiledoc. It has only what
+#: Jupyter would give it, and the object that a notebook's magics become calls of.
+SCRIPT_NAMES = ("display", "__magic__")
 
 
 class Expectation(NamedTuple):
@@ -47,6 +50,17 @@ class Expectation(NamedTuple):
         return FAILURES[self.kind] + (f' that says "{self.text}"' if self.text else "")
 
 
+class Cell(NamedTuple):
+    """A part of a script or a notebook, under which the page shows what that part produced."""
+
+    #: Its last line in the run's source.
+    end: int
+    #: Whether the value of a last expression is shown.
+    shows_value: bool = True
+    #: Whether its figures stay open, for a later cell to go on with.
+    defers_figures: bool = False
+
+
 class Run(NamedTuple):
     name: str
     kernels: tuple[str, ...]
@@ -72,6 +86,8 @@ class Run(NamedTuple):
     #: The options that belong to instruments, such as ``profile``, each with its parsed value.
     #: They change no result, so they are not hashed.
     asks: tuple[tuple[str, Any], ...] = ()
+    #: If the run is a whole script or notebook, these are its cells of code.
+    cells: tuple[Cell, ...] = ()
 
     def option(self, name: str, default: Any = None) -> Any:
         return dict(self.asks).get(name, default)
@@ -83,4 +99,5 @@ class Run(NamedTuple):
     @property
     def digest(self) -> str:
         before = (block.digest for block in self.earlier)
-        return digest(self.source.canonical, *(self.expect or ()), *before)
+        cells = (str(tuple(cell)) for cell in self.cells)
+        return digest(self.source.canonical, *(self.expect or ()), *before, *cells)

@@ -21,6 +21,8 @@ class Source(NamedTuple):
     text: str
     path: str
     first_line: int = 1
+    #: Each line's number in ``path``, if the text leaves some of the file's lines out.
+    numbers: tuple[int, ...] = ()
 
     @classmethod
     def clean(cls, text: str, path: str, first_line: int = 1) -> Source:
@@ -46,6 +48,8 @@ class Source(NamedTuple):
 
     def at(self, line: int) -> Location:
         """Return where a line of the text, counted from 1, was written."""
+        if self.numbers:
+            return Location(self.path, self.numbers[min(max(line, 1), len(self.numbers)) - 1])
         return Location(self.path, self.first_line + line - 1)
 
 

@@ -9,7 +9,7 @@ from tiledoc.model.record import Record
 from tiledoc.outputs.interface import Output
 
 #: Each is a module here with an ``OUTPUT``. A panel shows them in this order.
-NAMES = ("text", "checks", "benches", "arrays")
+NAMES = ("text", "cells", "plots", "values", "checks", "benches", "arrays")
 
 
 @cache

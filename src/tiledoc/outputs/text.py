@@ -22,6 +22,7 @@ _BEFORE = re.compile(rf"\b({_UNIT}|time|elapsed|latency|speed-?up)\)?[ :=]+\Z", 
 
 class Text(Output):
     key = "stdout"
+    in_cells = True
 
     def repeats(self, old: Record, new: Record) -> bool:
         return same_output(old.stdout, new.stdout)

@@ -8,7 +8,7 @@ from tiledoc import languages, outputs
 from tiledoc.languages.imports import Names, names_of
 from tiledoc.model.diagnostics import Diagnostic, suggest
 from tiledoc.model.packages import PACKAGE
-from tiledoc.model.run import Run
+from tiledoc.model.run import SCRIPT_NAMES, Run
 from tiledoc.model.source import Source
 from tiledoc.project.resolution import Project
 from tiledoc.project.results import Results
@@ -32,6 +32,8 @@ def undefined_names(project: Project, code: Results, run: Run) -> Iterator[Diagn
 
 def _given(project: Project, code: Results, run: Run) -> set[str] | None:
     """Return the names that a run starts with, or None if some of them cannot be known."""
+    if run.cells:
+        return set(SCRIPT_NAMES)
     # Importing the helpers would load CuPy, so their names are read from the module's text.
     sources = [project.scanner.source(PACKAGE / "gpu.py"), *(each.source for each in run.earlier)]
     groups = [_names(project, source).bound for source in sources]

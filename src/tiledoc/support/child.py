@@ -63,7 +63,7 @@ def offer_reuse() -> None:
 @contextmanager
 def silenced() -> Iterator[None]:
     """Drop whatever the process prints meanwhile, from Python or from C."""
-    _flush()
+    flush()
     saved = {stream: os.dup(stream) for stream in (1, 2)}
     with Path(os.devnull).open("wb") as nowhere:
         for stream in saved:
@@ -71,13 +71,13 @@ def silenced() -> Iterator[None]:
     try:
         yield
     finally:
-        _flush()
+        flush()
         for stream, copy in saved.items():
             os.dup2(copy, stream)
             os.close(copy)
 
 
-def _flush() -> None:
+def flush() -> None:
     """Flush C's buffers too, because a kernel's ``printf`` writes to them."""
     ctypes.CDLL(None).fflush(None)
 
@@ -102,7 +102,7 @@ def serve(
             _reusable = False
             called = pkgutil.resolve_name(task.function) if task.function else function
             value = called(task.payload)
-            _flush()
+            flush()
             if os.getpid() != process:
                 break
             channel.send(("done", (value, _reusable)))

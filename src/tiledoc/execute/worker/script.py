@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
-from tiledoc.execute.worker import outside_files
+from tiledoc.execute.worker import cells, outside_files
 from tiledoc.execute.worker.helpers import assertions
 from tiledoc.execute.worker.state import SCRIPT, fail, record_version, state
 from tiledoc.model.diagnostics import suggest
@@ -49,8 +49,10 @@ def run_script(
     ``names`` gives the kernels' names before each block, which may execute their code.
     """
     state.record, state.job, state.fill, state.under = Record.blank(), job, job.fill, job.under
-    scope = {"__name__": "__main__", **helpers}
     sys.argv[:] = [job.run.name]  # Code that reads its command line finds no arguments.
+    scope = cells.main_module(job.run) if job.run.cells else {"__name__": "__main__", **helpers}
+    for starter in () if job.shared else job.starters:  # A run that shares can import nothing.
+        pkgutil.resolve_name(starter)()
     child.restart_clock()
     try:
         # A run that may share its process can open no file, and the watch cannot be taken away.
@@ -77,7 +79,11 @@ def run_script(
 def _execute(run: Run, file: str, scope: dict[str, Any]) -> None:
     text = run.source.canonical  # This is what was hashed.
     linecache.cache[file] = (0, None, [f"{line}\n" for line in text.split("\n")], file)
-    assertions.execute(text, file, scope)
+    if run.cells and file == SCRIPT:
+        cells.execute(run, scope)
+    else:
+        assertions.execute(text, file, scope)
+        cells.collect()
 
 
 def _execute_again(run: Run, scope: dict[str, Any]) -> None:

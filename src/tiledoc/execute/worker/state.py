@@ -39,6 +39,10 @@ class State:
     guards: list[Callable[[], None]] = field(default_factory=list)
     #: Functions that move a failure to a kernel's line, if the exception came from that kernel.
     explainers: list[Callable[[BaseException, Failure], None]] = field(default_factory=list)
+    #: Functions that keep what a cell or a run has left behind, such as open figures.
+    collectors: list[Callable[[], None]] = field(default_factory=list)
+    #: Functions that are offered each value to be displayed, until one says that it has kept it.
+    presenters: list[Callable[[object], bool]] = field(default_factory=list)
     #: This is closed when the run's code has ended. A loader adds to it whatever watches the run.
     exits: ExitStack = field(default_factory=ExitStack)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
+from tiledoc.execute.worker.state import SCRIPT
 from tiledoc.model.translation_unit import Unit
 
 _MAX_VALUE = 24
@@ -21,6 +22,8 @@ class Module(NamedTuple):
     blocks: tuple[tuple[str, int], ...]
     #: The project's modules that it imports, as the name of each file and its text.
     files: tuple[tuple[str, str], ...]
+    #: Whether the text is a whole script, which its run executes.
+    is_script: bool = False
 
     @classmethod
     def of(cls, unit: Unit) -> Module:
@@ -28,7 +31,8 @@ class Module(NamedTuple):
         earlier = [(block.name, len(block.source.lines)) for block in kernel.earlier]
         own = len(kernel.source.lines) - sum(count for _, count in earlier)
         files = ((name, "\n" * (file.first_line - 1) + file.text) for name, file in unit.files)
-        return cls(kernel.source.text, (*earlier, (kernel.name, own)), tuple(files))
+        blocks = (*earlier, (kernel.name, own))
+        return cls(kernel.source.text, blocks, tuple(files), kernel.is_script)
 
     @property
     def name(self) -> str:
@@ -36,7 +40,7 @@ class Module(NamedTuple):
 
     @property
     def import_name(self) -> str:
-        return f"kernel_{self.name.replace('-', '_')}"
+        return "__main__" if self.is_script else f"kernel_{self.name.replace('-', '_')}"
 
     @property
     def file(self) -> str:
@@ -44,7 +48,7 @@ class Module(NamedTuple):
 
         It cannot be imported, so a kernel called ``triton`` hides no library.
         """
-        return f"{self.name}.kernel.py"
+        return SCRIPT if self.is_script else f"{self.name}.kernel.py"
 
     def place(self, line: int) -> tuple[str, int]:
         """Return the kernel that a line of the text belongs to, and its number there."""

@@ -23,6 +23,8 @@ def execute(module: Module, **given: Any) -> list[Function]:
     modules.append(module)
     # A language's own explainer runs after this one, as it may know a line that no traceback has.
     state.explainers.insert(0, lambda error, failure: blame(failure, module, module.line_in(error)))
+    if module.is_script:
+        return []
     names = vars(module.create())
     names.update(given)
     exec(module.code(), names)

@@ -50,10 +50,16 @@ class _Counting(ast.NodeTransformer):
         return node
 
 
+def counting(text: str, file: str, scope: dict[str, Any]) -> ast.Module:
+    """Parse code so that, executed in ``scope``, it counts each ``assert`` that holds."""
+    scope[_HOOK] = _asserted
+    tree: ast.Module = _Counting().visit(ast.parse(text, file))
+    return tree
+
+
 def execute(text: str, file: str, scope: dict[str, Any]) -> None:
     """Execute a run's own code, counting each ``assert`` in it that holds."""
-    tree = _Counting().visit(ast.parse(text, file))
-    scope[_HOOK] = _asserted
+    tree = counting(text, file, scope)
     if state.watcher and file != SCRIPT:
         scope[_AROUND] = state.watcher.earlier_statement
         tree.body = list(map(_surrounded, tree.body))

@@ -1,0 +1,1 @@
+"""Reads scripts and notebooks into cells of prose and of code. This knows nothing of Sphinx."""

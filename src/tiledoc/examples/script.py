@@ -1,0 +1,116 @@
+"""Reads a script that is written for sphinx-gallery, or in the percent format of Jupytext."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+import textwrap
+import tokenize
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
+from pathlib import Path
+from typing import Any
+
+from tiledoc.examples.document import Code, Document, Line, Prose, trimmed
+from tiledoc.languages.comments import tokens_of
+from tiledoc.model.diagnostics import InputError, Location
+from tiledoc.model.source import read_text
+
+_SEPARATOR = re.compile(r"#{20,}|# ?%%")
+_MARKDOWN = re.compile(r"# ?%%.*\[(markdown|md)\]", re.IGNORECASE)
+_SETTING = re.compile(r"\s*#\s*sphinx_gallery_(\w+)\s*(?:=\s*(.+))?")
+_OPENS_WITH_DOCSTRING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ruRU]?['\"]")
+
+
+def is_example(text: str) -> bool:
+    """Whether a Python file is a page. One with no docstring and no cells is only a module."""
+    return bool(_OPENS_WITH_DOCSTRING.match(text) or re.search(r"(?m)^# ?%%", text))
+
+
+def read_script(path: Path) -> Document:
+    text = read_text(path)
+    lines = [Line(number, line) for number, line in enumerate(text.split("\n"), 1)]
+    tokens = tokens_of(text)
+    # What looks like a comment may be a line of a string. After a wrong token, none can tell.
+    comments = {token.start[0] for token in tokens if token.type == tokenize.COMMENT}
+    comments |= set(range(tokens[-1].end[0] + 1 if tokens else 1, len(lines) + 1))
+    docstring, start = _docstring(tokens)
+    breaks = [n for n, line in lines[start:] if n in comments and _SEPARATOR.match(line)]
+    is_markdown = any(_MARKDOWN.match(lines[n - 1].text) for n in breaks)
+    flags = {n: found for n, line in lines if n in comments and (found := _SETTING.match(line))}
+    settings = {
+        found[1]: _value(found, Location(str(path), n)) for n, found in flags.items() if found[2]
+    }
+    cells: list[Prose | Code] = [Prose(docstring)] if docstring else []
+    for before, after in pairwise([start, *breaks, len(lines) + 1]):
+        own = lines[before : after - 1]
+        if before not in breaks:
+            # Jupytext keeps a notebook's metadata in comments above the first cell.
+            own = [] if is_markdown and all(x.text[:1] in "#" for x in own) else own
+        elif not is_markdown or _MARKDOWN.match(lines[before - 1].text):
+            prose = list(takewhile(lambda line: line.text.startswith("#"), own))
+            own = own[len(prose) :]
+            cells += _prose([line for line in prose if line.number not in flags])
+        named = {line.number: flags[line.number][1] for line in own if line.number in flags}
+        cells += _code(trimmed(own), named, settings, path)
+    return Document(str(path), "md" if is_markdown else "rst", cells, settings)
+
+
+def _docstring(tokens: Sequence[tokenize.TokenInfo]) -> tuple[list[Line], int]:
+    """Return the opening docstring, and the number of its last line, or 0 if there is none."""
+    code = (token for token in tokens if token.type not in (tokenize.COMMENT, tokenize.NL))
+    first, second = next(code, None), next(code, None)
+    if not (first and second and second.type == tokenize.NEWLINE):
+        return [], 0
+    if not _OPENS_WITH_DOCSTRING.match(first.string):
+        return [], 0
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Mathematics has unknown escapes.
+            value: str = ast.literal_eval(first.string)
+    except (SyntaxError, ValueError):
+        return [], 0
+    blank = value[: len(value) - len(value.lstrip())].count("\n")
+    numbered = enumerate(inspect.cleandoc(value).split("\n"), first.start[0] + blank)
+    return trimmed([Line(*pair) for pair in numbered]), first.end[0]
+
+
+def _value(setting: re.Match[str], location: Location) -> Any:
+    try:
+        return ast.literal_eval(setting[2].strip())
+    except (SyntaxError, ValueError):
+        problem = f"sphinx_gallery_{setting[1]} needs a Python literal, not {setting[2].strip()}"
+        raise InputError(problem, location) from None
+
+
+def _prose(comments: Sequence[Line]) -> Iterator[Prose]:
+    text = textwrap.dedent("\n".join(line.text[1:].expandtabs().rstrip() for line in comments))
+    pairs = zip(comments, text.split("\n"), strict=False)
+    if lines := trimmed([Line(line.number, own) for line, own in pairs]):
+        yield Prose([Line(lines[0].number, lines[0].text.lstrip()), *lines[1:]])
+
+
+def _code(
+    lines: Sequence[Line], flags: dict[int, str], settings: dict[str, Any], path: Path
+) -> Iterator[Code]:
+    hidden, opened = set(), 0
+    for position, (number, _) in enumerate(lines):
+        flag = flags.get(number)
+        if flag == "end_ignore" and not opened:
+            problem = "sphinx_gallery_end_ignore has no sphinx_gallery_start_ignore in its cell"
+            raise InputError(problem, Location(str(path), number))
+        if flag or opened:
+            hidden.add(position)
+        opened = {"start_ignore": number, "end_ignore": 0}.get(flag or "", opened)
+    if opened:
+        problem = "sphinx_gallery_start_ignore has no sphinx_gallery_end_ignore in its cell"
+        raise InputError(problem, Location(str(path), opened))
+    if lines:
+        yield Code(
+            lines,
+            [line.text for line in lines],
+            frozenset(hidden),
+            shows_value=bool(settings.get("capture_repr", True)),
+            defers_figures="defer_figures" in flags.values(),
+        )
