@@ -46,6 +46,11 @@ PATCHED = (
     "cuda.tile:launch",
     "cuda.tile.tune:exhaustive_search",
     "cuda.tile._compile:_find_compiler_bin",
+    # Only a backend is told that figures are shown, and a script may choose a backend itself.
+    "matplotlib.pyplot:show",
+    "matplotlib.figure:Figure.show",
+    # Outside Jupyter, this only prints.
+    "IPython.display:display",
     # Calling a TIRx function builds a call within another function, and launches nothing.
     "tvm_tirx.tirx:Function.__call__",
 )

@@ -17,7 +17,7 @@ from tiledoc.model.translation_unit import Unit
 from tiledoc.support.cache import Cache, code_digest
 
 #: The folders of tiledoc that cannot change a compiler's answer, as they are in higher layers.
-_UNRELATED = ("commands", "diagram", "downloads", "headers", "listings", "sphinx")
+_UNRELATED = ("commands", "diagram", "downloads", "examples", "headers", "listings", "sphinx")
 
 
 def _cache_in(folder: Path) -> Cache:

@@ -9,7 +9,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from tiledoc.examples.script import is_example
+from tiledoc.examples.document import Document
+from tiledoc.examples.notebook import read_notebook
+from tiledoc.examples.script import is_example, is_markdown, read_script
 from tiledoc.model.source import digest
 
 _HEADERS = [f"{n}.{kind}" for n in ("gallery_header", "readme") for kind in ("rst", "txt", "md")]
@@ -24,9 +26,8 @@ class Example(NamedTuple):
 
     @property
     def markup(self) -> str:
-        if self.path.suffix.lower() == ".ipynb":
-            return "md"
-        return "md" if re.search(r"(?mi)^# ?%%.*\[(markdown|md)\]", _text(self.path)) else "rst"
+        is_notebook = self.path.suffix.lower() == ".ipynb"
+        return "md" if is_notebook or is_markdown(_text(self.path)) else "rst"
 
 
 class Gallery(NamedTuple):
@@ -68,6 +69,10 @@ def find(target: str, folder: Path, patterns: Patterns, inside: str = "") -> Gal
         elif _is_page(path):
             examples.append(Example(_docname(target, path.stem), path, options))
     return Gallery(_docname(target, "index"), folder, header, examples, sections)
+
+
+def read(path: Path) -> Document:
+    return read_notebook(path) if path.suffix.lower() == ".ipynb" else read_script(path)
 
 
 def options_for(name: str, patterns: Patterns) -> dict[str, object] | None:
@@ -112,4 +117,6 @@ def _docname(target: str, stem: str) -> str:
 def _natural(name: str) -> list[tuple[int, str]]:
     """Sort ``2-copy`` before ``10-matmul``."""
     parts = re.findall(r"([0-9]*)([^0-9]*)", name.lower())
-    return [(int(digits) if digits else 1 << 62, words) for digits, words in parts if digits or words]
+    return [
+        (int(digits) if digits else 1 << 62, words) for digits, words in parts if digits or words
+    ]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import re
+import textwrap
 import tokenize
 from collections.abc import Iterator, Sequence
 
@@ -44,7 +46,7 @@ def translated(lines: Sequence[Line], path: str, *, skip: bool = False) -> Code:
         return Code(lines, [call, *nothing])
     if name and (name not in ("time", "capture") or given.rpartition(" ")[2].isidentifier()):
         raise _unknown(first.text.strip(), Location(path, first.number))
-    head = [f"__magic__.{'time_cell' if name == 'time' else name}()"] if name else []
+    head = ["__magic__.time_cell()" if name == "time" else ""] if name else []
     python, skips = zip(*_lines(lines[len(head) :], path), ("", False), strict=True)
     return Code(lines, [*head, *python[:-1]], skips=any(skips), hides_output=name == "capture")
 
@@ -96,3 +98,27 @@ def _line(magic: re.Match[str], location: Location) -> tuple[str, bool]:
 def _unknown(line: str, location: Location) -> InputError:
     problem = f'tiledoc cannot execute "{line}"; write it in Python, or tag its cell skip-execution'
     return InputError(problem, location)
+
+
+def as_plain_python(cell: Code) -> str:
+    """Write a cell for a script. A magic becomes a comment, followed by the work that it does."""
+    # The body of these magics is an argument of their call.
+    count = 1 if re.match(r"%%(timeit|writefile|file)\b", cell.text) and not cell.skips else None
+    lines = []
+    for (_, text), python in zip(cell.lines[:count], cell.python, strict=False):
+        indent = python[: len(python) - len(python.lstrip())]
+        head, magic, call = python.strip().partition("__magic__.")
+        lines.append(text if text == python else f"{indent}# {text.strip() if indent else text}")
+        if text != python and (work := head + (_work(call) if magic else "")):
+            lines.append(textwrap.indent(work, indent))
+    return "\n".join(lines)
+
+
+def _work(call: str) -> str:
+    name, _, rest = call.partition("(")
+    given = ast.literal_eval(f"[{rest[:-1]}]")
+    if name == "env":
+        return f"import os; os.environ[{given[0]!r}] = {given[1]!r}"
+    if name == "writefile":
+        return f"with open({given[0]!r}, {given[2]!r}) as file:\n    file.write({given[1]!r})"
+    return "\n".join(filter(None, reversed(given)))

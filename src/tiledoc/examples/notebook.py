@@ -77,3 +77,13 @@ def _with_attachments(line: Line, attachments: dict[str, dict[str, Any]]) -> Lin
             for written in (name, name.replace(" ", "%20")):
                 text = text.replace(f"attachment:{written}", address)
     return Line(line.number, text)
+
+
+def without_outputs(path: Path) -> bytes:
+    """Return a notebook with its stored outputs removed, as they may be of other code."""
+    notebook = json.loads(read_text(path, MAX_BYTES))
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+    notebook.get("metadata", {}).pop("widgets", None)
+    return f"{json.dumps(notebook, indent=1)}\n".encode()

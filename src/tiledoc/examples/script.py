@@ -19,7 +19,7 @@ from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import read_text
 
 _SEPARATOR = re.compile(r"#{20,}|# ?%%")
-_MARKDOWN = re.compile(r"# ?%%.*\[(markdown|md)\]", re.IGNORECASE)
+_MARKDOWN = re.compile(r"(?mi)^# ?%%.*\[(markdown|md)\]")
 _SETTING = re.compile(r"\s*#\s*sphinx_gallery_(\w+)\s*(?:=\s*(.+))?")
 _OPENS_WITH_DOCSTRING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ruRU]?['\"]")
 
@@ -27,6 +27,11 @@ _OPENS_WITH_DOCSTRING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ruRU]?['\"]")
 def is_example(text: str) -> bool:
     """Whether a Python file is a page. One with no docstring and no cells is only a module."""
     return bool(_OPENS_WITH_DOCSTRING.match(text) or re.search(r"(?m)^# ?%%", text))
+
+
+def is_markdown(text: str) -> bool:
+    """Whether a script is in Jupytext's format, in which only marked cells are prose."""
+    return bool(_MARKDOWN.search(text))
 
 
 def read_script(path: Path) -> Document:
@@ -38,7 +43,7 @@ def read_script(path: Path) -> Document:
     comments |= set(range(tokens[-1].end[0] + 1 if tokens else 1, len(lines) + 1))
     docstring, start = _docstring(tokens)
     breaks = [n for n, line in lines[start:] if n in comments and _SEPARATOR.match(line)]
-    is_markdown = any(_MARKDOWN.match(lines[n - 1].text) for n in breaks)
+    markdown = is_markdown(text)
     flags = {n: found for n, line in lines if n in comments and (found := _SETTING.match(line))}
     settings = {
         found[1]: _value(found, Location(str(path), n)) for n, found in flags.items() if found[2]
@@ -48,14 +53,14 @@ def read_script(path: Path) -> Document:
         own = lines[before : after - 1]
         if before not in breaks:
             # Jupytext keeps a notebook's metadata in comments above the first cell.
-            own = [] if is_markdown and all(x.text[:1] in "#" for x in own) else own
-        elif not is_markdown or _MARKDOWN.match(lines[before - 1].text):
+            own = [] if markdown and all(x.text[:1] in "#" for x in own) else own
+        elif not markdown or _MARKDOWN.match(lines[before - 1].text):
             prose = list(takewhile(lambda line: line.text.startswith("#"), own))
             own = own[len(prose) :]
             cells += _prose([line for line in prose if line.number not in flags])
         named = {line.number: flags[line.number][1] for line in own if line.number in flags}
         cells += _code(trimmed(own), named, settings, path)
-    return Document(str(path), "md" if is_markdown else "rst", cells, settings)
+    return Document(str(path), "md" if markdown else "rst", cells, settings)
 
 
 def _docstring(tokens: Sequence[tokenize.TokenInfo]) -> tuple[list[Line], int]:

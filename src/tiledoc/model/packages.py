@@ -60,7 +60,7 @@ def how_to_get(module: str) -> str:
     for extra in extras_for([module]):
         return f"install it with {how_to_install(extra)}"
     package = module.partition(".")[0]
-    return f"install {package} on the machine that has the GPU, or put it in tiledoc_kernel_path"
+    return f"install {package} on the machine that executes runs, or put it in tiledoc_kernel_path"
 
 
 @cache

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,7 +19,18 @@ from tiledoc.model.record import Inputs
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest, find_file
 
-__all__ = ["Scanner", "contents", "inputs_of", "run_files"]
+__all__ = ["Scanner", "contents", "inputs_of", "run_files", "with_named_data"]
+_FILE_NAME = re.compile(r"""(?<=["'])(?:\./)?([\w.][\w ./+-]{0,200}\.\w+)(?=["'])""")
+
+
+def with_named_data(run: Run) -> Run:
+    """Add to a script's data each file beside it whose name stands in its code as a string."""
+    if not run.cells:
+        return run
+    path = Path(run.source.path)
+    names = (name for name in _FILE_NAME.findall(run.source.text) if name != path.name)
+    named = (name for name in names if (path.parent / name).is_file())
+    return run._replace(data=tuple(dict.fromkeys([*run.data, *named])))
 
 
 def run_files(scanner: Scanner, run: Run) -> dict[str, Path]:

@@ -18,7 +18,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.source import digest
 from tiledoc.project.continuing import continued_kernel, continued_run
 from tiledoc.project.duplicate_names import Names
-from tiledoc.project.inputs import inputs_of
+from tiledoc.project.inputs import inputs_of, with_named_data
 from tiledoc.records.folder import Records
 
 
@@ -93,7 +93,7 @@ def resolve(
     resolved, inputs, broken = dict(run_names.first), {}, {}
     for name, run in run_names.first.items():
         try:
-            run = resolved[name] = continued_run(run, run_names.first, linked)
+            run = resolved[name] = continued_run(with_named_data(run), run_names.first, linked)
             for block in (*run.earlier, run):
                 run_names.check(block.name, block)
             for kernel in run.kernels:

@@ -16,7 +16,7 @@ _PARTS = (
     "site.translation", "pages", "kernels.code", "kernels.directive", "runs.directive",
     "runs.panel", "figures.directive", "figures.gallery", "kernels.listings", "instructions",
     "runs.downloads", "runs.values", "kernels.excerpts", "headers", "site.outline", "site.search",
-    "kernels.tabs", "kernels.highlighting", "build.watching", "build.unread",
+    "kernels.tabs", "kernels.highlighting", "build.watching", "build.unread", "examples",
 )  # fmt: skip
 #: Raise this when what directives collect has changed, to have every page read again.
 _ENV_VERSION = 9

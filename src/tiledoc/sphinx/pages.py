@@ -5,6 +5,7 @@ tiledoc's styles and scripts are copied to ``_static/tiledoc/`` once a page need
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from collections.abc import Callable
@@ -64,6 +65,13 @@ def publish_listing(app: Sphinx, docname: str, name: str, html: str) -> str:
     path = f"_listings/{docname}/{name}.js"
     write(app, path, script.encode())
     return f"{url_of(app, docname, quote(path))}?v={digest(script)[:8]}"
+
+
+def publish_picture(app: Sphinx, docname: str, data: bytes, ending: str = ".png") -> str:
+    """Write a picture under a name that its contents give it, and return its address."""
+    path = f"_images/tiledoc-{hashlib.sha256(data).hexdigest()[:16]}{ending}"
+    write(app, path, data)
+    return url_of(app, docname, path) if app.builder.format == "html" else path
 
 
 def note(text: str) -> nodes.paragraph:

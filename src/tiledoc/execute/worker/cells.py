@@ -9,9 +9,10 @@ import os
 import sys
 import warnings
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
+from tiledoc import patches
 from tiledoc.execute.worker.helpers import assertions
 from tiledoc.execute.worker.interop.on_import import on_import
 from tiledoc.execute.worker.magics import Magics
@@ -37,10 +38,14 @@ def main_module(run: Run) -> dict[str, Any]:
     module.__file__ = str(file.absolute())
     sys.argv[:] = [file.name]
     vars(builtins).update(display=display, __magic__=Magics(vars(module)))
-    on_import("IPython.display", lambda ipython: setattr(ipython, "display", display))
+    on_import("IPython.display", _replace_display)
     # A warning would name a line of the code without its comments, or a folder of this machine.
     warnings.formatwarning = lambda message, kind, *_, **__: f"{kind.__name__}: {message}\n"
     return vars(module)
+
+
+def _replace_display(module: ModuleType) -> None:
+    patches.replace("IPython.display:display", lambda original: display, module)
 
 
 def execute(run: Run, scope: dict[str, Any]) -> None:
@@ -76,9 +81,12 @@ def _execute_cell(cell: Cell, statements: list[ast.stmt], scope: dict[str, Any],
     is_string = statements and isinstance(statements[0], ast.Expr)
     body = [*([ast.Pass()] if is_string else []), *statements[: -1 if value else None]]
     tree = ast.fix_missing_locations(ast.Module(body, []))
-    code = compile(tree, SCRIPT, "exec", flags, dont_inherit=True, optimize=0)
+    code: CodeType = compile(tree, SCRIPT, "exec", flags, dont_inherit=True, optimize=0)
     exec(code, scope)
-    if value and (result := eval(compile(value, SCRIPT, "eval", dont_inherit=True), scope)) is not None:
+    if (
+        value
+        and (result := eval(compile(value, SCRIPT, "eval", dont_inherit=True), scope)) is not None
+    ):
         display(result)
     return code.co_flags & __future__.annotations.compiler_flag
 

@@ -7,8 +7,7 @@ import os
 import sys
 import time
 import timeit
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
-from io import StringIO
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +46,6 @@ class Magics:
 
         seconds = timed("timeit", best, lambda: timer.timeit(1))
         print(f"{duration(seconds)} per loop (the best of {_REPEATS} repeats)")
-
-    def capture(self) -> None:
-        self.of_cell.enter_context(redirect_stdout(StringIO()))
-        self.of_cell.enter_context(redirect_stderr(StringIO()))
 
     def env(self, name: str, value: str) -> None:
         os.environ[name] = value

@@ -50,7 +50,7 @@ def _mirror(unit: Unit, folders: list[Path], root: Path) -> list[Path]:
     texts = [(folders[0], unit.kernel.source.text), (folders[0], unit.kernel.setting("prelude"))]
     for folder in folders:
         copy_of(folder).mkdir(parents=True, exist_ok=True)
-    for _, (text, path, line) in unit.files:
+    for _, (text, path, line, _) in unit.files:
         copy_of(path).parent.mkdir(parents=True, exist_ok=True)
         marker = f"#line {line} {json.dumps(path, ensure_ascii=False)}"
         copy_of(path).write_text(f"{marker}\n{text}\n", "utf-8")

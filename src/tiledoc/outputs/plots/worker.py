@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from tiledoc import patches
 from tiledoc.execute.worker import cells
 from tiledoc.execute.worker.interop.on_import import on_import
 from tiledoc.execute.worker.state import state
@@ -31,13 +32,13 @@ def start() -> None:
 
 
 def _replace_show(pyplot: Any) -> None:
-    def show(*, block: bool | None = None) -> None:
+    def show(original: object, *args: object, block: bool | None = None) -> None:
         """Keep the open figures and close them, as a reader would close their windows."""
         if block is not False:
             _collect()
 
-    pyplot.show = show
-    pyplot.Figure.show = lambda figure, warn=True: None
+    patches.wrap("matplotlib.pyplot:show", show, pyplot)
+    patches.wrap("matplotlib.figure:Figure.show", lambda *args, **named: None)
 
 
 def _collect() -> None:

@@ -8,9 +8,7 @@ from __future__ import annotations
 from html import escape
 from html.parser import HTMLParser
 
-_KEPT = frozenset(
-    "b caption code em i li ol p pre small strong sub sup table tbody td tfoot th thead tr ul".split()
-)
+_KEPT = "b caption code em i li ol p pre strong sub sup table tbody td tfoot th thead tr ul".split()
 #: What these hold is not text for a reader.
 _DROPPED = ("script", "style", "template", "title")
 #: Without these, what remains would make no sense, so the value's plain text is shown instead.

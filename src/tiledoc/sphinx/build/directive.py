@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from docutils.nodes import Node
+from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
@@ -40,6 +41,10 @@ def _folders(own: tuple[Path, ...], root: Path, more: tuple[str, ...]) -> tuple[
     """Return one shared tuple of folders, so that later builds unpickle it only once."""
     paths = (*own, *(root / folder for folder in more))
     return tuple(dict.fromkeys(Path(os.path.normpath(path)) for path in paths))
+
+
+def search_path(env: BuildEnvironment, own: tuple[Path, ...], setting: str) -> tuple[Path, ...]:
+    return _folders(own, root_of(env), tuple(env.config[setting]))
 
 
 class _AnyOption(dict[str, Callable[[str], Any]]):
@@ -104,7 +109,7 @@ class Directive(SphinxDirective):
         """Return the folders to search: the page's folder, and then those of a path setting."""
         page = Path(self.env.doc2path(self.env.docname)).parent
         own = self.env.current_document.get(OWN_FOLDERS) or (page,)
-        return _folders(own, root_of(self.env), tuple(self.config[setting]))
+        return search_path(self.env, own, setting)
 
     def source(self, folders: tuple[Path, ...]) -> Source:
         """Return the directive's code: its body, or the file that ``:file:`` names."""

@@ -43,9 +43,9 @@ def collected(env: BuildEnvironment, kind: type[T]) -> Iterator[tuple[str, T]]:
         yield from ((docname, item) for item in items if isinstance(item, kind))
 
 
-def on_page(env: BuildEnvironment, kind: type[T]) -> list[T]:
-    """Return the values of one type that the page being read has collected so far."""
-    return [item for item in _items(env).get(env.docname, ()) if isinstance(item, kind)]
+def on_page(env: BuildEnvironment, kind: type[T], page: str = "") -> list[T]:
+    """Return the values of one type that a page has collected, by default the one being read."""
+    return [item for item in _items(env).get(page or env.docname, ()) if isinstance(item, kind)]
 
 
 def warn(diagnostics: Iterable[Diagnostic]) -> None:

@@ -37,6 +37,10 @@ def find_and_watch(env: BuildEnvironment, name: str, folders: Sequence[Path]) ->
     return path
 
 
+def watch(env: BuildEnvironment, path: Path) -> None:
+    store.collect(env, Watched(str(path), _contents(str(path))))
+
+
 def _contents(path: str) -> str:
     try:
         with open(path, "rb") as file:  # noqa: PTH123 (every build does this for every page)

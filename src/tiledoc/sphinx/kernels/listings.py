@@ -46,6 +46,10 @@ class Quoted(NamedTuple):
 
     kernel: Kernel
     header: Kernel | None = None
+    #: For a cell of a script: which of the binaries are its own, and the page's number for each of
+    #: the kernel's lines that it shows.
+    chosen: tuple[int, ...] = ()
+    numbers: tuple[tuple[int, int], ...] = ()
 
 
 def _records(known: Results, kernel: Kernel) -> list[Record]:
@@ -75,7 +79,7 @@ def _is_empty(known: Results, kernel: Kernel) -> bool:
 
 
 def _listings(quoted: Quoted, binary: Binary) -> dict[Listing, list[Line]]:
-    kernel, header = quoted
+    kernel, header, numbers = quoted.kernel, quoted.header, dict(quoted.numbers)
 
     def lines(kind: Listing) -> list[Line]:
         if kind not in (PTX, SASS):
@@ -83,9 +87,13 @@ def _listings(quoted: Quoted, binary: Binary) -> dict[Listing, list[Line]]:
         found = generated.ptx_lines(binary) if kind == PTX else generated.sass_lines(binary)
         return generated.from_header(found, binary, header.source) if header else found
 
+    def as_shown(line: Line) -> Line:
+        shown = tuple(numbers[origin] for origin in line.origins if origin in numbers)
+        return line._replace(origins=shown) if numbers else line
+
     kinds = [kind for kind in languages.get(kernel.language).listings if kind.name in kernel.show]
     return {
-        kind: generated.with_whole_statements(found, header or kernel)
+        kind: list(map(as_shown, generated.with_whole_statements(found, header or kernel)))
         for kind in kinds
         if (found := lines(kind))
     }
@@ -118,19 +126,23 @@ def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> s
     return link_mnemonics(app, docname, html) if kind == PTX else html
 
 
-class _Page:
+class PageListings:
     """Adds the listings to one page. A kernel and all of its excerpts share their scripts."""
 
     def __init__(self, app: Sphinx, docname: str) -> None:
         self.app, self.docname, self.known = app, docname, store.results(app.env)
         self._published: dict[Quoted, tuple[list[Tabs], set[int]]] = {}
 
+    def _binaries(self, quoted: Quoted) -> dict[int, Binary]:
+        every = dict(enumerate(self.known.binaries(quoted.kernel.name)))
+        return {number: every[number] for number in quoted.chosen or every}
+
     def _publish(self, quoted: Quoted) -> tuple[list[Tabs], set[int]]:
         """Write the scripts. Return each binary's buttons, and the lines that became any code."""
         if quoted not in self._published:
             tabs, reached = self._published[quoted] = list[Tabs](), set[int]()
             header = [digest(quoted.header.name)[:8]] if quoted.header else []
-            for number, binary in enumerate(self.known.binaries(quoted.kernel.name)):
+            for number, binary in self._binaries(quoted).items():
                 stem = ".".join([quoted.kernel.name, *header, *([str(number)] if number else [])])
                 tabs.append([])
                 for kind, lines in _listings(quoted, binary).items():
@@ -142,19 +154,19 @@ class _Page:
         return self._published[quoted]
 
     def _bar(self, quoted: Quoted, is_excerpt: bool) -> nodes.raw:
-        kernel, binaries = quoted.kernel, self.known.binaries(quoted.kernel.name)
+        kernel, binaries = quoted.kernel, list(self._binaries(quoted).values())
         resources = ([] if is_excerpt else _resources(self.known, kernel, b) for b in binaries)
         tabs = self._publish(quoted)[0]
         shown = list(zip(binaries, map(_origin, binaries), resources, tabs, strict=True))
         names = versions.labels(binaries)
         return pages.render("listings.html", versions=shown, labels=names, is_excerpt=is_excerpt)
 
-    def under_kernel(self, kernel: Kernel) -> list[nodes.Element]:
-        known = self.known
+    def under_kernel(self, quoted: Quoted) -> list[nodes.Element]:
+        known, kernel = self.known, quoted.kernel
         if _is_empty(known, kernel):
             why = gettext("There are no listings: this compiles to no code by itself.")
             return [pages.note(why)]
-        binaries = known.binaries(kernel.name)
+        binaries = list(self._binaries(quoted).values())
         if not binaries:
             return [pages.note(_why_absent(known, kernel))]
         first = binaries[0]
@@ -163,7 +175,7 @@ class _Page:
         why = gettext("SASS is left out: there was no nvdisasm that can read this code.")
         notes = [pages.note(why)] if unread else []
         if pages.is_website(self.app):
-            return [self._bar(Quoted(kernel), is_excerpt=False), *notes]
+            return [self._bar(quoted, is_excerpt=False), *notes]
         # Other builders cannot offer a menu, so they show all the code that ran, or else the first
         # target.
         chosen = [binary for binary in binaries if binary.ran] or [first]
@@ -187,13 +199,13 @@ def _as_text(known: Results, kernel: Kernel, binary: Binary) -> Iterator[nodes.E
 
 
 def _add_listings(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    page = _Page(app, docname)
+    page = PageListings(app, docname)
     for container in list(doctree.findall(nodes.container)):
         kernel = page.known.kernels.get(container.get("tiledoc_kernel"))
         # A later kernel of the same name was not compiled, so it has no listings.
         is_first = kernel and container["tiledoc_text"] == digest(kernel.source.text)
         if kernel and is_first and has_listings(app, kernel):
-            container += page.under_kernel(kernel)
+            container += page.under_kernel(Quoted(kernel))
     for block in list(doctree.findall(nodes.literal_block)):
         quoted = block.attributes.pop("tiledoc_quoted", None)
         if quoted and (bar := page.under_excerpt(quoted, block["lines"])):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from docutils import nodes
@@ -49,6 +49,25 @@ def _file_names(value: str) -> tuple[str, ...]:
     return tuple(words)
 
 
+def with_options(run: Run, options: Mapping[str, Any]) -> tuple[Run, list[str]]:
+    """Give a run its parsed options. Those that an instrument refuses come back as problems."""
+    run = run._replace(
+        timeout=options.get("timeout", DEFAULT_TIMEOUT),
+        data=options.get("data", ()),
+        expect=options.get("expect"),
+        no_sanitize=" ".join(options.get("no-sanitize", "").split()),
+        on_cpu=options.get("device", False),
+        continues=options.get("continues", ()),
+        asks=tuple(pair for pair in options.items() if pair[0] in _INSTRUMENT_OPTIONS),
+    )
+    problems = []
+    for instrument in instruments.every():
+        if problem := instrument.misuse(run):
+            problems.append(problem)
+            run = run._replace(asks=tuple(a for a in run.asks if a[0] not in instrument.options))
+    return run, problems
+
+
 class RunDirective(CodeDirective):
     options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
         **CodeDirective.options_known,
@@ -74,20 +93,10 @@ class RunDirective(CodeDirective):
             location=self.location,
             page=self.env.docname,
             folders=folders,
-            timeout=self.options.get("timeout", DEFAULT_TIMEOUT),
-            data=self.options.get("data", ()),
-            expect=self.options.get("expect"),
-            no_sanitize=" ".join(self.options.get("no-sanitize", "").split()),
-            on_cpu=self.options.get("device", False),
-            continues=self.options.get("continues", ()),
-            asks=tuple(pair for pair in self.options.items() if pair[0] in _INSTRUMENT_OPTIONS),
         )
-        for instrument in instruments.every():
-            if problem := instrument.misuse(run):
-                self.problem(problem)
-                run = run._replace(
-                    asks=tuple(a for a in run.asks if a[0] not in instrument.options)
-                )
+        run, problems = with_options(run, self.options)
+        for problem in problems:
+            self.problem(problem)
         collect(self.env, run)
         container = nodes.container(
             classes=["tiledoc-run"], ids=[f"run-{run.name}"], tiledoc_run=run.name

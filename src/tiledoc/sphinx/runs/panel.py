@@ -34,7 +34,7 @@ class run_panel(nodes.General, nodes.Element):
     """Stands for a panel until results exist."""
 
 
-def _state_label(state: str) -> str:
+def state_label(state: str) -> str:
     return {
         "passed": gettext("Passed"),
         "unchecked": gettext("Ran, unchecked"),
@@ -61,7 +61,7 @@ def _tuned(record: Record) -> list[str]:
     return list(sentences.values())
 
 
-class _Page(NamedTuple):
+class PanelPage(NamedTuple):
     """What outputs and instruments may ask of the page that is being written."""
 
     app: Sphinx
@@ -84,16 +84,19 @@ class _Page(NamedTuple):
             return ""
         return pages.publish_listing(self.app, self.docname, name, html)
 
+    def publish_picture(self, png: bytes) -> str:
+        return pages.publish_picture(self.app, self.docname, png)
 
-def _shown(page: _Page, run: Run, record: Record) -> list[Shown]:
+
+def _shown(page: PanelPage, run: Run, record: Record) -> list[Shown]:
     parts = []
-    for output in outputs.every():
+    for output in (each for each in outputs.every() if not (run.cells and each.in_cells)):
         part = output.show(page, run, record)
         parts.append(part if page.is_html else Shown(part.note, "\n".join(output.lines(record))))
     return parts + [each.show(page, run, record) for each in instruments.every()]
 
 
-_HELPERS = {"state_label": _state_label, "sentences": instruments.sentences, "tuned": _tuned}
+_HELPERS = {"state_label": state_label, "sentences": instruments.sentences, "tuned": _tuned}
 
 
 def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
@@ -104,7 +107,7 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         if not run.location.may_repeat(node["location"]):
             reason = gettext('Another run is already named "%(name)s".') % {"name": run.name}
             status = Status("failed", reason)
-        page = _Page(app, docname, known, as_html)
+        page = PanelPage(app, docname, known, as_html)
         values = {**_HELPERS, "run": run, "status": status, "shown": partial(_shown, page, run)}
         text = printable(str(page.render("panel.html" if as_html else "panel.txt", values))).strip()
         if as_html:
