@@ -41,7 +41,8 @@ def unpack(script, monkeypatch, inspect):
 def test_each_run_links_to_its_script(examples):
     _, built = examples
     links = re.findall(r'href="([^"]+)" download=', built.html("index"))
-    assert links == [SCRIPT, "_downloads/tiledoc/wrong-example.py"]
+    assert links[::2] == [SCRIPT, "_downloads/tiledoc/wrong-example.py"]
+    assert links[1::2] == [link.replace(".py", ".ipynb") for link in links[::2]]
     assert all((built.out / link).is_file() for link in links)
 
 

@@ -264,8 +264,8 @@ class Team:
     """
 
     FILES = {  # noqa: RUF012
-        "k.cu": '#include "k.cuh"\n#include <lib.h>\n__global__ void k() {} // VERSION',
-        "k.cuh": "// VERSION",
+        "k.cu": '#include "k.cuh"\n#include <lib.h>\n__global__ void k() { VERSION; }',
+        "k.cuh": "#define K VERSION",
         "lib/lib.h": "// VERSION",
         "first.py": "VERSION",
         "run.py": "import helper\nVERSION",

@@ -1,6 +1,6 @@
-"""Writes a run, its kernels and every file that they reach as one Python script.
+"""Writes a run, its kernels and every file that they reach as one script, and as a notebook.
 
-The script calls `tiledoc.standalone`. Sources stay legible in it, for the reader to edit.
+Each calls `tiledoc.standalone`. Sources stay legible in them, for the reader to edit.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tiledoc import languages
 from tiledoc.downloads import wheel
+from tiledoc.downloads.notebook import Cell, write_notebook
 from tiledoc.languages.imports import imported
 from tiledoc.languages.scanner import Scanner
 from tiledoc.model.arch import in_words
@@ -36,7 +37,14 @@ def data_bytes(run: Run, scanner: Scanner) -> int:
     return sum(len(scanner.data(path)) for path in {files[name] for name in run.data})
 
 
-def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: Status) -> str:
+def notebook_name(run: Run) -> str:
+    return f"{run.name}-example.ipynb"
+
+
+def write_downloads(
+    run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: Status
+) -> dict[str, bytes]:
+    """Return the script and the notebook by their names. They make the same calls."""
     kernels = [languages.get(k.language).self_contained(k, scanner) for k in kernels]
     own = run_files(scanner, run)
     data = {own[name] for name in run.data}
@@ -47,7 +55,7 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
     def relative(*paths: Path) -> list[str]:
         return [Path(os.path.relpath(path, root)).as_posix() for path in paths]
 
-    blocks = [_heading(run, kernels, _extras(run, kernels, scanner), status)]
+    blocks = [f'from tiledoc.standalone import Example\n\nexample = Example("{run.name}")']
     for library in dict.fromkeys(each for kernel in kernels for each in kernel.libraries):
         blocks.append(_library(library, scanner.root))
     for kernel in sorted(kernels, key=lambda kernel: len(kernel.earlier)):
@@ -84,7 +92,11 @@ def write_script(run: Run, kernels: Sequence[Kernel], scanner: Scanner, status: 
             device="cpu" if run.on_cpu else "",
         )
     )
-    return "\n\n".join(blocks) + "\n"
+    heading = partial(_heading, run, kernels, _extras(run, kernels, scanner), status)
+    script = "\n\n".join([f'"""{heading("script")}\n"""', *blocks]) + "\n"
+    cells: list[Cell] = [("markdown", f"# {run.name}\n\n{heading('notebook')}")]
+    cells += [("code", block) for block in blocks]
+    return {script_name(run): script.encode(), notebook_name(run): write_notebook(cells)}
 
 
 def _extras(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> list[str]:
@@ -100,7 +112,9 @@ def _extras(run: Run, kernels: Sequence[Kernel], scanner: Scanner) -> list[str]:
     return list(dict.fromkeys([device, *(extra for extra in wanted if extra != "compile")]))
 
 
-def _heading(run: Run, kernels: Sequence[Kernel], extras: list[str], status: Status) -> str:
+def _heading(
+    run: Run, kernels: Sequence[Kernel], extras: list[str], status: Status, form: str
+) -> str:
     used = [languages.get(kernel.language) for kernel in kernels]
     driver = "With a driver older than 580, write gpu-cu12 in place of gpu, and then also run "
     driver += f'"{CUPTI_FOR_CUDA_12}".'
@@ -114,20 +128,21 @@ def _heading(run: Run, kernels: Sequence[Kernel], extras: list[str], status: Sta
         "add --no-deps --no-index."
     )
     packages = {type(each).__module__.partition(".")[0] for each in used} - {"tiledoc"}
+    command = f"python {script_name(run)}"
+    if form == "notebook":
+        command = f"jupyter lab {notebook_name(run)}"
     paragraphs = [
         f'Compiles, runs and checks the example "{run.name}".',
         f"It needs Linux, Python 3.11 or later, and {gpu}. {_history(status)}",
-        f"It runs on tiledoc, which is not on PyPI. Save {wheel.NAME} beside this script. The "
+        f"It runs on tiledoc, which is not on PyPI. Save {wheel.NAME} beside this {form}. The "
         "page links to it next to this download, and both are in the site's folder "
         "_downloads/tiledoc. Then:",
-        f'    pip install "./{wheel.NAME}[{",".join(extras)}]"\n    python {script_name(run)}',
+        f'    pip install "./{wheel.NAME}[{",".join(extras)}]"\n    {command}',
         *([] if run.on_cpu else [offline]),
         *(f"Its kernels also need the package {name}." for name in sorted(packages)),
     ]
     fill = partial(textwrap.fill, width=96, break_on_hyphens=False, break_long_words=False)
-    text = "\n\n".join(part if part.startswith(" ") else fill(part) for part in paragraphs)
-    code = f'from tiledoc.standalone import Example\n\nexample = Example("{run.name}")'
-    return f'"""{text}\n"""\n\n{code}'
+    return "\n\n".join(part if part.startswith(" ") else fill(part) for part in paragraphs)
 
 
 def _history(status: Status) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from tiledoc.languages.comments import bare_python
+from tiledoc.model.diagnostics import InputError
 from tiledoc.model.run import Cell
 from tiledoc.model.source import Source
 
@@ -35,6 +36,9 @@ class Code(NamedTuple):
     hides_output: bool = False
     shows_value: bool = True
     defers_figures: bool = False
+    may_raise: bool = False
+    #: Why it cannot be executed, if it cannot.
+    problem: InputError | None = None
     #: The name of a Pygments lexer.
     lexer: str = "python"
 
@@ -65,7 +69,7 @@ class Program(NamedTuple):
 
 
 def program_of(document: Document) -> Program:
-    bare = bare_python("\n".join(line for cell in document.code for line in cell.python))
+    bare = bare_python("\n".join(x for cell in document.code for x in cell.python), module=False)
     numbers: list[int] = []
     cells, places, row = [], [], 0
     for cell in document.code:
@@ -76,7 +80,7 @@ def program_of(document: Document) -> Program:
             own.append(len(numbers) if row in bare else 0)
         places.append(own)
         if any(own):
-            cells.append(Cell(len(numbers), cell.shows_value, cell.defers_figures))
+            cells.append(Cell(len(numbers), cell.shows_value, cell.defers_figures, cell.may_raise))
     source = Source("\n".join(bare.values()), document.path, numbers=tuple(numbers))
     return Program(source, tuple(cells), places)
 

@@ -44,6 +44,10 @@ class Gallery(NamedTuple):
     def markup(self) -> str:
         return "md" if self.header and self.header.suffix.lower() == ".md" else "rst"
 
+    @property
+    def path(self) -> Path:
+        return self.header or self.folder
+
     def walk(self) -> Iterator[Gallery]:
         yield self
         for section in self.sections:

@@ -47,10 +47,16 @@ def _cells(cells: list[Any], text: str, path: str) -> Iterator[Prose | Code]:
         if lines and cell["cell_type"] == "markdown" and "remove-cell" not in tags:
             yield Prose([_with_attachments(line, cell.get("attachments") or {}) for line in lines])
         elif lines and cell["cell_type"] == "code":
-            code = translated(lines, path, skip="skip-execution" in tags)
+            try:
+                code = translated(lines, path, skip="skip-execution" in tags)
+            except InputError as error:
+                code = Code(lines, [line.text for line in lines], problem=error)
             hidden = range(len(lines)) if tags & {"remove-cell", "remove-input"} else ()
-            silent = bool(tags & {"remove-cell", "remove-output"})
-            yield code._replace(hidden=frozenset(hidden), hides_output=silent)
+            yield code._replace(
+                hidden=frozenset(hidden),
+                hides_output=code.hides_output or bool(tags & {"remove-cell", "remove-output"}),
+                may_raise="raises-exception" in tags,
+            )
 
 
 def _numbers(cells: list[Any], text: str) -> Iterator[range]:

@@ -45,7 +45,8 @@ def _steps(job: Job, observe: Observe, gpu: Gpu) -> pool.Steps[tuple[Job, Record
     shared, exclusive = is_contained(job), False
     while True:
         limits = job.run.timeout, job.files, pool.START_SECONDS
-        (outcome,) = yield [Task(job._replace(shared=shared), *limits, shared, exclusive)]
+        task = Task(job._replace(shared=shared), *limits, shared, exclusive)
+        (outcome,) = yield [task._replace(preparers=job.preparers)]
         answer = answer_of(outcome)
         if answer is None:
             job = job._replace(fill=FILLS[1])

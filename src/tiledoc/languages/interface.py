@@ -95,6 +95,13 @@ class Language(ABC):
     def compiler(self, kernel: Kernel) -> str:
         """Names the function that takes a `Unit` and returns a `Compiled`."""
 
+    def bare(self, text: str) -> Mapping[int, str]:
+        """Return the lines of a kernel that can change what it does, by number, with no comments.
+
+        A record stays current while these are the same. By default, every line counts.
+        """
+        return dict(enumerate(text.split("\n"), 1))
+
     def needs_gpu(self) -> bool:
         """Whether its kernels are out of bounds for a run that has ``:device: cpu``."""
         return True

@@ -176,7 +176,14 @@ def with_lines(binary: Binary, own: tuple[int, ...]) -> Binary:
     def moved(origins: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(own[line] if line < len(own) else 0 for line in origins)
 
+    def known(origins: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(filter(None, moved(origins)))
+
     return binary._replace(
         origins=moved(binary.origins) or own[1:],
         stages=tuple(stage._replace(origins=moved(stage.origins)) for stage in binary.stages),
+        sass=tuple(
+            Routine(symbol, tuple(i._replace(origins=known(i.origins)) for i in instructions))
+            for symbol, instructions in binary.sass
+        ),
     )

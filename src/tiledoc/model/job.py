@@ -32,6 +32,8 @@ class Job(NamedTuple):
     helpers: tuple[tuple[str, str], ...] = ()
     #: The functions that outputs have called before the run's code, each as ``module:function``.
     starters: tuple[str, ...] = ()
+    #: Functions to call once in the process that the runs' processes are forked from.
+    preparers: tuple[str, ...] = ()
     fill: int = FILLS[0]
     #: The instrument that is watching, if any.
     under: str = ""

@@ -39,6 +39,18 @@ class Inputs:
 
 
 @dataclass
+class Layout:
+    """What a record needs to stay current when only comments change."""
+
+    #: A hash like that of all its inputs together, but of their code alone.
+    code: str
+    #: For each text, such as ``kernel scale``, the ranges of the lines that held code.
+    lines: dict[str, str]
+    #: For each kernel, the key under which its code was kept.
+    keys: dict[str, str]
+
+
+@dataclass
 class Device:
     name: str
     arch: str
@@ -198,6 +210,8 @@ class Record:
     unseen: str = ""
     #: Whether a run with no kernels was seen to launch those of a library, such as CuPy.
     library_launched: bool = False
+    #: Without this, which older records lack, any change to a text makes the record stale.
+    layout: Layout | None = None
 
     #: Records of format 1 keep no code.
     code: list[Kept] = field(default_factory=list)

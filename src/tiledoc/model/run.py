@@ -59,6 +59,8 @@ class Cell(NamedTuple):
     shows_value: bool = True
     #: Whether its figures stay open, for a later cell to go on with.
     defers_figures: bool = False
+    #: Whether an exception is part of what it shows, so that the later cells go on.
+    may_raise: bool = False
 
 
 class Run(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pkgutil
 from functools import cache
 
+from tiledoc.model.job import Job
 from tiledoc.model.record import Record
 from tiledoc.outputs.interface import Output
 
@@ -19,6 +20,15 @@ def every() -> list[Output]:
 
 def helpers() -> dict[str, str]:
     return {name: target for output in every() for name, target in output.helpers.items()}
+
+
+def equipped(job: Job) -> Job:
+    """Tell a job which functions of the outputs its process is to use."""
+    return job._replace(
+        helpers=tuple(helpers().items()),
+        starters=tuple(output.starter for output in every() if output.starter),
+        preparers=tuple(filter(None, (output.preparer(job.run) for output in every()))),
+    )
 
 
 def lines(record: Record) -> list[str]:

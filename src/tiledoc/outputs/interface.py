@@ -30,6 +30,10 @@ class Output(Part):
     #: Whether a script's page shows it under the cells, and so not in the panel.
     in_cells: ClassVar[bool] = False
 
+    def preparer(self, run: Run) -> str:
+        """Name a function that loads, once for all such runs, what this run will need."""
+        return ""
+
     def of(self, record: Record) -> Any:
         return record.sections.get(self.key) if self.stored else getattr(record, self.key)
 

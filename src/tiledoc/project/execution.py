@@ -30,11 +30,8 @@ def workers(
 
         def execute(jobs: Sequence[Job]) -> Iterator[tuple[Job, Record]]:
             instruments.prepare(jobs)
-            helpers = tuple(outputs.helpers().items())
-            starters = tuple(output.starter for output in outputs.every() if output.starter)
-            jobs = [job._replace(helpers=helpers, starters=starters) for job in jobs]
             for arch, executor in executors.items():
-                if own := [job for job in jobs if job.gpu == arch]:
+                if own := [outputs.equipped(job) for job in jobs if job.gpu == arch]:
                     yield from executor.run(own, progress)
 
         yield execute

@@ -14,6 +14,7 @@ from tiledoc.model.kernel import Library
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
+from tiledoc.project import comment_edits
 from tiledoc.project.inputs import run_files
 from tiledoc.project.resolution import Project
 from tiledoc.records.code import KeptCode
@@ -42,7 +43,7 @@ class Recorded(NamedTuple):
 
 def read_records(project: Project) -> Recorded:
     folder = Records(project.settings.records)
-    runs = {}
+    runs, moves = {}, {}
     for name in project.inputs:
         records, unreadable = folder.load(name)
         runs[name] = history = History([], {}, unreadable)
@@ -50,14 +51,20 @@ def read_records(project: Project) -> Recorded:
             if changed := changes(project, project.runs[name], record):
                 history.stale[record.device.arch] = changed
             else:
-                history.current.append(record)
+                moved = comment_edits.moves(project, project.runs[name], record)
+                moves[name, record.device.arch] = moved
+                own = moved.get(f"run {name}")
+                history.current.append(comment_edits.renumbered(record, own) if own else record)
     current = [(name, r) for name in sorted(runs) for r in runs[name].current if r.code]
     kept: dict[str, KeptCode] = {}
     for name, record in sorted(current, key=lambda pair: -capability(pair[1].device.arch)):
         for code in record.code:
             if code.kernel not in kept:
-                kept[code.kernel] = KeptCode(folder.code, project.key_of(code.kernel))
-            kept[code.kernel].add(code, folder.path(name, record.device.arch))
+                kept[code.kernel] = KeptCode(folder.code)
+            key = record.layout and record.layout.keys.get(code.kernel)
+            moved_to = moves[name, record.device.arch].get(f"kernel {code.kernel}", {})
+            path = folder.path(name, record.device.arch)
+            kept[code.kernel].add(code, path, key or project.key_of(code.kernel), moved_to)
     return Recorded(runs, kept)
 
 
@@ -65,7 +72,6 @@ def changes(project: Project, run: Run, record: Record) -> list[str]:
     """Name what has changed since a record was made. The record is current if nothing has."""
     old, new = record.inputs, project.inputs[run.name]
     changed = ["the run"] if old.run != new.run else []
-    changed += ["its device"] if run.on_cpu != (record.device.arch == CPU) else []
     changed += [f"kernel {name}" for name in _differing(old.kernels, new.kernels)]
     if files := _differing(old.files, new.files):
         scanner = project.scanner
@@ -76,6 +82,9 @@ def changes(project: Project, run: Run, record: Record) -> list[str]:
                 changed.append(name)
             elif old.files[name] != _hash_as_text(data[name], record.format):
                 changed.append(f"{LINE_ENDINGS} of {name}")
+    if changed and comment_edits.has_same_code(project, run, record):
+        changed = []
+    changed += ["its device"] if run.on_cpu != (record.device.arch == CPU) else []
     changed += [f"the library {name}" for name in _changed_libraries(project, run, record)]
     if not changed and record.format > 2 and old.wiring != new.wiring:
         changed.append("which block uses which kernel or file")

@@ -6,10 +6,10 @@ import contextlib
 import hashlib
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
-from tiledoc.model.binary import Binary
+from tiledoc.model.binary import Binary, with_lines
 from tiledoc.model.kernel import answers_to
 from tiledoc.model.record import MAX_LISTED, Kept, Record
 from tiledoc.records.format import decode_binary, encode_binary
@@ -115,8 +115,10 @@ class KeptCode:
     Its files have been verified, and are read on first use.
     """
 
-    def __init__(self, folder: CodeFolder, key: str) -> None:
-        self._folder, self.key = folder, key
+    def __init__(self, folder: CodeFolder) -> None:
+        self._folder = folder
+        #: For each file, the key under which it was kept, and where its lines have moved since.
+        self._origins: dict[str, tuple[str, Mapping[int, int]]] = {}
         #: The newest GPU's files come first. A file that several records name is listed only once.
         self.files: dict[str, Kept] = {}
         #: Whether a record left some of the code out, as it was past the size limit.
@@ -126,16 +128,17 @@ class KeptCode:
         self._binaries: list[Binary] | None = None
 
     def __repr__(self) -> str:
-        return f"KeptCode({list(self.files.values())}, {self.too_large}, {bool(self.damaged)})"
+        files = [(kept, self._origins[kept.digest][1]) for kept in self.files.values()]
+        return f"KeptCode({files}, {self.too_large}, {bool(self.damaged)})"
 
-    def add(self, kept: Kept, record: Path) -> None:
+    def add(self, kept: Kept, record: Path, key: str, moved: Mapping[int, int]) -> None:
         """Add code that the record at this path names."""
         if not kept.digest:
             self.too_large = True
-        elif not self._folder.holds(kept, self.key):
+        elif not self._folder.holds(kept, key):
             self.damaged.setdefault(self._folder.path(kept), record)
         elif kept.ran or kept.digest not in self.files:
-            self.files[kept.digest] = kept
+            self.files[kept.digest], self._origins[kept.digest] = kept, (key, moved)
 
     def covers(self, targets: Collection[str]) -> bool:
         """Whether all the code is there, and some of it is for each of these targets."""
@@ -155,7 +158,13 @@ class KeptCode:
         return any(answers_to(entry.name, name) for entry in omitted)
 
     def load(self, kept: Kept) -> Binary | None:
-        return self._folder.load(kept, self.key) if kept.digest in self.files else None
+        return self._load(kept) if kept.digest in self.files else None
+
+    def _load(self, kept: Kept) -> Binary:
+        key, moved = self._origins[kept.digest]
+        binary = self._folder.load(kept, key)
+        own = tuple(moved.get(line, 0) for line in range(max(moved, default=0) + 1))
+        return with_lines(binary, own) if moved else binary
 
     def binaries(self) -> list[Binary]:
         """One binary for each target and variant. Those that ran come first."""
@@ -166,9 +175,15 @@ class KeptCode:
             for kept in sorted(self.files.values(), key=lambda kept: not kept.ran):
                 place = kept.target, kept.variant
                 if place not in chosen or not (chosen[place].ran or chosen[place].sass):
-                    chosen[place] = self._folder.load(kept, self.key)
+                    chosen[place] = self._load(kept)
                 elif chosen[place].omitted:
-                    more = joined(chosen[place], self._folder.load(kept, self.key))
+                    # Code from before a comment was edited names other lines in its PTX.
+                    other = self._load(kept)
+                    more = (
+                        joined(chosen[place], other)
+                        if other.origins == chosen[place].origins
+                        else None
+                    )
                     chosen[place] = more or chosen[place]
             self._binaries = list(chosen.values())
         return self._binaries

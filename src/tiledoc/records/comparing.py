@@ -23,6 +23,7 @@ def repeats(old: Record, new: Record) -> bool:
     """Whether a page would say the same of both, but for the noise of timings."""
     # The same toolchain makes the same code.
     apart: dict[str, Any] = dict.fromkeys(o.key for o in outputs.every() if not o.stored)
+    apart["layout"] = None  # It follows from the inputs.
     return (
         replace(old, code=[], sections={}, **apart) == replace(new, code=[], sections={}, **apart)
         and all(output.repeats(old, new) for output in outputs.every())

@@ -103,6 +103,7 @@ def _is_consistent(record: Record) -> bool:
 
 def _migrate(record: Record) -> None:
     """Fill in the fields of format 3 that an older record has only in words."""
+    record.layout = None
     if record.failure and _SANITIZER.match(record.failure.message):
         record.failure.instrument = "sanitizer"
     for name, version in record.toolchain.items():

@@ -12,6 +12,7 @@ import pkgutil
 import sys
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -61,6 +62,8 @@ class Server:
             # a process that is ready may finish every shareable task before another has started.
             if following.shareable and any(p.starting for p in self.processes):
                 break
+            for preparer in following.preparers:
+                _prepare(preparer)
             self.processes.append(Process(*self.queue.popleft(), self.function, self.build))
         if self.processes and all(process.waiting_since for process in self.processes):
             self.processes[0].leave_alone()
@@ -101,6 +104,14 @@ class Server:
             self.spare.kill()
             self.processes.append(self.spare)
             self.spare = None
+
+
+@cache
+def _prepare(function: str) -> None:
+    # This only saves time. If a library cannot be loaded, the task that needs it will say so.
+    with contextlib.suppress(Exception):
+        pkgutil.resolve_name(function)()
+    gc.freeze()
 
 
 def main(target: str, descriptor: str) -> None:

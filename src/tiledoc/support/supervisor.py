@@ -35,6 +35,8 @@ class Task(NamedTuple):
     exclusive: bool = False
     #: The function to call instead of the server's own, as ``module:function``.
     function: str = ""
+    #: Functions for the server to call before it forks, such as one that imports a slow library.
+    preparers: tuple[str, ...] = ()
 
 
 class Outcome(NamedTuple):

@@ -22,7 +22,7 @@ from tiledoc.model.text import END_OF_CELL, PLACE
 from tiledoc.support import child
 
 #: A script's record states the versions of those of these that it loaded.
-_LIBRARIES = {"matplotlib": "Matplotlib", "pandas": "pandas", "scipy": "SciPy", "torch": "PyTorch"}
+_LIBRARIES = {"pandas": "pandas", "scipy": "SciPy", "torch": "PyTorch"}
 #: The cell that is being executed, and how many items it has displayed.
 _cell = _turn = 0
 
@@ -64,6 +64,10 @@ def execute(run: Run, scope: dict[str, Any]) -> None:
         except SystemExit as exit:  # Many a script ends with `sys.exit(main())`.
             if exit.code or cell.end < len(lines):
                 raise
+        except Exception as error:
+            if not cell.may_raise:
+                raise
+            print(f"{type(error).__name__}: {error}")
         if not cell.defers_figures or cell.end == len(lines):
             collect()
         _mark(END_OF_CELL)

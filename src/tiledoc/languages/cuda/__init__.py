@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from tiledoc.languages.comments import bare_cpp
 from tiledoc.languages.cuda.includes import headers_of, include_options, libraries_reached
 from tiledoc.languages.cuda.whole import toolkit
 from tiledoc.languages.interface import Language
@@ -66,6 +67,9 @@ class Cuda(Language):
 
     def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
         return headers_of(kernel, scanner)
+
+    def bare(self, text: str) -> dict[int, str]:
+        return bare_cpp(text)
 
     def compiler(self, kernel: Kernel) -> str:
         if _is_whole(kernel):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from tiledoc.languages.comments import bare_python
 from tiledoc.languages.imports import imported, names_of
 from tiledoc.languages.interface import Language, Listing
 from tiledoc.languages.syntax import Indents
@@ -30,6 +31,9 @@ class Python(Language):
 
     def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
         return scanner.modules(kernel.source, _searched(kernel))
+
+    def bare(self, text: str) -> dict[int, str]:
+        return bare_python(text)
 
     def compiler(self, kernel: Kernel) -> str:
         return "tiledoc.languages.python.compiling:compile_unit"

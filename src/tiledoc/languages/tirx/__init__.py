@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from tiledoc.languages.comments import bare_python
 from tiledoc.languages.cuda import Cuda
 from tiledoc.languages.interface import PTX, SASS, Language, Listing
 from tiledoc.languages.python import top_level_names
@@ -37,6 +38,9 @@ class Tirx(Language):
 
     def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
         return scanner.modules(kernel.source, kernel.folders)
+
+    def bare(self, text: str) -> dict[int, str]:
+        return bare_python(text)
 
     def compiler(self, kernel: Kernel) -> str:
         return "tiledoc.languages.tirx.compiling:compile_unit"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tiledoc.model.part import Page
 from tiledoc.model.record import Record
+from tiledoc.model.run import Run
 from tiledoc.outputs.interface import Displayed, Item
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -28,6 +29,9 @@ class Plot(Item):
 class Plots(Displayed):
     key, stored, files = "plots", list[Plot], ("plots.css",)
     starter = f"{__name__}.worker:start"
+
+    def preparer(self, run: Run) -> str:
+        return f"{__name__}.worker:prepare" if "matplotlib" in run.source.text else ""
 
     def is_intact(self, record: Record) -> bool:
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import importlib
 import io
 import os
 import struct
@@ -13,7 +14,7 @@ from typing import Any
 from tiledoc import patches
 from tiledoc.execute.worker import cells
 from tiledoc.execute.worker.interop.on_import import on_import
-from tiledoc.execute.worker.state import state
+from tiledoc.execute.worker.state import record_version, state
 from tiledoc.model.text import printable
 from tiledoc.outputs.plots import PLOTS, Plot
 
@@ -24,8 +25,19 @@ _MAX_TEXT = 400
 _DRAWERS = ("matplotlib.", "mpl_toolkits.", "seaborn.")
 
 
+def prepare() -> None:
+    """Load Matplotlib, which takes longer than most scripts, and what it loads to draw."""
+    os.environ["MPLBACKEND"] = "agg"
+    pyplot = importlib.import_module("matplotlib.pyplot")
+    pyplot.loglog([1, 10], label="_")
+    pyplot.savefig(io.BytesIO(), format="png")
+    pyplot.close()
+
+
 def start() -> None:
     os.environ["MPLBACKEND"] = "agg"
+    # No record would notice a change to this machine's own matplotlibrc.
+    on_import("matplotlib", lambda matplotlib: matplotlib.rcdefaults())
     on_import("matplotlib.pyplot", _replace_show)
     state.collectors.append(_collect)
     state.presenters.append(_present)
@@ -72,6 +84,7 @@ def _is_drawing(value: Any, depth: int = 2) -> bool:
 def _keep_figure(figure: Any) -> None:
     # An instrument's execution is not shown, and an empty figure has only its background.
     if not state.under and figure.get_children()[1:]:
+        record_version("Matplotlib", sys.modules["matplotlib"].__version__)
         picture = io.BytesIO()
         # Without Matplotlib's version in it, the file changes only if the picture does.
         figure.savefig(picture, format="png", metadata={"Software": None})

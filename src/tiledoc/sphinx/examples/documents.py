@@ -1,7 +1,7 @@
 """Makes a document of each example and each folder of them, and adds nothing to the source tree.
 
-Sphinx opens a document's file itself, and chooses a parser by its ending. So each of ours is given
-an empty file in the build folder, and its parser reads the real one.
+Sphinx opens a document's file itself, and chooses a parser by its ending. So while one of ours
+is read, an empty file in the build folder stands in for it, and its parser reads the real one.
 """
 
 from __future__ import annotations
@@ -47,12 +47,28 @@ def conf_line(env: BuildEnvironment, text: str) -> Location:
     return Location(str(path), next((n for n, line in enumerate(lines, 1) if text in line), 1))
 
 
-def stand_in(env: BuildEnvironment, docname: str) -> None:
-    """Give a document its empty file. The path is relative, as the search index publishes it."""
-    file = Path(env.doctreedir, f"page.{FORMATS[pages_of(env)[docname].markup]}")
-    if not file.exists():
-        write_atomically(file, b"")
+def _locate(env: BuildEnvironment, docname: str, file: Path) -> None:
+    """Tell Sphinx a document's file. The path is relative, as the search index publishes it."""
     patches.add_document(env, docname, Path(os.path.relpath(file, env.srcdir)))
+
+
+def _stand_in(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+    for docname in pages_of(env).keys() & set(docnames):
+        file = Path(env.doctreedir, f"page.{FORMATS[pages_of(env)[docname].markup]}")
+        if not file.exists():
+            write_atomically(file, b"")
+        _locate(env, docname, file)
+
+
+def _step_down(app: Sphinx, doctree: object) -> None:
+    """Once a document has been read, warnings should name its real file."""
+    if page := pages_of(app.env).get(app.env.docname):
+        _locate(app.env, page.docname, page.path)
+
+
+def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: object) -> None:
+    for docname in pages_of(env).keys() & set(docnames):
+        _locate(env, docname, pages_of(env)[docname].path)
 
 
 def _check_settings(app: Sphinx, config: Config) -> None:
@@ -107,10 +123,9 @@ def _add_documents(
     for page in _find(env):
         if page.docname not in env.found_docs:
             pages[page.docname] = page
-            stand_in(env, page.docname)
+            _locate(env, page.docname, page.path)
         elif isinstance(page, Example):  # A site may write its own index.
-            rival = pages.get(page.docname)
-            other = rival.path if isinstance(rival, Example) else env.doc2path(page.docname)
+            other = env.doc2path(page.docname)
             problem = (
                 f"this is left out, as its page {page.docname} is made from {Path(other).name}; "
                 "delete that file if sphinx-gallery generated it, or else leave one of them out"
@@ -142,5 +157,8 @@ def setup(app: Sphinx) -> None:
     app.add_config_value("tiledoc_example_options", {}, "", dict)
     app.connect("config-inited", _check_settings, priority=600)
     app.connect("env-get-outdated", _add_documents, priority=110)
+    app.connect("env-before-read-docs", _stand_in, priority=950)
+    app.connect("doctree-read", _step_down, priority=950)
+    app.connect("env-merge-info", _merge)
     app.connect("tiledoc-results", _warn)
     app.connect("html-page-context", _hide_source, priority=100)

@@ -28,7 +28,7 @@ from tiledoc.model.source import read_text
 from tiledoc.sphinx.build import store
 from tiledoc.sphinx.build.watching import watch
 from tiledoc.sphinx.examples import blocks, cells, downloads, index
-from tiledoc.sphinx.examples.documents import FORMATS, pages_of, stand_in
+from tiledoc.sphinx.examples.documents import FORMATS, pages_of
 
 #: Prose, or the nodes that stand between prose.
 Part = Prose | list[nodes.Element]
@@ -54,7 +54,11 @@ def _example_parts(env: BuildEnvironment, example: Example, document: Document) 
     options, program = blocks.options_of(env, example), program_of(document)
     run = kernel = None
     if program.cells and options.get("execute", True):
-        run, kernel = blocks.collect_blocks(env, example, program, options)
+        problems = [cell.problem for cell in document.code if cell.problem]
+        for problem in problems:
+            store.collect(env, problem.diagnostic("example", Location(document.path, 1)))
+        if not problems:
+            run, kernel = blocks.collect_blocks(env, example, program, options)
     linenos = bool(options.get("linenos", document.settings.get("line_numbers")))
     code = cells.cell_nodes(document, program, run, kernel, linenos=linenos)
     parts: list[Part] = [c if isinstance(c, Prose) else next(code) for c in document.cells]
@@ -105,14 +109,15 @@ def _closing_fence(prose: Prose) -> list[Line]:
 
 
 class _Parser(RSTParser):
-    """The file that it is given is empty."""
-
     supported = (FORMATS["rst"],)
 
     def parse(self, inputstring: Any, document: nodes.document) -> None:
         env: BuildEnvironment = document.settings.env
+        if str(document["source"]).endswith("<translated>"):  # Sphinx parses a translation too.
+            self._parse([Line(*pair) for pair in enumerate(inputstring.split("\n"), 1)], document)
+            return
         page = pages_of(env)[env.docname]
-        path = page.path if isinstance(page, Example) else page.header or page.folder
+        path = page.path
         watch(env, path)
         document["source"] = document.reporter.source = str(path)
         document.note_source(str(path), -1)
@@ -218,11 +223,5 @@ def _add_parsers(app: Sphinx, config: Config) -> None:
         app.add_source_parser(_MarkdownParser)
 
 
-def _finish(app: Sphinx, doctree: nodes.document) -> None:
-    if app.env.docname in pages_of(app.env):
-        stand_in(app.env, app.env.docname)
-
-
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", _add_parsers)
-    app.connect("doctree-read", _finish, priority=950)

@@ -1,4 +1,4 @@
-"""Offers each run as one script, beside a wheel of the tiledoc that the script imports."""
+"""Offers each run as a script and a notebook, beside a wheel of the tiledoc that they import."""
 
 from __future__ import annotations
 
@@ -26,12 +26,13 @@ _has_wheel: WeakSet[Sphinx] = WeakSet()
 
 def _offer(app: Sphinx, docname: str, run: Run, known: Results) -> nodes.Element:
     from tiledoc.downloads import wheel
-    from tiledoc.downloads.script import data_bytes, script_name, write_script
+    from tiledoc.downloads.script import data_bytes, notebook_name, script_name, write_downloads
 
     scanner, name, folder = known.scanner, script_name(run), Path(app.outdir, _FOLDER)
     megabytes, limit = data_bytes(run, scanner) / 1e6, app.config.tiledoc_download_limit
     if megabytes > limit:
-        (folder / name).unlink(missing_ok=True)
+        for each in (name, notebook_name(run)):
+            (folder / each).unlink(missing_ok=True)
         why = gettext("its data takes %(size)s MB, and tiledoc_download_limit is %(limit)s")
         why %= {"size": three_digits(megabytes), "limit": f"{limit:g}"}
         store.logger.info(
@@ -39,15 +40,16 @@ def _offer(app: Sphinx, docname: str, run: Run, known: Results) -> nodes.Element
         )
         return pages.note(gettext("This example has no download, because %(why)s.") % {"why": why})
     kernels = [known.kernels[name] for name in run.kernels]
-    script = write_script(run, kernels, scanner, known.statuses[run.name])
-    pages.write(app, f"{_FOLDER}/{name}", script.encode())
+    made = write_downloads(run, kernels, scanner, known.statuses[run.name])
+    for each, data in made.items():
+        pages.write(app, f"{_FOLDER}/{each}", data)
     if app not in _has_wheel:
         wheel.publish(folder)
         _has_wheel.add(app)
-    script_url, wheel_url = (
-        pages.url_of(app, docname, f"{_FOLDER}/{n}") for n in (name, wheel.NAME)
+    script, notebook, own = (
+        pages.url_of(app, docname, f"{_FOLDER}/{each}") for each in (*made, wheel.NAME)
     )
-    return pages.render("download.html", name=name, address=script_url, wheel=wheel_url)
+    return pages.render("download.html", name=name, address=script, notebook=notebook, wheel=own)
 
 
 def _add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
@@ -70,11 +72,11 @@ def _note_shown(app: Sphinx, known: Results) -> None:
 
 def _remove_earlier(app: Sphinx, known: Results) -> None:
     """Remove the scripts of runs that are gone, or that this build excludes."""
-    if earlier := list(Path(app.outdir, _FOLDER).glob("*.py")):
-        from tiledoc.downloads.script import script_name
+    if earlier := list(Path(app.outdir, _FOLDER).glob("*-example.*")):
+        from tiledoc.downloads.script import notebook_name, script_name
 
         runs = (run for run in known.runs.values() if not has_excluded_code(app.env, run))
-        offered = set(map(script_name, runs))
+        offered = {name for run in runs for name in (script_name(run), notebook_name(run))}
         for path in (path for path in earlier if path.name not in offered):
             path.unlink()
 

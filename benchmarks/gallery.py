@@ -1,0 +1,98 @@
+"""Times tiledoc against sphinx-gallery on the same scripts, which need no GPU."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import re
+import shutil
+import statistics
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from timing import Cost, timed
+
+OURS = Path(__file__).parents[1] / "examples/gallery"
+#: Each of our scripts is copied this many times.
+COPIES = 10
+CONF = {
+    "tiledoc": """
+extensions = ["tiledoc"]
+tiledoc_examples = {"gallery": "../scripts"}
+tiledoc_example_options = {"*": {"device": "cpu"}}
+""",
+    "sphinx-gallery": """
+extensions = ["sphinx_gallery.gen_gallery"]
+sphinx_gallery_conf = {
+    "examples_dirs": "../scripts", "gallery_dirs": "gallery", "filename_pattern": "",
+}
+""",
+}
+#: The most that tiledoc may take, as a multiple of sphinx-gallery's time.
+ROWS = {"Cold build": 0.7, "One script's prose edited": 0.3, "No change": None, "Fresh clone": None}
+
+
+class Site:
+    def __init__(self, folder: Path, tool: str, scripts: Path | None) -> None:
+        self.folder, self.tool, self.scripts = folder, tool, folder / "scripts"
+        self.scripts.mkdir(parents=True)
+        (self.scripts / "GALLERY_HEADER.rst").write_text("Gallery\n=======\n")
+        for path in (scripts or OURS).glob("*.py"):
+            for prefix in [""] if scripts else [f"copy{n}_" for n in range(COPIES)]:
+                shutil.copy(path, self.scripts / f"{prefix}{path.name}")
+
+    def prepare(self, row: str) -> None:
+        docs = self.folder / "docs"
+        if row == "One script's prose edited":
+            script = min(self.scripts.glob("*.py"))
+            script.write_text(re.sub(r"(===\n\n)", r"\1More words. ", script.read_text(), count=1))
+        elif row != "No change":
+            # A clone has tiledoc's records, and nothing of what sphinx-gallery generated.
+            kept = ("records",) if row == "Fresh clone" else ()
+            for path in docs.glob("*/"):
+                if path.name not in kept:
+                    shutil.rmtree(path)
+            docs.mkdir(exist_ok=True)
+            (docs / "conf.py").write_text(CONF[self.tool])
+            (docs / "index.rst").write_text("Site\n====\n\n.. toctree::\n\n   gallery/index\n")
+
+    def build(self) -> Cost:
+        docs = self.folder / "docs"
+        cost = timed([sys.executable, "-m", "sphinx", docs, docs / "_build"], self.folder)
+        # A script that fails would end early, and so flatter its tool.
+        if "tiledoc.failed" in (log := (self.folder / "log").read_text()):
+            raise RuntimeError(log)
+        return cost
+
+
+def main(scratch: Path) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scripts", type=Path, help="a folder of scripts to use in place of ours")
+    parser.add_argument("--repeats", type=int, default=3, help="builds for each median")
+    options = parser.parse_args()
+    sites = [Site(scratch / tool, tool, options.scripts) for tool in CONF]
+    tools = ", ".join(f"{name} {version(name)}" for name in ("sphinx", "sphinx-gallery"))
+    count = len(list(sites[0].scripts.glob("*.py")))
+    print(f"{count} scripts, {os.cpu_count()} cores, Python {platform.python_version()}, {tools}")
+    for row, target in ROWS.items():
+        costs: list[list[Cost]] = [[] for _ in sites]
+        # The tools take turns, so that a change in the machine's load falls on both alike.
+        for _ in range(options.repeats):
+            for site, own in zip(sites, costs, strict=True):
+                site.prepare(row)
+                own.append(site.build())
+        ours, theirs = (Cost(*map(statistics.median, zip(*own, strict=True))) for own in costs)
+        print(f"\n{row}")
+        for tool, cost in zip(CONF, (ours, theirs), strict=True):
+            print(f"  {tool:15}{cost.wall:6.2f} s {cost.cpu:6.2f} s CPU")
+        ratio = ours.wall / theirs.wall
+        verdict = f"; target {target} {'met' if ratio <= target else 'MISSED'}" if target else ""
+        print(f"  {ratio:.2f} in time, {ours.cpu / theirs.cpu:.2f} in CPU{verdict}", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="tiledoc-bench-") as folder:
+        main(Path(folder))
