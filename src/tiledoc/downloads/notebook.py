@@ -80,4 +80,4 @@ def _inline(match: re.Match[str]) -> str:
         return f"${match[0][len(role) + 1 : -1]}$"
     if is_link or target:
         return f"[{text}]({target})" if is_link and target else text
-    return f"`{literal or text.lstrip('~')}`"
+    return match[0] if literal and "`" in literal else f"`{literal or text.lstrip('~')}`"

@@ -111,7 +111,11 @@ def as_plain_python(cell: Code) -> str:
         lines.append(text if text == python else f"{indent}# {text.strip() if indent else text}")
         if text != python and (work := head + (_work(call) if magic else "")):
             lines.append(textwrap.indent(work, indent))
-    return "\n".join(lines)
+    code = "\n".join(lines)
+    if cell.may_raise and any(cell.python):
+        handler = 'except Exception as error:\n    print(f"{type(error).__name__}: {error}")'
+        return f"try:\n{textwrap.indent(code, '    ')}\n{handler}"
+    return code
 
 
 def _work(call: str) -> str:

@@ -1,0 +1,365 @@
+"""Scripts and notebooks as pages, from end to end. They execute here, on the CPU."""
+
+import base64
+import hashlib
+import io
+import json
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from support.notebooks import CONF, INDEX, code, markdown, notebook, produced, soup
+from support.project import Project
+
+NEVER = {"tiledoc_execute": "never"}
+DOT = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+FIRST = '''\
+"""
+Adding up
+=========
+
+It adds <b>numbers</b>. See :ref:`sphx_glr_guide_more_book.ipynb`.
+
+.. image:: with_page.png
+.. image:: with_script.png
+.. literalinclude:: helper.py
+"""
+from __future__ import annotations
+
+import argparse
+import pickle
+
+import helper
+
+
+def total(numbers: Unknown):
+    """Add them."""
+    return sum(numbers)  # All of them.
+
+
+print("start")
+
+# %%
+# A section
+# ---------
+
+def later(x: Unknown): ...
+
+numbers = [int(line) for line in open("numbers.txt")]
+assert pickle.loads(pickle.dumps(total))(numbers) == helper.SIX
+print("before")
+display({"n": 3})
+print("after")
+total(numbers)
+
+# %%
+# Quiet.
+
+total(numbers);
+
+# %%
+if __name__ == "__main__":
+    argparse.ArgumentParser().parse_args()
+    print("main")
+    raise SystemExit(0)
+'''
+BOOK = notebook(
+    markdown(
+        "# A book\n\nIt costs $x^2$. ![dot](attachment:d.png) [Next](../fails.py)\n\n```\nopen",
+        attachments={"d.png": {"image/png": base64.b64encode(DOT).decode()}},
+    ),
+    code("!touch made\nimport os\nos.path.exists('made')", outputs=[{"text": "STORED"}]),
+    code("%%writefile made_here.py\nSEVEN = 7"),
+    code("%env COLOUR=red\nimport made_here\nn = %time made_here.SEVEN\nn, os.environ['COLOUR']"),
+    code("1 / 0", "raises-exception"),
+    code("print('secret')", "remove-cell"),
+    code("print('only output')", "remove-input"),
+    markdown("See {ref}`nowhere`."),
+)
+FILES = {
+    **INDEX,
+    "guide/with_page.png": DOT,
+    "../demos/README.rst": "Demos\n=====\n\nAll of them.\n",
+    "../demos/first.py": FIRST,
+    "../demos/helper.py": "# A helper.\nSIX = 6\n",
+    "../demos/numbers.txt": "1\n2\n3\n",
+    "../demos/with_script.png": DOT,
+    "../demos/fails.py": "# %%\nprint('one')\n# %%\n# *Open\n\nprint('two')\n1 / 0\n# %%\nprint(3)\n",
+    "../demos/more/README.md": "# More\n",
+    "../demos/more/book.ipynb": BOOK,
+}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("site") / "docs").write(FILES, CONF)
+    return project, project.build()
+
+
+def download(built, name):
+    """Find a download at the address that sphinx-gallery gives it."""
+    folder = hashlib.md5(name.encode()).hexdigest()
+    return built.out / "_downloads" / folder / name.rpartition("/")[2]
+
+
+def test_each_cells_output_stands_under_it_in_order(site):
+    _, built = site
+    assert built.states("guide/first") == ["passed"]
+    assert produced(built, "guide/first") == [
+        ["start"],
+        ["before", "{'n': 3}", "after", "6"],
+        [],
+        ["main"],
+    ]
+
+
+def test_a_failure_is_shown_in_its_cell_and_warnings_name_the_files_own_lines(site):
+    project, built = site
+    one, two, three = produced(built, "guide/fails")
+    assert (one, two[0], three) == (["one"], "two", [])
+    assert "at line 7" in two[1] and "were not executed" in two[1] and "ZeroDivision" in two[1]
+    link = project.line_of("../demos/more/book.ipynb", "nowhere")
+    places = [re.search(r"demos/(\S+:\d+): WARNING: (\w+)", w).groups() for w in built.warnings]
+    assert sorted(places) == [
+        ("fails.py:4", "Inline"),
+        ("fails.py:7", "run"),
+        (f"more/book.ipynb:{link}", "undefined"),
+    ]
+
+
+def test_a_notebook_is_executed_without_its_shell_lines_and_stored_outputs(site):
+    _, built = site
+    shell, written, timed, raised, hidden, bare = produced(built, "guide/more/book")
+    assert (shell, written, timed[1], hidden, bare) == (
+        ["False"],
+        [],
+        "(7, 'red')",
+        [],
+        ["only output"],
+    )
+    assert timed[0].startswith("Wall time") and raised == ["ZeroDivisionError: division by zero"]
+    page = soup(built, "guide/more/book")
+    assert page.select(".math") and page.select_one("img[alt=dot]")
+    assert "were not executed" in page.text and "STORED" not in page.text
+    assert "secret" not in page.text and "print('only" not in page.text
+
+
+def test_addresses_labels_and_the_index(site):
+    project, built = site
+    page = soup(built, "guide/first")
+    assert page.select_one("#sphx-glr-guide-first-py") and page.select_one(
+        "#sphx-glr-download-guide-first-py"
+    )
+    assert page.select_one('a[href^="more/book.html#sphx-glr"]').text == "A book"
+    assert len(page.select(".body img")) == 2 and "A helper" in page.text
+    cards = soup(built, "guide/index").select(".tiledoc-examples li")
+    assert [(card.a["href"], card.strong.text) for card in cards] == [
+        ("fails.html", "fails"),
+        ("first.html", "Adding up"),
+        ("more/book.html", "A book"),
+    ]
+    assert "It adds <b>numbers</b>." in cards[1].text and "Passed" in cards[1].text
+    made = {path.name for path in project.path.iterdir()} - {"_build", "records"}
+    assert made == {"conf.py", "index.rst", "guide"}
+    assert [path.name for path in (project.path / "guide").iterdir()] == ["with_page.png"]
+
+
+def test_the_downloads_work_without_tiledoc(site, tmp_path):
+    _, built = site
+    assert download(built, "guide/first.py").read_text() == FIRST
+    names = zipfile.ZipFile(download(built, "guide/first.zip")).namelist()
+    assert names == ["first.ipynb", "first.py", "helper.py", "numbers.txt"]
+    cells = json.loads(download(built, "guide/first.ipynb").read_bytes())["cells"]
+    assert cells[0]["source"][0] == "# Adding up\n"
+    assert any('%%writefile "helper.py"\n' in cell["source"] for cell in cells)
+    assert b"STORED" not in download(built, "guide/more/book.ipynb").read_bytes()
+    script = download(built, "guide/more/book.py")
+    done = subprocess.run(
+        [sys.executable, "-"],
+        input=script.read_text(),
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "ZeroDivisionError: division by zero\nsecret\nonly output\n"
+
+
+@pytest.mark.corpus
+def test_a_scripts_notebook_runs_in_jupyter(site, tmp_path):
+    nbformat, nbclient = map(pytest.importorskip, ("nbformat", "nbclient"))
+    archive = zipfile.ZipFile(download(site[1], "guide/first.zip"))
+    archive.extract("numbers.txt", tmp_path)
+    book = nbformat.read(io.StringIO(archive.read("first.ipynb").decode()), 4)
+    nbformat.validate(book)
+    del book.cells[-1]  # It exits.
+    nbclient.execute(book, cwd=tmp_path)
+    assert book.cells[-3].outputs[-1].data["text/plain"] == "6"
+
+
+@pytest.mark.parametrize("builder", ["text", "latex", "singlehtml"])
+def test_other_builders_show_the_output_too(site, builder):
+    built = site[0].build(builder, **NEVER)
+    files = [path for ending in ("txt", "tex", "html") for path in built.out.rglob(f"*.{ending}")]
+    assert "only output" in "".join(path.read_text() for path in files)
+
+
+def test_only_a_change_of_code_or_data_needs_executing_again(project):
+    kept = {name: text for name, text in FILES.items() if "more" not in name and "fail" not in name}
+    project.write(kept, CONF).edit("../demos/first.py", ":ref:", "")
+    before = produced(project.build(), "guide/first")
+    project.edit("../demos/first.py", "Adding up\n=========", "Summing\n=======\n\nNew words.")
+    project.edit("../demos/first.py", '"""Add them."""', '"""Add\n\n    up."""\n\n    # Here.')
+    project.edit("../demos/helper.py", "# A helper.", '"""New."""\n\n# Two\n# lines.')
+    options = {"*": {"device": "cpu"}, "helper.py": None}
+    built = project.build(jobs=2, tiledoc_example_options=options, **NEVER)
+    assert (built.warnings, produced(built, "guide/first")) == ([], before)
+    assert "Summing" in built.html("guide/index")
+
+    project.write({"../demos/numbers.txt": "6\n"})
+    built = project.build(tiledoc_example_options=options, **NEVER)
+    assert built.states("guide/first") == ["stale"] and not any(produced(built, "guide/first"))
+    assert "numbers.txt changed" in built.errors and "Out of date" in built.html("guide/index")
+
+
+def test_a_crash_keeps_what_earlier_cells_printed(project):
+    script = "# %%\nprint('one')\n# %%\nimport os\nos.abort()\n# %%\nprint(3)\n"
+    built = project.write({**INDEX, "../demos/a.py": script}, CONF).build()
+    one, two, three = produced(built, "guide/a")
+    assert (one, three) == (["one"], []) and "killed by signal" in two[0]
+    assert "a.py:5: WARNING" in built.errors
+
+
+def test_files_that_are_not_run_say_so_and_bad_settings_are_located(project):
+    files = {f"../demos/{name}.py": "# %%\nprint(undefined)\n" for name in ("a", "b", "c")}
+    files |= {"../demos/d.ipynb": b"{", "guide/c.rst": ":orphan:\n\nOld\n===\n"}
+    conf = """
+    tiledoc_gpus = ["sm_90"]
+    tiledoc_examples = {"guide": "../demos", "other": "absent"}
+    tiledoc_example_options = {
+        "a.py": {"arch": "sm_100a", "timeuot": 3},
+        "b.py": {"execute": False},
+    }
+    """
+    project.write(INDEX | files, conf)
+    for built in (project.build(**NEVER), project.build(**NEVER)):
+        assert built.states("guide/a") == ["not-run"] and "was not run" in built.html("guide/b")
+        assert len(built.warnings) == 5
+        for said in (
+            r'conf.py:7: .*did you mean "timeout"',
+            r"conf.py:5: .*cannot read the folder absent",
+            r'a.py:2: .*"undefined", which is not defined',
+            r"c.py:1: .*is made from c.rst",
+            r"d.ipynb:1: .*not JSON",
+        ):
+            assert re.search(said, built.errors)
+
+
+TRITON = '''\
+"""
+Kernels
+=======
+"""
+import triton
+import triton.language as tl
+
+# %%
+# The first.
+
+
+@triton.jit
+def fill(x):
+    # Seven.
+    tl.store(x, 7)
+
+
+# %%
+# The second has the same name.
+
+first = fill
+
+
+@triton.jit
+def fill(x):
+    tl.store(x + 1, 8)
+
+
+# %%
+# With no GPU to launch them, they are handed over as Triton's hook would do it.
+
+from triton.backends.compiler import GPUTarget
+
+from tiledoc.languages.python import running
+from tiledoc.languages.triton import products
+
+for function in (first, fill):
+    source = triton.compiler.ASTSource(function, {"x": "*i32"})
+    compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32))
+    running.keep(running.attributed(products.binary_of(compiled), function.fn))
+'''
+
+
+def stores(built, page):
+    """For each cell, the source lines that its PTX listings link a store to."""
+    found = []
+    for cell in soup(built, page).select(".tiledoc-cell"):
+        found.append([])
+        for button in cell.select("[data-listing=ptx]"):
+            script = (built.out / page).parent / button["data-src"].partition("?")[0]
+            html = json.loads(re.search(r'detail: (".*")', script.read_text())[1])
+            for line in re.findall(r'data-from="(\d+)">[^\n]*st\.global', html):
+                found[-1].append(cell.select_one(f'[data-line="{line}"]').text.strip())
+    return found
+
+
+def test_each_cell_gets_the_listings_of_its_kernels_also_after_a_prose_edit(
+    project, host, monkeypatch
+):
+    pytest.importorskip("triton")
+    from tiledoc import languages
+
+    monkeypatch.setattr(
+        type(languages.get("triton")), "loader", type(languages.get("python")).loader
+    )
+    project.write({**INDEX, "../demos/a.py": TRITON}, 'tiledoc_examples = {"guide": "../demos"}')
+    expected = [[], ["tl.store(x, 7)"], ["tl.store(x + 1, 8)"], []]
+    built = project.build()
+    assert (built.warnings, stores(built, "guide/a")) == ([], expected)
+    project.edit("../demos/a.py", "    # Seven.", '    """It fills."""\n\n    # With\n    # seven.')
+    built = project.build(**NEVER)
+    assert (built.warnings, stores(built, "guide/a")) == ([], expected)
+
+
+@pytest.mark.gpu
+def test_a_triton_script_is_launched_checked_controlled_and_plotted(project):
+    for library in ("torch", "triton", "matplotlib", "pandas"):
+        pytest.importorskip(library)
+    launching = """\
+import torch
+
+x = torch.zeros(2, dtype=torch.int32, device="cuda")
+first[(1,)](x)
+assert x[0] == 7
+
+# %%
+fill[(1,)](x)
+assert x[1] == 8
+
+
+@triton.testing.perf_report(triton.testing.Benchmark(["n"], [1, 2], "k", [0], ["a"], "p", {}))
+def timing(n, k):
+    return triton.testing.do_bench(lambda: fill[(n,)](x), warmup=1, rep=2)
+
+
+timing.run(show_plots=True, print_data=True, save_path=".")
+"""
+    script = TRITON.partition("# With no GPU")[0] + launching
+    project.write({**INDEX, "../demos/a.py": script}, 'tiledoc_examples = {"guide": "../demos"}')
+    built = project.build()
+    assert (built.warnings, built.states("guide/a")) == ([], ["passed"])
+    assert stores(built, "guide/a") == [[], ["tl.store(x, 7)"], ["tl.store(x + 1, 8)"], [], []]
+    plot, table = produced(built, "guide/a")[-1]
+    assert plot.startswith("Plot:") and table.startswith("p:")
