@@ -199,13 +199,13 @@ def _in_place(lines: Sequence[Line]) -> Iterator[str]:
 
 
 def _with_page_links(env: BuildEnvironment, text: str) -> str:
-    """Make a link to another notebook's file lead to its page."""
+    """Make a link to another example's file lead to its page."""
 
     def link(match: re.Match[str]) -> str:
         target = posixpath.join(posixpath.dirname(env.docname), unquote(match[1]))
         return f"]({match[1]})" if posixpath.normpath(target) in pages_of(env) else match[0]
 
-    return re.sub(r"\]\(([^()\s#]+)\.ipynb(#[^()\s]*)?\)", link, text)
+    return re.sub(r"\]\(([^()\s#]+)\.(?:ipynb|py)(#[^()\s]*)?\)", link, text)
 
 
 def _beside(env: BuildEnvironment, folder: Path, name: str) -> str:
