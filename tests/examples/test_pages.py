@@ -88,7 +88,7 @@ FILES = {
     "../demos/helper.py": "# A helper.\nSIX = 6\n",
     "../demos/numbers.txt": "1\n2\n3\n",
     "../demos/with_script.png": DOT,
-    "../demos/fails.py": "# %%\nprint('one')\n# %%\n# *Open\n\nprint('two')\n1 / 0\n# %%\nprint(3)\n",
+    "../demos/fails.py": "# %%\nprint('one')\n# %%\n# *Open\n\nprint('two')\n1 / 0\n# %%\n3\n",
     "../demos/more/README.md": "# More\n",
     "../demos/more/book.ipynb": BOOK,
 }
@@ -295,6 +295,7 @@ from triton.backends.compiler import GPUTarget
 from tiledoc.languages.python import running
 from tiledoc.languages.triton import products
 
+products.use_own_cache()
 for function in (first, fill):
     source = triton.compiler.ASTSource(function, {"x": "*i32"})
     compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32))

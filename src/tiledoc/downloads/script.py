@@ -20,7 +20,7 @@ from tiledoc.languages.imports import imported
 from tiledoc.languages.scanner import Scanner
 from tiledoc.model.arch import in_words
 from tiledoc.model.kernel import Kernel, Library
-from tiledoc.model.packages import CUPTI_FOR_CUDA_12, extras_for
+from tiledoc.model.packages import CUPTI_FOR_CUDA_12, extras_for, version_of
 from tiledoc.model.run import DEFAULT_TIMEOUT, Run
 from tiledoc.project.inputs import run_files
 from tiledoc.project.results import Status
@@ -139,10 +139,20 @@ def _heading(
         "_downloads/tiledoc. Then:",
         f'    pip install "./{wheel.NAME}[{",".join(extras)}]"\n    {command}',
         *([] if run.on_cpu else [offline]),
+        *dict.fromkeys(_package(kernel, status) for kernel in kernels if kernel.package),
         *(f"Its kernels also need the package {name}." for name in sorted(packages)),
     ]
     fill = partial(textwrap.fill, width=96, break_on_hyphens=False, break_long_words=False)
     return "\n\n".join(part if part.startswith(" ") else fill(part) for part in paragraphs)
+
+
+def _package(kernel: Kernel, status: Status) -> str:
+    versions = [record.toolchain.get(kernel.package) for record in status.current]
+    version = next(filter(None, versions), version_of(kernel.package))
+    return (
+        f"It needs the package {kernel.package}{version and f' {version}'}, which it does not "
+        "carry. The kernels from there are copied below only to be read: the installed ones run."
+    )
 
 
 def _history(status: Status) -> str:

@@ -26,6 +26,8 @@ class Job(NamedTuple):
     instruments: tuple[str, ...] = ()
     #: The same kernels, compiled for the other targets that they state. The record keeps these too.
     others: tuple[Binary, ...] = ()
+    #: The packages that its kernels live in, each with the folder that holds it, if that is known.
+    packages: tuple[tuple[str, str], ...] = ()
 
     # The executor sets the remaining fields, which describe one execution.
     #: The functions that outputs give to the run, each as its name and ``module:function``.

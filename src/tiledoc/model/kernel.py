@@ -45,6 +45,13 @@ class Kernel(NamedTuple):
     is_continued: bool = False
     #: Whether it is a whole script or notebook, which the run of the same name executes.
     is_script: bool = False
+    #: With ``:object:``, the folder that holds its package on this machine.
+    package_root: str = ""
+
+    @property
+    def package(self) -> str:
+        """The top-level package that its ``:object:`` is in, or ""."""
+        return re.split("[.:]", self.setting("object"))[0]
 
     def setting(self, name: str) -> str:
         """Return the value of one of its language's options, or "" if it was not given."""

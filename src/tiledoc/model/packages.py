@@ -43,6 +43,11 @@ def installed() -> dict[str, str]:
     return {name.lower().replace("_", "-"): version for name, _, version in pairs}
 
 
+def version_of(package: str) -> str:
+    """Return the version of what is installed under a module's own name, or ""."""
+    return installed().get(package.lower().replace("_", "-"), "")
+
+
 def versions(*prefixes: str) -> list[str]:
     """List the installed packages that start with a prefix, as in ``nvidia-cuda-nvrtc 13.0.88``."""
     found = installed().items()

@@ -48,6 +48,8 @@ class Layout:
     lines: dict[str, str]
     #: For each kernel, the key under which its code was kept.
     keys: dict[str, str]
+    #: For each of `Record.loaded`, a hash of its code alone.
+    loaded: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -210,6 +212,8 @@ class Record:
     unseen: str = ""
     #: Whether a run with no kernels was seen to launch those of a library, such as CuPy.
     library_launched: bool = False
+    #: A hash of each file that the run loaded from the package of an ``:object:``.
+    loaded: dict[str, str] = field(default_factory=dict)
     #: Without this, which older records lack, any change to a text makes the record stale.
     layout: Layout | None = None
 

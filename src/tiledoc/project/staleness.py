@@ -84,6 +84,7 @@ def changes(project: Project, run: Run, record: Record) -> list[str]:
                 changed.append(f"{LINE_ENDINGS} of {name}")
     if changed and comment_edits.has_same_code(project, run, record):
         changed = []
+    changed += comment_edits.changed_in_packages(project, run, record)
     changed += ["its device"] if run.on_cpu != (record.device.arch == CPU) else []
     changed += [f"the library {name}" for name in _changed_libraries(project, run, record)]
     if not changed and record.format > 2 and old.wiring != new.wiring:

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tiledoc.execute.errors import CheckError, FaultError, LaunchError
-from tiledoc.execute.worker import cells, outside_files
+from tiledoc.execute.worker import cells, loaded, outside_files
 from tiledoc.execute.worker.helpers import assertions
 from tiledoc.execute.worker.state import SCRIPT, fail, record_version, state
 from tiledoc.model.diagnostics import suggest
@@ -56,7 +56,8 @@ def run_script(
     child.restart_clock()
     try:
         # A run that may share its process can open no file, and the watch cannot be taken away.
-        with nullcontext() if job.shared else outside_files.refused(job), state.exits:
+        watch = nullcontext() if job.shared else outside_files.refused(job)
+        with loaded.noted(job), watch, state.exits:
             added = iter(names)
             for earlier in job.run.earlier:
                 scope |= next(added, {})

@@ -30,7 +30,8 @@ class Python(Language):
     compile_seconds = 120
 
     def reads(self, kernel: Kernel, scanner: Scanner) -> dict[str, Path]:
-        return scanner.modules(kernel.source, _searched(kernel))
+        """Of a package, a record notes the files that were really loaded."""
+        return {} if kernel.package else scanner.modules(kernel.source, _searched(kernel))
 
     def bare(self, text: str) -> dict[int, str]:
         return bare_python(text)

@@ -45,8 +45,9 @@ def _defines_kernels(module: Module, language: str) -> bool:
 
 def _undefined(unit: Unit) -> tuple[Problem, ...]:
     """Find undefined names. They do not stop a run, which may never reach their lines."""
-    # A later block may define the name, and is checked with this one. A script is checked as a run.
-    if unit.kernel.is_continued or unit.kernel.is_script:
+    # A later block may define the name, and is checked with this one. A script is checked as a run,
+    # and a package's function takes names from its module.
+    if unit.kernel.is_continued or unit.kernel.is_script or unit.kernel.package:
         return ()
     unbound = names_of(unit.kernel.source).unbound
     words = set(re.findall(r"\w+", unit.kernel.source.text)) - unbound.keys()

@@ -24,6 +24,8 @@ class Module(NamedTuple):
     files: tuple[tuple[str, str], ...]
     #: Whether the text is a whole script, which its run executes.
     is_script: bool = False
+    #: If the text is only a copy of a package's function, this names it as ``module:name``.
+    target: str = ""
 
     @classmethod
     def of(cls, unit: Unit) -> Module:
@@ -32,7 +34,9 @@ class Module(NamedTuple):
         own = len(kernel.source.lines) - sum(count for _, count in earlier)
         files = ((name, "\n" * (file.first_line - 1) + file.text) for name, file in unit.files)
         blocks = (*earlier, (kernel.name, own))
-        return cls(kernel.source.text, blocks, tuple(files), kernel.is_script)
+        return cls(
+            kernel.source.text, blocks, tuple(files), kernel.is_script, kernel.setting("object")
+        )
 
     @property
     def name(self) -> str:
@@ -40,6 +44,8 @@ class Module(NamedTuple):
 
     @property
     def import_name(self) -> str:
+        if self.target:
+            return self.target.partition(":")[0].rpartition(".")[2]
         return "__main__" if self.is_script else f"kernel_{self.name.replace('-', '_')}"
 
     @property

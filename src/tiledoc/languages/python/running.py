@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import importlib
+import pkgutil
+import traceback
 from pathlib import Path
 from typing import Any
 
 from tiledoc.execute.worker.names import Function
 from tiledoc.execute.worker.state import hand_over, note_launch, state
+from tiledoc.languages.python import objects
 from tiledoc.languages.python.module import Module
 from tiledoc.model.binary import Binary, with_lines
 from tiledoc.model.record import Failure, Launch
@@ -16,6 +20,8 @@ MAX_SPECIALISATIONS = 4
 #: The modules of this run, in the order in which they were executed.
 modules: list[Module] = []
 _kept: list[Binary] = []
+#: For each module that stands for a package's function, the function's file and lines.
+_places: dict[Module, tuple[Path, range]] = {}
 
 
 def execute(module: Module, **given: Any) -> list[Function]:
@@ -25,11 +31,29 @@ def execute(module: Module, **given: Any) -> list[Function]:
     state.explainers.insert(0, lambda error, failure: blame(failure, module, module.line_in(error)))
     if module.is_script:
         return []
+    if module.target:
+        return [_in_place(module)]
     names = vars(module.create())
     names.update(given)
     exec(module.code(), names)
     own = (name for name in names if not (name.startswith("__") and name.endswith("__")))
     return [Function(module.name, name, name, names[name]) for name in own]
+
+
+def _in_place(module: Module) -> Function:
+    """Import a package's function, and note where in its file it stands."""
+    owner, _, name = module.target.partition(":")
+    path = Path(importlib.import_module(owner).__file__ or "")
+    _places[module] = path, lines = path, objects.lines_in(path, name)
+
+    def explain(error: BaseException, failure: Failure) -> None:
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            if Path(frame.f_code.co_filename) == path and line in lines:
+                blame(failure, module, line - lines.start + 1)
+
+    state.explainers.insert(0, explain)
+    last = name.rpartition(".")[2]
+    return Function(module.name, last, last, pkgutil.resolve_name(module.target))
 
 
 def blame(failure: Failure, module: Module, line: int) -> None:
@@ -45,6 +69,10 @@ def attributed(binary: Binary, function: Any) -> Binary:
     it is a library's, and the binary belongs to no kernel.
     """
     file = Path(function.__code__.co_filename)
+    for module, (path, lines) in _places.items():
+        if file == path and function.__code__.co_firstlineno in lines:
+            numbers = (*[0] * lines.start, *range(1, len(lines) + 1))
+            return with_lines(binary._replace(kernel=module.name, file=str(file)), numbers)
     for module in modules:
         if file.name == module.file:
             kernel = module.place(function.__code__.co_firstlineno)[0]

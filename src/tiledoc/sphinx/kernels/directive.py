@@ -18,6 +18,7 @@ from sphinx.errors import ConfigError
 
 from tiledoc import languages
 from tiledoc.languages import Language
+from tiledoc.languages.python import Python, objects
 from tiledoc.listings.selection import by_number, by_text
 from tiledoc.model.arch import parse_targets
 from tiledoc.model.diagnostics import InputError, suggest
@@ -27,12 +28,14 @@ from tiledoc.model.source import Source, check_name, digest
 from tiledoc.sphinx.build.directive import Directive, flag, text
 from tiledoc.sphinx.build.domain import register
 from tiledoc.sphinx.build.store import collect, root_of
+from tiledoc.sphinx.build.watching import watch
 from tiledoc.sphinx.figures.directive import dataflow_figure
 from tiledoc.sphinx.kernels.code import captioned, code_block
 
 #: Any kernel may ask for these listings. It gets the ones that its language generates.
 _LISTINGS = ("cuda", "ptx", "sass")
 _DATAFLOW = "dataflow"
+_NOT_WITH_OBJECT = "file continues lines start-at start-after end-at end-before signature".split()
 _EXPECTED = 'tiledoc_libraries maps names to folders, as in {"cutlass": ["../cutlass/include"]}'
 
 
@@ -89,6 +92,7 @@ class KernelDirective(CodeDirective):
         "arch": parse_targets,
         "options": lambda value: tuple(shlex.split(value)),
         "instantiate": split_instances,
+        "object": objects.dotted_name,
         "expect": _expected_error,
         "show": text,
         "linenos": flag,
@@ -106,9 +110,11 @@ class KernelDirective(CodeDirective):
         for option in (option for option in language.ignores if option in self.options):
             problem = f":{option}: has no effect on a {language.title} kernel; remove it"
             self.problem(problem, self.option_at(option))
-        settings = sorted((name, self.options.get(name)) for name in language.options)
+        settings = [(name, self.options.get(name)) for name in language.options]
         folders = self.folders("tiledoc_kernel_path")
-        source = self.selected(self.source(folders))
+        found = self._object(language) if "object" in self.options else None
+        source = found.source if found else self.selected(self.source(folders))
+        settings = sorted([*settings, ("object", found and found.target)])
         stated = self.options.get("arch") or language.stated_targets(source)
         # A kernel that no run refers to needs no name of its own.
         place = digest(*map(str, (*self.location, folders[0])))
@@ -128,6 +134,7 @@ class KernelDirective(CodeDirective):
             continues=self.options.get("continues", ()),
             libraries=libraries_of(self.env) if language.uses_headers else (),
             settings=tuple((name, value) for name, value in settings if value),
+            package_root=str(found.root) if found else "",
         )
         collect(self.env, kernel)
         container = nodes.container(
@@ -138,6 +145,17 @@ class KernelDirective(CodeDirective):
         if not self.options.get("hide-code"):
             container += captioned(self, self._block(kernel))
         return [container, dataflow_figure(self, name)] if _DATAFLOW in shown else [container]
+
+    def _object(self, language: Language) -> objects.Found:
+        if not isinstance(language, Python):
+            raise InputError(f":object: cannot name a {language.title} kernel; use :file:")
+        rivals = [f":{name}:" for name in _NOT_WITH_OBJECT if name in self.options]
+        for rival in [*rivals, *(["a body"] if self.body().text else [])]:
+            raise InputError(f":object: gives the whole kernel, so it cannot go with {rival}")
+        found = objects.find(self.options["object"])
+        for path in found.files:
+            watch(self.env, path)
+        return found
 
     def _language(self) -> Language:
         if "\n" in self.argument:
