@@ -1,4 +1,4 @@
-r"""
+"""
 Softmax in one pass
 ===================
 
@@ -6,10 +6,8 @@ A fused attention kernel sees a row of scores one tile at a time, and cannot go 
 shows how it still gets the exact softmax, by rescaling what it has summed whenever the maximum
 grows.
 
-The softmax of a row :math:`s` weights the values :math:`v` like this, where :math:`m` is the
-largest score. Subtracting it keeps every exponential at or below 1.
-
-.. math:: o = \frac{\sum_j e^{s_j - m} \, v_j}{\sum_j e^{s_j - m}}
+Each value gets the weight ``exp(score - maximum)``, and the weighted sum is divided by the sum of
+the weights. Subtracting the maximum keeps every weight at or below 1.
 """
 
 # %%
@@ -35,8 +33,8 @@ print(expected.round(4))
 # ------------------
 #
 # Both sums were taken with the old maximum. When a tile brings a larger one, multiplying them by
-# :math:`e^{m_\text{old} - m_\text{new}}` gives what they would have been with the new one. The
-# tile of 64 does not divide 1,000, so the last tile is short.
+# ``exp(old - new)`` gives what they would have been with the new one. The tile of 64 does not
+# divide 1,000, so the last tile is short.
 
 TILE = 64
 maximum, total, output = np.float32(-np.inf), np.float32(0), np.zeros(4, np.float32)

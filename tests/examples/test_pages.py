@@ -364,3 +364,24 @@ timing.run(show_plots=True, print_data=True, save_path=".")
     assert stores(built, "guide/a") == [[], ["tl.store(x, 7)"], ["tl.store(x + 1, 8)"], [], []]
     plot, table = produced(built, "guide/a")[-1]
     assert plot.startswith("Plot:") and table.startswith("p:")
+
+
+def test_a_site_that_was_written_for_myst_nb_and_imports_its_own_package(project):
+    files = {
+        "index.rst": "Site\n====\n\n.. toctree::\n\n   books/a.ipynb\n",
+        "books/a.ipynb": notebook(markdown("# A"), code("import own_library\nown_library.N")),
+        "../src/own_library.py": "N = 1\n",
+    }
+    conf = f"""
+    import sys
+    sys.path.insert(0, {str(project.path.parent / "src")!r})
+    tiledoc_examples = {{"books": "books"}}
+    own = {{"device": "cpu", "packages": ["own_library"]}}
+    tiledoc_example_options = {{"*": own, "index": None}}
+    """
+    built = project.write(files, conf).build()
+    assert (built.warnings, produced(built, "books/a")) == ([], [["1"]])
+    assert 'href="books/a.html"' in built.html("index")
+    assert not (built.out / "books/index.html").exists()
+    project.edit("../src/own_library.py", "1", "2")
+    assert "own_library.py changed" in project.build(**NEVER).errors

@@ -28,7 +28,7 @@ OFFERED = {
     "compile,tirx": [CUDA],
     "cpu": [],
     "triton": [TRITON],
-    "headers,browser": ["document headers", "test diagrams"],
+    "headers,browser,examples": ["document headers", "test diagrams"],
     "gpu": [CUDA, "see libraries' launches"],
     "gpu-cu12": [CUDA, "see libraries' launches"],
     "gpu,nvcc,cutedsl,cutile": [CUDA, WHOLE, "compile CuTe DSL", "compile cuTile"],

@@ -51,4 +51,5 @@ def _portable(job: Job) -> Job:
     """Return the job without the names of this machine's folders."""
     source = job.run.source._replace(path=relative(job.run.source.at(1)).path)
     run = job.run._replace(source=source, location=relative(job.run.location), folders=())
-    return job._replace(run=run, packages=tuple((name, "") for name, _ in job.packages))
+    packages = tuple((name, "") for name, _ in job.packages)
+    return job._replace(run=run._replace(packages=()), packages=packages)

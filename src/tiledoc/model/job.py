@@ -26,7 +26,7 @@ class Job(NamedTuple):
     instruments: tuple[str, ...] = ()
     #: The same kernels, compiled for the other targets that they state. The record keeps these too.
     others: tuple[Binary, ...] = ()
-    #: The packages that its kernels live in, each with the folder that holds it, if that is known.
+    #: The packages that it uses in place, each with the folder that holds it, if that is known.
     packages: tuple[tuple[str, str], ...] = ()
 
     # The executor sets the remaining fields, which describe one execution.

@@ -212,7 +212,7 @@ class Record:
     unseen: str = ""
     #: Whether a run with no kernels was seen to launch those of a library, such as CuPy.
     library_launched: bool = False
-    #: A hash of each file that the run loaded from the package of an ``:object:``.
+    #: A hash of each file that the run loaded from the packages that it uses in place.
     loaded: dict[str, str] = field(default_factory=dict)
     #: Without this, which older records lack, any change to a text makes the record stale.
     layout: Layout | None = None

@@ -90,6 +90,8 @@ class Run(NamedTuple):
     asks: tuple[tuple[str, Any], ...] = ()
     #: If the run is a whole script or notebook, these are its cells of code.
     cells: tuple[Cell, ...] = ()
+    #: The packages that it uses in place, each with the folder that holds it on this machine.
+    packages: tuple[tuple[str, str], ...] = ()
 
     def option(self, name: str, default: Any = None) -> Any:
         return dict(self.asks).get(name, default)
@@ -102,4 +104,5 @@ class Run(NamedTuple):
     def digest(self) -> str:
         before = (block.digest for block in self.earlier)
         cells = (str(tuple(cell)) for cell in self.cells)
-        return digest(self.source.canonical, *(self.expect or ()), *before, *cells)
+        packages = (name for name, _ in self.packages)
+        return digest(self.source.canonical, *(self.expect or ()), *before, *cells, *packages)

@@ -87,9 +87,8 @@ def changed_in_packages(project: Project, run: Run, record: Record) -> Iterator[
 
 
 def _loaded(project: Project, run: Run, name: str) -> Source | None:
-    package = name.partition("/")[0].removesuffix(".py")
-    roots = (Path(k.package_root) for k in project.kernels_of(run) if k.package == package)
-    path = locate(name, list(roots))
+    root = project.packages_of(run).get(name.partition("/")[0].removesuffix(".py"))
+    path = root and locate(name, [Path(root)])
     return project.scanner.source(path) if path else None
 
 

@@ -102,7 +102,7 @@ def _job(
         contents(project.scanner, run),
         failure or first_failure(run, loaded),
         others=tuple(b._replace(host=None) for b in every if b and b not in own),
-        packages=tuple({k.package: k.package_root for k in kernels if k.package}.items()),
+        packages=tuple(project.packages_of(run).items()),
     )
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +21,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.source import digest, find_file
 
 __all__ = ["Scanner", "contents", "inputs_of", "run_files", "with_named_data"]
-_FILE_NAME = re.compile(r"""(?<=["'])(?:\./)?([\w.][\w ./+-]{0,200}\.\w+)(?=["'])""")
+_FILE_NAME = re.compile(r"""(?<=["'])(?:\./)?([\w.][\w ./+-]{0,200}\.\w{1,20})(?=["'])""")
 
 
 def with_named_data(run: Run) -> Run:
@@ -29,7 +30,7 @@ def with_named_data(run: Run) -> Run:
         return run
     path = Path(run.source.path)
     names = (name for name in _FILE_NAME.findall(run.source.text) if name != path.name)
-    named = (name for name in names if (path.parent / name).is_file())
+    named = (name for name in names if os.path.isfile(path.parent / name))  # noqa: PTH113 (a name may be too long)
     return run._replace(data=tuple(dict.fromkeys([*run.data, *named])))
 
 

@@ -61,6 +61,11 @@ class Project:
     def kernels_of(self, run: Run) -> list[Kernel]:
         return [self.kernels[name] for name in run.kernels]
 
+    def packages_of(self, run: Run) -> dict[str, str]:
+        """Return the folder that holds each package whose loaded files the run's record notes."""
+        own = {k.package: k.package_root for k in self.kernels_of(run) if k.package}
+        return own | dict(run.packages)
+
     def key_of(self, name: str) -> str:
         """Hash a kernel and the files that it reads, without the toolchain and folder names."""
         kernel = self.kernels[name]

@@ -29,7 +29,8 @@ _cell = _turn = 0
 
 def main_module(run: Run) -> dict[str, Any]:
     """Make the process look as it would under ``python FILE``. Return the script's names."""
-    file = Path(f"{Path(run.source.path).stem}.py")
+    # The file of a notebook such as `triton.ipynb` must not hide the library of that name.
+    file = Path(f"{Path(run.source.path).name.removesuffix('.py')}.py")
     # Compilers of Python read a function's source again, from the file that its code names.
     for path in (Path(SCRIPT), file):
         if not path.exists():
@@ -124,5 +125,6 @@ def place() -> tuple[int, int]:
 
 
 def _mark(mark: str) -> None:
-    child.flush()
-    os.write(1, mark.encode())
+    if not state.under:  # An instrument may be reading the output, which no page shows.
+        child.flush()
+        os.write(1, mark.encode())

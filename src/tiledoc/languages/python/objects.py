@@ -35,7 +35,7 @@ def dotted_name(value: str) -> str:
 
 def find(name: str, files: tuple[Path, ...] = ()) -> Found:
     """Follow a name through any ``from ... import`` that passes it on, to its definition."""
-    root, parts = _root(name.partition(".")[0]), name.split(".")
+    root, parts = root_of(name.partition(".")[0]), name.split(".")
     for count in range(len(parts) - 1, 0, -1):
         candidates = (locate(each, [root]) for each in module_files("/".join(parts[:count])))
         if path := next(filter(None, candidates), None):
@@ -64,7 +64,8 @@ def lines_in(path: Path, name: str) -> range:
     return _span(ast.parse(path.read_bytes()).body, name.split("."))
 
 
-def _root(package: str) -> Path:
+def root_of(package: str) -> Path:
+    """Return the folder that holds a top-level package."""
     try:
         spec = find_spec(package)
     except ValueError:  # This is a mock, such as one of autodoc_mock_imports.

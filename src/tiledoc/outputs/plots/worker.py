@@ -1,4 +1,4 @@
-"""Keeps a run's figures. Nothing here is loaded or drawn unless the run imports Matplotlib."""
+"""Keeps a run's figures. Matplotlib is loaded only for the runs that import it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ import struct
 import sys
 from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from tiledoc import patches
 from tiledoc.execute.worker import cells
@@ -73,7 +75,7 @@ def _present(value: Any) -> bool:
 def _is_drawing(value: Any, depth: int = 2) -> bool:
     if type(value).__module__.startswith(_DRAWERS):
         return True
-    if getattr(value, "dtype", None) == "object" and hasattr(value, "flat"):  # An array of axes.
+    if type(value) is np.ndarray:  # It may be an array of axes.
         value = list(value.flat[:1])
     if type(value) is dict:
         value = list(value.values())
@@ -87,7 +89,10 @@ def _keep_figure(figure: Any) -> None:
         record_version("Matplotlib", sys.modules["matplotlib"].__version__)
         picture = io.BytesIO()
         # Without Matplotlib's version in it, the file changes only if the picture does.
-        figure.savefig(picture, format="png", metadata={"Software": None})
+        options: dict[str, object] = {"format": "png", "metadata": {"Software": None}}
+        if state.job and state.job.run.source.path.endswith(".ipynb"):
+            options["bbox_inches"] = "tight"  # Jupyter widens a figure to all that is drawn.
+        figure.savefig(picture, **options)
         _keep(picture.getvalue(), _describe(figure))
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close(figure)

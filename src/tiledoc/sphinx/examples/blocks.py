@@ -12,6 +12,7 @@ from sphinx.environment import BuildEnvironment
 from tiledoc import languages
 from tiledoc.examples.document import Program
 from tiledoc.examples.gallery import Example, run_name
+from tiledoc.languages.python import objects
 from tiledoc.model.arch import parse_targets
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.kernel import Kernel
@@ -35,11 +36,17 @@ def _python_language(value: str) -> str:
     return value.lower()
 
 
+def _packages(value: str) -> tuple[tuple[str, str], ...]:
+    names = sorted({name.partition(".")[0] for name in value.replace(",", " ").split()})
+    return tuple((name, str(objects.root_of(name))) for name in names)
+
+
 _PARSERS: dict[str, Callable[[str], Any]] = {
     **{k: v for k, v in RunDirective.options_known.items() if k not in _NOT_FOR_FILES.split()},
     "arch": parse_targets,
     "show": lambda value: value.lower().replace(",", " ").split(),
     "language": _python_language,
+    "packages": _packages,
     "linenos": flag,
     "execute": flag,
 }
@@ -55,6 +62,7 @@ def _as_written(name: str, value: object) -> str:
 def _problem(env: BuildEnvironment, example: Example, option: str, message: str) -> None:
     problem = f'tiledoc_example_options: "{option}" of {example.path.name}: {message}'
     store.collect(env, Diagnostic(conf_line(env, option), "example", problem))
+    env.note_reread()  # The cause may be a package that is installed later.
 
 
 def options_of(env: BuildEnvironment, example: Example) -> dict[str, Any]:
@@ -108,7 +116,9 @@ def collect_blocks(
         store.collect(env, kernel := kernel._replace(is_script=True))
     run = Run(name, (name,) if kernel else (), program.source, location, env.docname, folders)
     run, problems = with_options(run, {"timeout": DEFAULT_TIMEOUT, **options})
-    store.collect(env, run := run._replace(cells=program.cells))
+    store.collect(
+        env, run := run._replace(cells=program.cells, packages=options.get("packages", ()))
+    )
     for problem in problems:
         store.collect(env, Diagnostic(location, "example", problem))
     return run, kernel

@@ -54,7 +54,7 @@ def cell_nodes(
             made.append(_code(cell, shown, kernel, linenos=linenos))
             made[0]["tiledoc_lines"] = {p: first + n for n, p in enumerate(places) if p}
         if shown and run and cell.skips:
-            said = gettext("The shell commands in this cell were not executed.")
+            said = gettext("This cell's shell commands and requests for help were not executed.")
             made.append(pages.note(said if any(places) else gettext("This cell was not executed.")))
         if run and any(places):
             made.append(cell_output(cell=executed, hidden=cell.hides_output))

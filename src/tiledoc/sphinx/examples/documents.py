@@ -86,10 +86,16 @@ def _check_settings(app: Sphinx, config: Config) -> None:
         raise ConfigError(_OPTIONS)
     for target in (t for t in map(Path, folders) if t.is_absolute() or ".." in t.parts):
         raise ConfigError(f'tiledoc_examples: "{target}" is not a folder within the site')
-    for name in FORMATS.values() if folders else ():
-        app.add_source_suffix(f".{name}", name)
-        # The build folder may lie within the source folder, where Sphinx would find our file.
-        config.exclude_patterns = [*config.exclude_patterns, f"**.{name}"]
+    endings = {f".{name}": name for name in FORMATS.values() if folders}
+    # Where notebooks stand among the pages, a toctree may name them with their ending.
+    root, taken = store.find_root(app), {*app.registry.source_suffix, *config.source_suffix}
+    in_place = (root / stated == app.srcdir / target for target, stated in folders.items())
+    if any(in_place) and ".ipynb" not in taken:
+        endings[".ipynb"] = FORMATS["md"]
+    for ending, name in endings.items():
+        app.add_source_suffix(ending, name)
+        # Sphinx must not find these files itself, though the build folder may lie within its own.
+        config.exclude_patterns = [*config.exclude_patterns, f"**{ending}"]
 
 
 def _find(env: BuildEnvironment) -> Iterator[Example | Gallery]:
@@ -105,7 +111,8 @@ def _find(env: BuildEnvironment) -> Iterator[Example | Gallery]:
             _problem(env, str(stated), f"{stated} has no script with cells, and no notebook")
         for each in found.walk():
             yield from each.examples
-            yield each
+            if patterns.get("index", {}) is not None:
+                yield each
 
 
 def _problem(env: BuildEnvironment, near: str, message: str) -> None:
