@@ -83,6 +83,7 @@ def test_format_1_stays_current_with_binary_data_that_it_hashed_as_text(project)
     records = Records(project.path / "records")
     [record], _ = records.load("r")
     record.inputs.files["b.bin"] = hashlib.sha256(b"\x01\n").hexdigest()
+    record.layout = None
     records.path("r", "sm_90").write_bytes(encode(record))
     assert "is stale" in project.build("text", **NEVER).errors
     records.path("r", "sm_90").write_bytes(encode(replace(record, format=1)))
