@@ -56,8 +56,9 @@ serve: $(call needs,serve) ## Preview the site, rebuilding it as pages, kernels 
 bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery, myst-nb and Doxygen
 	$(PYTHON) benchmarks/builds.py $(BENCHOPTS)
 	$(PYTHON) benchmarks/headers.py
+	$(PYTHON) benchmarks/gallery.py
 
-corpus: $(call needs,test rapids dataflow) ## Build pages around other people's unedited files, and try every install
+corpus: $(call needs,test rapids dataflow bench) ## Build pages around other people's unedited files, and try every install
 	set -e; for project in $(notdir $(wildcard corpus/*)); do \
 		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
 	$(PYTHON) benchmarks/headers_doxygen.py corpus/cudf corpus/raft

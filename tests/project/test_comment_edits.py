@@ -4,7 +4,8 @@ import pytest
 from support.pages import kernel, page, run
 
 from tiledoc.languages.comments import bare_cpp, bare_python
-from tiledoc.listings.generated import ptx_lines, sass_lines
+from tiledoc.listings.generated import from_header, ptx_lines, sass_lines
+from tiledoc.model.source import Source
 from tiledoc.project.pipeline import build
 from tiledoc.project.planning import Request
 from tiledoc.sphinx.build.reader import read_project
@@ -37,13 +38,14 @@ def test_what_counts_as_the_same_code(bare, before, after, same):
 
 
 def test_listings_and_checks_follow_the_code_with_no_compiler(project, host, remove_compilers):
-    cuda = '#include "k.cuh"\n__global__ void k(int* x) {\n  x[0] = SEVEN;\n}'
+    cuda = '#include "k.cuh"\n__global__ void k(int* x) {\n  seven(x);\n}'
     blocks = kernel("k", "", file="k.cu", show="sass"), run("k", "", "k", file="run.py")
-    files = {"k.cu": cuda, "k.cuh": "#define SEVEN 7", "run.py": "x = 1\nassert x == 1"}
+    header = "__device__ inline void seven(int* x) {\n  x[0] = 7;\n}"
+    files = {"k.cu": cuda, "k.cuh": header, "run.py": "x = 1\nassert x == 1"}
     assert project.write({"index.rst": page(*blocks), **files}).build().states() == ["passed"]
     remove_compilers()
-    project.edit("k.cu", "  x[0]", "  // Store\n  // it.\n\n  x[0]")
-    project.edit("k.cuh", "#define", "/* The value. */\n#define")
+    project.edit("k.cu", "  seven", "  // Store\n  // it.\n\n  seven")
+    project.edit("k.cuh", "__device__", "/* The value. */\n__device__")
     project.edit("run.py", "assert", "# Check it.\nassert")
     built = project.build(**NEVER)
     assert (built.states(), built.warnings) == (["passed"], [])
@@ -53,7 +55,10 @@ def test_listings_and_checks_follow_the_code_with_no_compiler(project, host, rem
     assert [check.line for check in results.statuses["k"].current[0].checks] == [3]
     binary = results.binaries("k")[0]
     lines = [*ptx_lines(binary), *sass_lines(binary)]
-    assert [x.origins for x in lines if "st.global" in x.text or "STG" in x.text] == [(6,), (6,)]
+    stores = [line for line in lines if "st.global" in line.text or "STG" in line.text]
+    assert [line.origins for line in stores] == [(6,), (6,)]
+    in_header = from_header(stores, binary, Source.read(project.path / "k.cuh"))
+    assert [line.origins for line in in_header] == [(3,), (3,)]
 
     project.edit("k.cuh", "7", "8")
     assert project.build(**NEVER).states() == ["stale"]

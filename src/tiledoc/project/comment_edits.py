@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from tiledoc import languages
 from tiledoc.languages import comments
@@ -21,6 +22,7 @@ from tiledoc.model.run import Run
 from tiledoc.model.source import Source, digest, locate
 from tiledoc.project.inputs import run_files
 from tiledoc.project.resolution import Project
+from tiledoc.records.code import Moves
 
 Bare = Callable[[str], Mapping[int, str]]
 
@@ -108,7 +110,7 @@ def has_same_code(project: Project, run: Run, record: Record) -> bool:
 def moves(project: Project, run: Run, record: Record) -> dict[str, dict[int, int]]:
     """For each text of a current record whose code has moved, map its old lines to the new."""
     old, inputs = record.layout, project.inputs[run.name]
-    same = [(each.run, each.kernels) for each in (record.inputs, inputs)]
+    same = [(each.run, each.kernels, each.files) for each in (record.inputs, inputs)]
     if not old or same[0] == same[1] or not (new := layout_of(project, run)):
         return {}
     return {
@@ -116,6 +118,15 @@ def moves(project: Project, run: Run, record: Record) -> dict[str, dict[int, int
         for name, now in new.lines.items()
         if now != old.lines.get(name)
     }
+
+
+def of_kernel(moved: Mapping[str, Mapping[int, int]], kernel: str, record: Record) -> Moves:
+    """Pick from `moves` what concerns one kernel's code, which names files without folders."""
+    names = Counter(PurePath(name).name for name in record.inputs.files)
+    files = ((PurePath(text[5:]).name, to) for text, to in moved.items() if text[:5] == "file ")
+    # Of two files with one name, neither keeps any line, as either may be meant.
+    known = {name: lines if names[name] == 1 else {} for name, lines in files}
+    return Moves(moved.get(f"kernel {kernel}", {}), known)
 
 
 def renumbered(record: Record, moved: Mapping[int, int]) -> Record:

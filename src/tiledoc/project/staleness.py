@@ -62,7 +62,7 @@ def read_records(project: Project) -> Recorded:
             if code.kernel not in kept:
                 kept[code.kernel] = KeptCode(folder.code)
             key = record.layout and record.layout.keys.get(code.kernel)
-            moved_to = moves[name, record.device.arch].get(f"kernel {code.kernel}", {})
+            moved_to = comment_edits.of_kernel(moves[name, record.device.arch], code.kernel, record)
             path = folder.path(name, record.device.arch)
             kept[code.kernel].add(code, path, key or project.key_of(code.kernel), moved_to)
     return Recorded(runs, kept)

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from tiledoc.model.binary import Binary, with_lines
 from tiledoc.model.kernel import answers_to
@@ -21,6 +22,8 @@ MAX_BYTES = 32 << 20
 TOO_LARGE = f"has more code than the {MAX_BYTES >> 20} MB that one record may keep"
 _GZIP = 31
 _FILE_NAME = re.compile(r"[\w-]+-sm_\w+-([0-9a-f]{24})\.json\.gz")
+#: A file's number and a line of it, in PTX.
+_PLACE = re.compile(r"((?:\.loc|inlined_at)\s+(\d+)\s+)(\d+)")
 _MENTION = re.compile(rb'"digest": "([0-9a-f]{24})"')
 
 
@@ -109,6 +112,29 @@ class CodeFolder:
             }
 
 
+class Moves(NamedTuple):
+    """Where lines of code are now, if comments have been edited since the code was kept."""
+
+    kernel: Mapping[int, int]
+    #: The same for each of the project's headers, by its name.
+    files: Mapping[str, Mapping[int, int]]
+
+    def applied(self, binary: Binary) -> Binary:
+        listed = re.findall(r'(?m)^\s*\.file (\d+) "([^"]*)"', binary.ptx) if self.files else []
+        files = {
+            n: self.files[name] for n, name in listed if name in self.files.keys() - {binary.file}
+        }
+
+        def place(found: re.Match[str]) -> str:
+            lines = files.get(found[2])
+            return found[0] if lines is None else f"{found[1]}{lines.get(int(found[3]), 0)}"
+
+        if files:
+            binary = binary._replace(ptx=_PLACE.sub(place, binary.ptx))
+        own = tuple(self.kernel.get(line, 0) for line in range(max(self.kernel, default=0) + 1))
+        return with_lines(binary, own) if self.kernel else binary
+
+
 class KeptCode:
     """The code that is kept of one kernel.
 
@@ -118,7 +144,7 @@ class KeptCode:
     def __init__(self, folder: CodeFolder) -> None:
         self._folder = folder
         #: For each file, the key under which it was kept, and where its lines have moved since.
-        self._origins: dict[str, tuple[str, Mapping[int, int]]] = {}
+        self._origins: dict[str, tuple[str, Moves]] = {}
         #: The newest GPU's files come first. A file that several records name is listed only once.
         self.files: dict[str, Kept] = {}
         #: Whether a record left some of the code out, as it was past the size limit.
@@ -131,7 +157,7 @@ class KeptCode:
         files = [(kept, self._origins[kept.digest][1]) for kept in self.files.values()]
         return f"KeptCode({files}, {self.too_large}, {bool(self.damaged)})"
 
-    def add(self, kept: Kept, record: Path, key: str, moved: Mapping[int, int]) -> None:
+    def add(self, kept: Kept, record: Path, key: str, moved: Moves) -> None:
         """Add code that the record at this path names."""
         if not kept.digest:
             self.too_large = True
@@ -162,9 +188,7 @@ class KeptCode:
 
     def _load(self, kept: Kept) -> Binary:
         key, moved = self._origins[kept.digest]
-        binary = self._folder.load(kept, key)
-        own = tuple(moved.get(line, 0) for line in range(max(moved, default=0) + 1))
-        return with_lines(binary, own) if moved else binary
+        return moved.applied(self._folder.load(kept, key))
 
     def binaries(self) -> list[Binary]:
         """One binary for each target and variant. Those that ran come first."""
