@@ -9,6 +9,8 @@ extensions = ["tiledoc", "myst_parser"]
 html_theme = "furo"
 
 tiledoc_examples = {"notebooks": f"{_examples}/python/CuTeDSL/notebooks"}
+# These two call cute.make_fragment, which the pinned CuTe DSL no longer has.
+tiledoc_example_options = {name: {"execute": False} for name in ("print.ipynb", "tensorssa.ipynb")}
 
 # A record keeps the code that ran, which is NVIDIA's here, so none is committed. With no GPU, the
 # pages say that they have not been run.
