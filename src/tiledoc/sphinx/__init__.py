@@ -19,7 +19,7 @@ _PARTS = (
     "kernels.tabs", "kernels.highlighting", "build.watching", "build.unread", "examples",
 )  # fmt: skip
 #: Raise this when what directives collect has changed, to have every page read again.
-_ENV_VERSION = 9
+_ENV_VERSION = 10
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
