@@ -131,6 +131,7 @@ endif
 
 .venv/installed-dataflow: .venv/installed-site
 	$(INSTALL) --group dataflow
+	$(INSTALL) --no-deps liger-kernel
 	@touch $@
 
 .venv/installed-typescript: Makefile | .venv/bin/uv
