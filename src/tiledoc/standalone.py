@@ -16,6 +16,7 @@ from tiledoc.model.kernel import Kernel, Library
 from tiledoc.model.record import Record
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
 from tiledoc.model.source import Source
+from tiledoc.model.variants import Variant, parse_values
 from tiledoc.project.pipeline import run_once
 
 
@@ -84,6 +85,7 @@ class Example:
         timeout: float = DEFAULT_TIMEOUT,
         expect: str = "",
         device: str = "gpu",
+        variant: str = "",
     ) -> None:
         """Execute, print the results, and exit with status 1 if the example fails."""
         text, place = _from_script(source)
@@ -100,6 +102,7 @@ class Example:
                 data=tuple(data),
                 expect=Expectation.parse(expect) if expect else None,
                 on_cpu=device == "cpu",
+                variant=Variant(self.name, parse_values(variant)) if variant else None,
             )
             run = run._replace(
                 earlier=tuple(

@@ -90,7 +90,9 @@ def _as_json(project: Project, difference: Difference, limit: float | None) -> d
     path, line = relative(_location(project, difference))
     changes = [each._asdict() | {"too_slow": each.exceeds(limit)} for each in difference.changes]
     name, arch = difference.run, difference.arch
-    return {"name": name, "arch": arch, "file": path, "line": line, "changes": changes}
+    owner = project.runs.get(name)
+    variant = {"variant": dict(owner.variables)} if owner and owner.variant else {}
+    return {"name": name, **variant, "arch": arch, "file": path, "line": line, "changes": changes}
 
 
 def _as_markdown(

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from tiledoc.commands.output import progress
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.source import digest
+from tiledoc.model.variants import check_reference
 
 if TYPE_CHECKING:
     from tiledoc.project.resolution import Project
@@ -75,7 +76,12 @@ def select(project: Project, args: Namespace) -> Project:
         keys = {run.name: getattr(run, noun).lower() for run in runs}
         for written in patterns:
             forms = {written.lower()}
-            if noun == "page":
+            if noun == "name":
+                # A run with :vary: stands for all of its variants.
+                forms = {check_reference(written)} if "(" in written else forms
+                varied = [(run.name, run.variant.of) for run in runs if run.variant]
+                forms |= {name for name, of in varied if fnmatchcase(of, written.lower())}
+            else:
                 # A page may be given as a file, from the source folder or from here.
                 paths = (Path(written), Path(os.path.relpath(written, args.source)))
                 forms |= {os.path.splitext(path.as_posix().lower())[0] for path in paths}  # noqa: PTH122

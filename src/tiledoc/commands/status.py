@@ -30,6 +30,7 @@ def run(args: Namespace) -> int:
         listed.append(
             {
                 "name": each.name,
+                **({"variant": dict(each.variables)} if each.variant else {}),
                 "state": status.state,
                 "page": each.page,
                 "file": path,

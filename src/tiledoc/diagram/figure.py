@@ -17,11 +17,24 @@ GENERATOR = '<meta name="generator" content="tiledoc">'
 WIDTHS = (300, 330, 360, 420, 520, 640, 740, 860)
 
 
+class Link(NamedTuple):
+    """One value in a figure's controls."""
+
+    value: str
+    #: The variant that choosing it leads to, and the file that shows that variant.
+    run: str
+    file: str
+
+
 class Diagram(NamedTuple):
     """A named spec, not yet parsed."""
 
     name: str
     source: Source
+    #: The variant that it is drawn for, if it follows a run with ``:vary:``.
+    variant: str = ""
+    #: Each name that the run varies, with a link for each of its values.
+    controls: tuple[tuple[str, tuple[Link, ...]], ...] = ()
 
 
 class Figure(NamedTuple):
@@ -40,6 +53,8 @@ class Figure(NamedTuple):
     #: The names whose results it was drawn from.
     kernels: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()
+    #: The run with ``:vary:`` that it follows. All the rest then describes the first variant.
+    follows: str = ""
 
 
 def read_spec(path: Path) -> Source:

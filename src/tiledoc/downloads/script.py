@@ -90,6 +90,7 @@ def write_downloads(
             timeout=run.timeout if run.timeout != DEFAULT_TIMEOUT else None,
             expect=": ".join(filter(None, run.expect or ())),
             device="cpu" if run.on_cpu else "",
+            variant=str(run.variant or ""),
         )
     )
     heading = partial(_heading, run, kernels, _extras(run, kernels, scanner), status)

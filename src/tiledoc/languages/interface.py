@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tiledoc.model.kernel import Kernel
     from tiledoc.model.record import Launch
     from tiledoc.model.source import Source
+    from tiledoc.model.variants import Values
 
 
 class Listing(NamedTuple):
@@ -184,6 +185,14 @@ class Language(ABC):
     def shared_tiles(self, binary: Binary) -> list[SharedTile]:
         """Return the tiles that the compiler added, so that a dataflow diagram has their shapes."""
         return []
+
+    def depends_on(self, kernel: Kernel, name: str, scanner: Scanner) -> bool:
+        """Whether the kernel's code may differ with the value that ``:vary:`` gives this name."""
+        return False
+
+    def with_values(self, kernel: Kernel, values: Values, scanner: Scanner) -> Kernel:
+        """Return the kernel to compile for these values of the names that it depends on."""
+        return kernel
 
     def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:
         """Prepare a kernel for a download, by moving every folder it searches into ``folders``."""

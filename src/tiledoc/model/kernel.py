@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import Source, digest
+from tiledoc.model.variants import Variant
 
 
 class Library(NamedTuple):
@@ -41,6 +42,8 @@ class Kernel(NamedTuple):
     continues: tuple[str, ...] = ()
     #: Every kernel that it builds on, in the order in which they are read. Resolving fills it in.
     earlier: tuple[Kernel, ...] = ()
+    #: If resolving made it for a run with ``:vary:``, these are the values that it depends on.
+    variant: Variant | None = None
     #: Whether another kernel builds on it, so that it may hold nothing but helpers.
     is_continued: bool = False
     #: Whether it is a whole script or notebook, which the run of the same name executes.

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from tiledoc.model.diagnostics import InputError, Location, suggest
 from tiledoc.model.source import Source, digest
+from tiledoc.model.variants import Axis, Values, Variant
 
 FailureKind = Literal["compile-error", "failed-check", "fault", "error", "timeout", "crash"]
 FAILURES: dict[FailureKind, str] = {
@@ -85,6 +86,12 @@ class Run(NamedTuple):
     continues: tuple[str, ...] = ()
     #: Every run that it builds on, in the order in which they execute. Resolving fills it in.
     earlier: tuple[Run, ...] = ()
+    #: The lines of ``:vary:``. Resolving replaces such a run with one for each combination.
+    vary: tuple[Axis, ...] = ()
+    #: The lines of ``:invalid:``: some values, and how a combination that has them all fails.
+    invalid: tuple[tuple[Values, Expectation], ...] = ()
+    #: Which combination it is, if it is one.
+    variant: Variant | None = None
     #: The options that belong to instruments, such as ``profile``, each with its parsed value.
     #: They change no result, so they are not hashed.
     asks: tuple[tuple[str, Any], ...] = ()
@@ -96,13 +103,19 @@ class Run(NamedTuple):
     def option(self, name: str, default: Any = None) -> Any:
         return dict(self.asks).get(name, default)
 
+    @property
+    def variables(self) -> Values:
+        """The values that its combination gives to the names of ``:vary:``."""
+        return self.variant.values if self.variant else ()
+
     def expects(self, kind: str, message: str) -> bool:
         """Whether this failure is the one that it shows on purpose."""
         return bool(self.expect and self.expect.met_by(kind, message))
 
     @property
     def digest(self) -> str:
-        before = (block.digest for block in self.earlier)
+        before = [block.digest for block in self.earlier]
+        before += sorted(f"{name}={value}" for name, value in self.variables)
         cells = (str(tuple(cell)) for cell in self.cells)
         packages = (name for name, _ in self.packages)
         return digest(self.source.canonical, *(self.expect or ()), *before, *cells, *packages)

@@ -118,7 +118,8 @@ def _unexpected(project: Project, answers: Mapping[str, Compiled]) -> Iterator[D
                 yield Diagnostic(kernel.location, "expect", problem)
         if any(expectation.met_by("compile-error", compiled.log) for expectation in expected):
             continue
-        for message, line, path in compiled.problems:
+        for problem, line, path in compiled.problems:
+            message = f"with {kernel.variant}: {problem}" if kernel.variant else problem
             if path:
                 user = f" (compiling kernel {name}, {kernel.location})"
                 yield Diagnostic(Location(path, line), "compile", message + user)

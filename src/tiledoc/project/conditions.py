@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from tiledoc.instruments.profile import counters
 from tiledoc.model.diagnostics import InputError
+from tiledoc.model.variants import CHOICE
 from tiledoc.project.measurements import Term, parse_term, without_mixed
 
 MAX_LENGTH = 1000
@@ -36,7 +37,7 @@ _KINDS = {
 }  # fmt: skip
 _FACTORS = ("number", "times", "percent")
 _VALUE = re.compile(
-    r"(?P<term>\w[\w-]*(?:@\w+)?\.[a-z]\w*(?: ?\[(?:[^\[\]]|\[[^\[\]]*\])*\])?)"
+    rf"(?P<term>\w[\w-]*{CHOICE}(?:@\w+)?\.[a-z]\w*(?: ?\[(?:[^\[\]]|\[[^\[\]]*\])*\])?)"
     r"|(?P<number>(?:\d+(?:,\d{3})*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)"
     r"(?: ?(?!and\b|or\b)(?P<unit>%|×(?! ?(?!and\b|or\b)[\w(])|[^\W\d]+(?:/s\b(?![.@-]))?))?"
     r"|(?P<word>[^\W\d]\w*)",

@@ -48,6 +48,8 @@ def continued_run(run: Run, runs: Mapping[str, Run], kernels: Mapping[str, Kerne
             raise InputError(f':continues: no run is named "{name}"{suggest(name, known)}')
         if runs[name].expect:
             raise InputError(f":continues: run {name} fails on purpose, so it cannot be continued")
+        if runs[name].vary:
+            raise InputError(f":continues: run {name} has :vary:, so it cannot be continued")
         return with_kernels(runs[name])
 
     run = with_kernels(run)

@@ -11,16 +11,16 @@ from tiledoc.instruments.profile import PROFILER, counters
 from tiledoc.model import units
 from tiledoc.model.diagnostics import InputError, suggest
 from tiledoc.model.record import Bench, Record
-from tiledoc.model.source import check_name
+from tiledoc.model.variants import CHOICE, check_reference, no_such_run
 from tiledoc.project.results import WARNING_STATES, Status, choose_records
 
 T = TypeVar("T")
 QUANTITIES = ("flops", "bytes", "time", "ratio", "error", "emitted", "device")
 _TIMINGS = ("flops", "bytes", "time", "ratio")
 _KNOWN = (*QUANTITIES, *counters.QUOTABLE)
-_TERM = re.compile(r"([^.@\s]+) ?(?:@ ?(\w+) ?)?\. ?(\w+) ?(?:\[(.*)\])?")
+_TERM = re.compile(rf"([^.@\s(]+{CHOICE}) ?(?:@ ?(\w+) ?)?\. ?(\w+) ?(?:\[(.*)\])?")
 #: This matches a slash between two terms, but not one inside a label.
-_SLASH = re.compile(rf" ?/ ?(?=[\w-]+(?:@\w+)?\.(?:{'|'.join(_KNOWN)})\b)", re.IGNORECASE)
+_SLASH = re.compile(rf" ?/ ?(?=[\w-]+{CHOICE}(?:@\w+)?\.(?:{'|'.join(_KNOWN)})\b)", re.IGNORECASE)
 _MIXED = re.compile(r" ?, ?mixed$", re.IGNORECASE)
 _ELEMENT = re.compile(r"(.*?) ?\[( ?\d{1,9} ?(?:, ?\d{1,9} ?)*)\]")
 
@@ -96,7 +96,7 @@ def parse_term(text: str, *, mixed: bool) -> Term:
         raise InputError(f'"{match[3]}" is not a quantity{advice}')
     if quantity == "device" and label:
         raise InputError(f"a run has one device; leave out [{label}]")
-    return Term(check_name(match[1]), (match[2] or "").lower(), quantity, label, mixed)
+    return Term(check_reference(match[1]), (match[2] or "").lower(), quantity, label, mixed)
 
 
 def read(terms: Sequence[Term], statuses: Mapping[str, Status]) -> Reading | None:
@@ -138,7 +138,7 @@ def _awaits_profile(term: Term, record: Record) -> bool:
 def _status(term: Term, statuses: Mapping[str, Status]) -> Status:
     """Return the run's status. Raise if it has no record to quote and no warning that says why."""
     if term.run not in statuses:
-        raise InputError(f'no run is named "{term.run}"{suggest(term.run, statuses)}')
+        raise InputError(no_such_run(term.run, statuses))
     status = statuses[term.run]
     if status.state in WARNING_STATES or any(choose_records([(status, term.arch)])):
         return status

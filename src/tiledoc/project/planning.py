@@ -10,6 +10,7 @@ from tiledoc.instruments import is_due
 from tiledoc.languages.interface import SASS
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
+from tiledoc.model.variants import comes_from
 from tiledoc.project.resolution import Project
 from tiledoc.project.staleness import History, Recorded
 from tiledoc.records.code import KeptCode
@@ -48,9 +49,13 @@ class Plan(NamedTuple):
 
 
 def plan(project: Project, recorded: Recorded, request: Request) -> Plan:
+    # A kernel that runs use only through its variants may not compile as it was written.
+    unused = {kernel.variant.of for kernel in project.kernels.values() if kernel.variant}
+    unused -= {name for run in project.runs.values() for name in run.kernels}
     kernels = [
         kernel
         for name, kernel in project.kernels.items()
+        if name not in unused
         if project.settings.compile_all or _needs_compiler(kernel, recorded.kept.get(name), request)
     ]
     runs = {}
@@ -76,7 +81,7 @@ def _needs_compiler(kernel: Kernel, kept: KeptCode | None, request: Request) -> 
     # A kernel that was not launched has SASS only if its page showed that at the time.
     if request.listings and SASS.name in kernel.show and not kept.supersedes(kernel.targets[0]):
         return True
-    wanted = (each.entry for each in request.entries if each.kernel == kernel.name)
+    wanted = (each.entry for each in request.entries if comes_from(kernel.name, each.kernel))
     return any(kept.omits(entry) for entry in wanted)
 
 

@@ -16,6 +16,7 @@ from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Inputs
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
+from tiledoc.project import varying
 from tiledoc.project.continuing import continued_kernel, continued_run
 from tiledoc.project.duplicate_names import Names
 from tiledoc.project.inputs import inputs_of, with_named_data
@@ -111,7 +112,35 @@ def resolve(
         except InputError as error:
             problems.append(error.diagnostic("run", run.location))
             broken[name] = str(error)
-    return Project(settings, scanner, linked, resolved, inputs, broken, tuple(problems))
+    return _varied(Project(settings, scanner, linked, resolved, inputs, broken, tuple(problems)))
+
+
+def _varied(project: Project) -> Project:
+    """Put its variants in the place of each run with ``:vary:``."""
+    scanner, problems = project.scanner, list(project.diagnostics)
+    kernels, inputs, broken = dict(project.kernels), dict(project.inputs), dict(project.broken)
+    runs: dict[str, Run] = {}
+    for name, run in project.runs.items():
+        if not run.vary:
+            runs[name] = run
+            continue
+        # Even a run that is broken keeps its variants' names, and with them their records.
+        variants, why = list(varying.variants_of(run)), broken.pop(name, "")
+        try:
+            for taken in (each.name for each in variants if each.name in project.runs):
+                raise InputError(f':vary: needs the name "{taken}", which another run has')
+            if inputs.pop(name, None):
+                varying.check_names(run, kernels, scanner)
+                variants = [varying.with_kernels(each, kernels, scanner) for each in variants]
+                for each in variants:
+                    inputs[each.name] = inputs_of(scanner, each, [kernels[k] for k in each.kernels])
+        except InputError as error:
+            problems.append(error.diagnostic("run", run.location))
+            why = str(error)
+        runs |= {each.name: each for each in variants}
+        broken |= {each.name: why for each in variants if why}
+    inputs = {name: inputs[name] for name in runs if name in inputs and name not in broken}
+    return Project(project.settings, scanner, kernels, runs, inputs, broken, tuple(problems))
 
 
 def _linked(written: Mapping[str, Kernel]) -> tuple[dict[str, Kernel], list[Diagnostic]]:

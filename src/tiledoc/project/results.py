@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from tiledoc.languages.scanner import Scanner
 from tiledoc.model.binary import Binary
@@ -17,6 +18,7 @@ from tiledoc.model.source import digest
 from tiledoc.project.compilation import Built
 from tiledoc.records.code import KeptCode
 
+T = TypeVar("T")
 State = Literal[
     "passed", "unchecked", "expected", "failed", "stale", "missing", "compiled", "not-run"
 ]
@@ -76,6 +78,55 @@ class Results:
     built: Built = field(default_factory=Built)
     statuses: Mapping[str, Status] = field(default_factory=dict)
     diagnostics: Sequence[Diagnostic] = ()
+
+    @cached_property
+    def variants(self) -> Mapping[str, Sequence[Run]]:
+        """The runs that each run with ``:vary:`` became. ``runs`` lacks its own name."""
+        found: dict[str, list[Run]] = {}
+        for run in self.runs.values():
+            if run.variant:
+                found.setdefault(run.variant.of, []).append(run)
+        return found
+
+    def runs_of(self, written: str) -> Sequence[Run]:
+        """Return the runs that one ``kernel-run`` directive became."""
+        return self.variants.get(written) or [self.runs[written]]
+
+    def kernels_in(self, run: Run) -> dict[str, Kernel]:
+        """Return the kernels that were made for a variant, by the names that they were given."""
+        own = (self.kernels.get(name) for name in run.kernels)
+        return {kernel.variant.of: kernel for kernel in own if kernel and kernel.variant}
+
+    def compiled_as(self, written: str) -> list[Kernel]:
+        """Return the kernels that one ``kernel`` directive became."""
+        kernels = self.kernels.values() if self.variants else ()
+        made = [k for k in kernels if k.variant and k.variant.of == written]
+        is_plain = not made or any(written in run.kernels for run in self.runs.values())
+        return [self.kernels[written], *made] if is_plain else made
+
+    def choosing(self, variant: str) -> Results:
+        """Return results in which the names that were written stand for this variant's."""
+        if not (run := self.runs.get(variant)) or not run.variant:
+            return self
+        own = {run.variant.of: variant}
+        kernels = {name: kernel.name for name, kernel in self.kernels_in(run).items()}
+
+        def renamed(found: Mapping[str, T], names: Mapping[str, str]) -> dict[str, T]:
+            others = {name: value for name, value in found.items() if name not in names}
+            return others | {name: found[real] for name, real in names.items() if real in found}
+
+        built = self.built._replace(
+            answers=renamed(self.built.answers, kernels),
+            binaries=renamed(self.built.binaries, kernels),
+            digests=renamed(self.built.digests, kernels),
+        )
+        return replace(
+            self,
+            statuses=renamed(self.statuses, own),
+            kernels=renamed(self.kernels, kernels),
+            kept=renamed(self.kept, kernels),
+            built=built,
+        )
 
     def is_covered(self, kernel: str) -> bool:
         """Whether current records keep its code for every target that it states."""

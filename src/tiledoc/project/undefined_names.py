@@ -37,6 +37,7 @@ def _given(project: Project, code: Results, run: Run) -> set[str] | None:
     # Importing the helpers would load CuPy, so their names are read from the module's text.
     sources = [project.scanner.source(PACKAGE / "gpu.py"), *(each.source for each in run.earlier)]
     groups = [_names(project, source).bound for source in sources]
+    groups.append(set(dict(run.variables)))
     for kernel in project.kernels_of(run):
         names = languages.get(kernel.language).names(kernel, code.binary(kernel.name))
         groups.append(None if names is None else set(names))

@@ -17,9 +17,10 @@ _PARTS = (
     "runs.panel", "figures.directive", "figures.gallery", "kernels.listings", "instructions",
     "runs.downloads", "runs.values", "kernels.excerpts", "headers", "site.outline", "site.search",
     "kernels.tabs", "kernels.highlighting", "build.watching", "build.unread", "examples",
+    "runs.variants",
 )  # fmt: skip
 #: Raise this when what directives collect has changed, to have every page read again.
-_ENV_VERSION = 10
+_ENV_VERSION = 11
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

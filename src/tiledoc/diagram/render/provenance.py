@@ -16,6 +16,7 @@ from tiledoc.diagram.spec.models import AnyCase, Name, Spec, Whole
 from tiledoc.instruments.profile import PROFILER, counters
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
 from tiledoc.model.phrases import joined
+from tiledoc.model.variants import no_such_run
 from tiledoc.project.results import Status, choose_records
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ class Provenance:
         chosen = {}
         for (run, location), status, record in zip(spec.runs_named(), named, records, strict=True):
             if run not in results.statuses:
-                self.warn(location, f'no run is named "{run}"{suggest(run, results.statuses)}')
+                self.warn(location, no_such_run(run, results.statuses))
                 self._gaps.append(f"run `{run}` was not found")
             elif record:
                 chosen[run] = record

@@ -38,7 +38,7 @@ def render(diagram: Diagram, results: Results, overrides: Sequence[Path] = ()) -
         spec = drawing.spec or spec
         return figure._replace(
             title=spec.title,
-            html=_fill(spec, drawing, tuple(overrides)),
+            html=_fill(spec, drawing, diagram, tuple(overrides)),
             heights=tuple(round(drawing.height(width)) for width in WIDTHS),
             text=tuple(drawing.text),
             table=tuple(tuple(row) for row in drawing.table),
@@ -58,15 +58,16 @@ def _kind_name(root: yaml_reader.Mapping) -> str:
     return str(name)
 
 
-def _fill(spec: Spec, drawing: Drawing, overrides: tuple[Path, ...]) -> str:
+def _fill(spec: Spec, drawing: Drawing, diagram: Diagram, overrides: tuple[Path, ...]) -> str:
+    common = {"spec": spec, "drawing": drawing, "diagram": diagram}
     try:
         template = _environment(overrides).get_template(f"{spec.kind}.html")
         for changes in chain([{}], drawing.leaner):
-            html = template.render({**drawing.context, **changes}, spec=spec, drawing=drawing)
+            html = template.render({**drawing.context, **changes}, **common)
             if len(html.encode()) < SIZE_GOAL:
                 return html
         # The file is too large even with the least detail, so all of the detail is kept.
-        return template.render(drawing.context, spec=spec, drawing=drawing)
+        return template.render(drawing.context, **common)
     except jinja2.TemplateError as error:
         # Jinja rewrites the traceback so that its frames name template lines.
         frames = [f for f in extract_tb(error.__traceback__) if not f.filename.endswith(".py")]

@@ -20,24 +20,25 @@ class Figures:
 
     def get(self, diagram: Diagram) -> Figure:
         spec = digest(*self._templates, repr(diagram))
+        results = self.results.choosing(diagram.variant)
         kept: tuple[str, str, Figure] | None = self.cache.get(diagram.name)
         if kept:
             kept_spec, kept_facts, figure = kept
-            if kept_spec == spec and kept_facts == self._facts(figure):
+            if kept_spec == spec and kept_facts == self._facts(figure, results):
                 return figure
         from tiledoc.diagram.render.rendering import render
 
-        figure = render(diagram, self.results, self.overrides)
-        self.cache.put((spec, self._facts(figure), figure), diagram.name)
+        figure = render(diagram, results, self.overrides)
+        self.cache.put((spec, self._facts(figure, results), figure), diagram.name)
         return figure
 
-    def _facts(self, figure: Figure) -> str:
+    def _facts(self, figure: Figure, results: Results) -> str:
         """A digest of the kernels and records that a figure was drawn from."""
-        results = self.results
         # A warning may suggest any name, so a figure with warnings depends on all the names.
         parts = [*results.kernels, "", *results.runs] if figure.diagnostics else []
         for name in figure.kernels:
             parts += [repr(results.kernels.get(name)), results.code_digest(name)]
-        launching = [n for n, run in results.runs.items() if set(run.kernels) & set(figure.kernels)]
+        used = {results.kernels[name].name for name in figure.kernels if name in results.kernels}
+        launching = [name for name, run in results.runs.items() if used & set(run.kernels)]
         parts += [f"{name} {results.statuses.get(name)}" for name in (*figure.runs, *launching)]
         return digest(*parts)

@@ -19,7 +19,7 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tiledoc.diagram.spec.yaml_reader import Mapping, locate
 from tiledoc.model.diagnostics import Diagnostic, InputError, Location, suggest
-from tiledoc.model.source import check_name
+from tiledoc.model.variants import check_reference
 
 MAX_ERRORS = 20
 T = TypeVar("T")
@@ -41,7 +41,7 @@ def whole(value: Any) -> Any:
 
 def _name(value: str) -> str:
     try:
-        return check_name(value)
+        return check_reference(value)
     except InputError as error:
         raise ValueError(str(error)) from None
 

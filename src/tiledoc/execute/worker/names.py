@@ -12,6 +12,7 @@ from tiledoc.execute.errors import LaunchError
 from tiledoc.model.binary import last_name
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.job import Job
+from tiledoc.model.variants import comes_from
 
 
 class Function(NamedTuple):
@@ -43,6 +44,7 @@ class Kernels:
     def __getitem__(self, key: str | tuple[str, str]) -> Any:
         kernel, name = key if isinstance(key, tuple) else (None, key)
         among = [f for f in self._functions if kernel is None or f.kernel == kernel.lower()]
+        among = among or [f for f in self._functions if comes_from(f.kernel, str(kernel).lower())]
         if kernel is not None and not among:
             known = {function.kernel for function in self._functions}
             raise LaunchError(f'this run uses no kernel "{kernel}"{suggest(kernel, known)}')

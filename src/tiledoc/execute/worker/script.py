@@ -24,6 +24,7 @@ from tiledoc.model.job import Job
 from tiledoc.model.packages import how_to_get
 from tiledoc.model.record import Failure, Record
 from tiledoc.model.run import Run
+from tiledoc.model.variants import in_python
 from tiledoc.support import child
 
 MAX_MESSAGE = 4000
@@ -42,13 +43,14 @@ def common_helpers(job: Job) -> dict[str, Any]:
 
 
 def run_script(
-    job: Job, helpers: Mapping[str, Any], names: Iterable[Mapping[str, Any]] = ()
+    job: Job, helpers: Mapping[str, Any], names: Iterable[dict[str, Any]] = ()
 ) -> Record:
     """Execute a job's run, after the runs that it continues.
 
     ``names`` gives the kernels' names before each block, which may execute their code.
     """
     state.record, state.job, state.fill, state.under = Record.blank(), job, job.fill, job.under
+    variables = {name: in_python(value) for name, value in job.run.variables}
     sys.argv[:] = [job.run.name]  # Code that reads its command line finds no arguments.
     scope = cells.main_module(job.run) if job.run.cells else {"__name__": "__main__", **helpers}
     for starter in () if job.shared else job.starters:  # A run that shares can import nothing.
@@ -60,9 +62,9 @@ def run_script(
         with loaded.noted(job), watch, state.exits:
             added = iter(names)
             for earlier in job.run.earlier:
-                scope |= next(added, {})
+                scope |= next(added, {}) | variables
                 _execute_again(earlier, scope)
-            scope |= next(added, {})
+            scope |= next(added, {}) | variables
             _execute(job.run, SCRIPT, scope)
             for guard in state.guards:
                 guard()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from tiledoc.languages.comments import bare_cpp
+from tiledoc.languages.cuda import varying
 from tiledoc.languages.cuda.includes import headers_of, include_options, libraries_reached
 from tiledoc.languages.cuda.whole import toolkit
 from tiledoc.languages.interface import Language
@@ -21,6 +22,7 @@ from tiledoc.support.cache import digest_of
 if TYPE_CHECKING:
     from tiledoc.languages.scanner import Scanner
     from tiledoc.model.kernel import Kernel
+    from tiledoc.model.variants import Values
 
 _COMPILERS = ("nvrtc", "nvcc")
 
@@ -104,6 +106,12 @@ class Cuda(Language):
         kernel = "#include <mma.h>\n#include <cuda/std/array>\n__global__ void probe() {}"
         whole = f"{kernel}\nint main() {{ probe<<<1, 1>>>(); }}"
         return {"CUDA kernels": (kernel, {}), "whole CUDA files": (whole, {"compiler": "nvcc"})}
+
+    def depends_on(self, kernel: Kernel, name: str, scanner: Scanner) -> bool:
+        return varying.depends_on(kernel, name, scanner)
+
+    def with_values(self, kernel: Kernel, values: Values, scanner: Scanner) -> Kernel:
+        return varying.with_values(kernel, values, scanner)
 
     def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:
         folders, forced, rest = include_options(kernel, scanner.root)

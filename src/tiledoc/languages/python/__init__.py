@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, ClassVar
 from tiledoc.languages.comments import bare_python
 from tiledoc.languages.imports import imported, names_of
 from tiledoc.languages.interface import Language, Listing
+from tiledoc.languages.python.varying import with_constants
 from tiledoc.languages.syntax import Indents
 from tiledoc.model.packages import extras_for
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from tiledoc.languages.scanner import Scanner
     from tiledoc.model.binary import Binary
     from tiledoc.model.kernel import Kernel
+    from tiledoc.model.variants import Values
 
 
 class Python(Language):
@@ -51,6 +53,13 @@ class Python(Language):
 
     def names(self, kernel: Kernel, binary: Binary | None) -> set[str] | None:
         return top_level_names(kernel)
+
+    def depends_on(self, kernel: Kernel, name: str, scanner: Scanner) -> bool:
+        """Its library compiles it as the run executes, with whatever the run passes."""
+        return True
+
+    def with_values(self, kernel: Kernel, values: Values, scanner: Scanner) -> Kernel:
+        return with_constants(kernel, values)
 
     def self_contained(self, kernel: Kernel, scanner: Scanner) -> Kernel:
         return kernel._replace(folders=_searched(kernel))

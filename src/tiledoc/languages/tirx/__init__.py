@@ -10,6 +10,7 @@ from tiledoc.languages.comments import bare_python
 from tiledoc.languages.cuda import Cuda
 from tiledoc.languages.interface import PTX, SASS, Language, Listing
 from tiledoc.languages.python import top_level_names
+from tiledoc.languages.python.varying import with_constants
 from tiledoc.languages.syntax import Indents
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from tiledoc.model.binary import Binary
     from tiledoc.model.kernel import Kernel
     from tiledoc.model.record import Launch
+    from tiledoc.model.variants import Values
 
 
 class Tirx(Language):
@@ -54,6 +56,12 @@ class Tirx(Language):
 
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.tirx.loading:functions"
+
+    def depends_on(self, kernel: Kernel, name: str, scanner: Scanner) -> bool:
+        return name in kernel.source.text
+
+    def with_values(self, kernel: Kernel, values: Values, scanner: Scanner) -> Kernel:
+        return with_constants(kernel, values)
 
     def declared_launches(self, binary: Binary) -> list[Launch]:
         from tiledoc.languages.tirx.plan import declared_launches

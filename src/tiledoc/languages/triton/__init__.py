@@ -7,10 +7,14 @@ from typing import ClassVar
 
 from tiledoc.languages.interface import PTX, SASS, Listing, SharedTile
 from tiledoc.languages.python import Python
+from tiledoc.languages.python.varying import with_constants
+from tiledoc.languages.scanner import Scanner
 from tiledoc.languages.triton import signatures, ttgir
+from tiledoc.languages.triton.module_slice import read_by_kernels
 from tiledoc.model import packages
 from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.kernel import Kernel
+from tiledoc.model.variants import Values
 
 _PROBE = """import triton
 @triton.jit
@@ -39,6 +43,11 @@ class Triton(Python):
 
     def loader(self, kernel: Kernel) -> str:
         return "tiledoc.languages.triton.loading:names"
+
+    def with_values(self, kernel: Kernel, values: Values, scanner: Scanner) -> Kernel:
+        """Triton lets a ``jit`` function read a global only if that is a ``constexpr``."""
+        read = read_by_kernels(kernel.source.text)
+        return with_constants(kernel, values, [name for name, _ in values if name in read])
 
     def probes(self) -> Mapping[str, tuple[str, Mapping[str, str]]]:
         return {self.title: (_PROBE, {"signature": "probe(y: *i32)"})}

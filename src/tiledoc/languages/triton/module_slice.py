@@ -32,6 +32,17 @@ def needed_for(names: Iterable[str], text: str, *, tuners: bool) -> ast.Module:
     return ast.Module([statements[n] for n in sorted(chosen)], [])
 
 
+def read_by_kernels(text: str) -> set[str]:
+    """Return the globals that the bodies of a module's ``jit`` functions read."""
+    try:
+        functions = (n for n in ast.walk(ast.parse(text)) if isinstance(n, ast.FunctionDef))
+        kernels = (f for f in functions if any("jit" in ast.unparse(d) for d in f.decorator_list))
+        tables = [symtable.symtable(ast.unparse(kernel), "", "exec") for kernel in kernels]
+    except (SyntaxError, ValueError, RecursionError):  # Compiling reports it.
+        return set()
+    return {name for top in tables for body in top.get_children() for name in _globals_read(body)}
+
+
 def _split(node: ast.stmt) -> Iterator[ast.stmt]:
     """Split a statement such as ``import torch, triton`` into one for each module."""
     if isinstance(node, ast.Import):

@@ -18,6 +18,7 @@ from sphinx.environment import BuildEnvironment
 
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.run import Run
+from tiledoc.model.variants import comes_from
 from tiledoc.project.results import Results
 from tiledoc.sphinx.build import store
 from tiledoc.sphinx.build.hooks import depends
@@ -70,7 +71,9 @@ def has_excluded_code(env: BuildEnvironment, block: Kernel | Run) -> bool:
     names = {(type(part), part.name) for part in parts}
     names |= {(Kernel, name) for name in block.kernels} if isinstance(block, Run) else set()
     excluded = (item for item in _excluded[env].values() if isinstance(item, Kernel | Run))
-    return any((type(item), item.name) in names for item in excluded)
+    return any(
+        type(b) is kind and comes_from(name, b.name) for b in excluded for kind, name in names
+    )
 
 
 def _condition(node: nodes.Element) -> Condition | None:
@@ -108,8 +111,10 @@ def _decide(app: Sphinx, results: Results) -> None:
     for page, code in store.collected(app.env, object) if excluded else ():
         if not isinstance(code, Kernel | Run):
             continue
-        resolved = (results.runs if isinstance(code, Run) else results.kernels).get(code.name)
-        if resolved and has_excluded_code(app.env, resolved):
+        resolved = (
+            results.runs_of(code.name)[0] if isinstance(code, Run) else results.kernels[code.name]
+        )
+        if has_excluded_code(app.env, resolved):
             depends(app, page, f"{code.name} has excluded code")
 
 

@@ -159,10 +159,12 @@ def _is_same(one: Source, other: Source) -> bool:
 def _draw(app: Sphinx, results: Results) -> None:
     found = _drawn[app.env] = {}
     shown: dict[str, str] = {}
+    files: dict[str, dict[str, str]] = {}
     # An excluded diagram is checked like any other, but it never takes a published one's name.
     embeds = sorted(store.collected(app.env, Embed), key=lambda e: not is_published(app.env, e[1]))
     if embeds:
         from tiledoc.diagram.render.reuse import Figures
+        from tiledoc.diagram.render.variants import with_variants
 
         folders = dict.fromkeys([*app.config.templates_path, "_templates"])
         overrides = [Path(app.confdir, folder, "tiledoc") for folder in folders]
@@ -171,7 +173,8 @@ def _draw(app: Sphinx, results: Results) -> None:
         diagram, location, caption, anchor = embed
         name = diagram.name
         if name not in found:
-            found[name] = Drawn(diagram, cache.get(diagram), [])
+            figure, files[name] = with_variants(diagram, cache)
+            found[name] = Drawn(diagram, figure, [])
             store.warn(found[name].figure.diagnostics)
         first, figure, places = found[name]
         taken = not _is_same(first.source, diagram.source)
@@ -183,7 +186,7 @@ def _draw(app: Sphinx, results: Results) -> None:
         if anchor:
             add_label(app.env, embed, page, anchor, caption)
         if is_published(app.env, embed):
-            shown[name] = figure.html
+            shown |= files[name]
             places += [(page, anchor)] if anchor else []
     if frames.has_frames(app.builder):
         frames.publish(app, shown)

@@ -33,6 +33,7 @@ def frame_html(app: Sphinx, docname: str, name: str, figure: Figure, *, lazy: bo
     template = pages.templates().get_template("frame.html")
     return template.render(
         name=name,
+        follows=figure.follows,
         url=url(app, docname, name),
         title=figure.title.replace("`", ""),
         reserved=";".join(f"--h{width}:{height}px" for width, height in heights),

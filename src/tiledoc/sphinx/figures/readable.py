@@ -36,7 +36,7 @@ def _paragraph(text: str) -> nodes.paragraph:
     return nodes.paragraph(text, "", *inline(text))
 
 
-def _table(rows: Sequence[Sequence[str]]) -> nodes.table:
+def table(rows: Sequence[Sequence[str]]) -> nodes.table:
     columns = range(len(rows[0]))
     widths = [max(len(row[column]) for row in rows) + 1 for column in columns]
     head, *body = [nodes.row("", *(nodes.entry("", _paragraph(c)) for c in row)) for row in rows]
@@ -50,5 +50,5 @@ def readable_form(figure: Figure, *, titled: bool) -> list[nodes.Element]:
     title = [] if titled else [nodes.paragraph("", "", nodes.strong("", "", *inline(figure.title)))]
     items = [nodes.list_item("", _paragraph(item)) for item in figure.text]
     listed = [nodes.bullet_list("", *items, bullet="*")] if items else []
-    table = [_table(figure.table)] if len(figure.table) > 1 else []
-    return [*title, *listed, *table, _paragraph(figure.evidence)]
+    tables = [table(figure.table)] if len(figure.table) > 1 else []
+    return [*title, *listed, *tables, _paragraph(figure.evidence)]

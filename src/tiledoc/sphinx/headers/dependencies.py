@@ -33,7 +33,9 @@ def _track_copies(
     homes = {reference.manifest.homes.get(mark) for mark in marks}
     for home in sorted({docname_of(env, page) for page in homes if page} - {docname}):
         runs = (run for page, run in store.collected(env, Run) if page == home)
-        statuses = [results.statuses.get(run.name) for run in runs]
+        statuses = [
+            results.statuses[each.name] for run in runs for each in results.runs_of(run.name)
+        ]
         hooks.depends(app, docname, digest(str(env.all_docs.get(home)), repr(statuses)))
 
 

@@ -85,10 +85,11 @@ def find_uses(app: Sphinx, results: Results) -> None:
         for page, kernel in published(env, Kernel)
         if results.kernels.get(kernel.name) == kernel and not kernel.expected_error
     }
+    compiled = [results.compiled_as(kernel.name)[0].name for kernel in kernels.values()]
     answers = cache_of(app).remember(
-        lambda: [_mnemonics(results.binaries(kernel.name)) for kernel in kernels.values()],
+        lambda: [_mnemonics(results.binaries(name)) for name in compiled],
         "mnemonics",
-        *(kernel.name + results.code_digest(kernel.name) for kernel in kernels.values()),
+        *(name + results.code_digest(name) for name in compiled),
     )
     found = {at: own for at, own in zip(kernels, answers, strict=True) if own is not None}
     names = {mnemonic: longest_name(mnemonic, entries) for mnemonic in set().union(*found.values())}

@@ -165,8 +165,10 @@ def _verify(app: Sphinx, results: Results) -> None:
             block = excerpt.block(results)
             depends(app, page, f"{block.rawsource} {block.get('lines')}")
             if quoted := excerpt.quoted(app, results, page):
-                code = results.code_digest(quoted.kernel.name), entries_digest(app.env)
-                depends(app, page, f"{quoted.kernel.show} {code}")
+                code = [
+                    results.code_digest(k.name) for k in results.compiled_as(quoted.kernel.name)
+                ]
+                depends(app, page, f"{quoted.kernel.show} {code} {entries_digest(app.env)}")
         except InputError as error:
             depends(app, page, str(error))
             store.warn([error.diagnostic("excerpt", excerpt.location)])

@@ -219,11 +219,13 @@ def has_listings(app: Sphinx, kernel: Kernel) -> bool:
 
 
 def _note_shown(app: Sphinx, known: Results) -> None:
-    shown = [(page, kernel) for page, kernel in store.collected(app.env, Kernel) if kernel.show]
+    written = (pair for pair in store.collected(app.env, Kernel) if pair[1].show)
+    shown = [(page, kernel) for page, own in written for kernel in known.compiled_as(own.name)]
     entries = entries_digest(app.env) if shown else ""
     for page, kernel in shown:
         launches = [(record.launches, record.code) for record in _records(known, kernel)]
         depends(app, page, known.code_digest(kernel.name) + entries + digest(repr(launches)))
+        depends(app, page, kernel.name)
         if _is_empty(known, kernel):
             problem = (
                 f":show: has nothing to show, as {kernel.name} compiles to no code. A template "

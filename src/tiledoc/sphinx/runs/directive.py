@@ -12,6 +12,8 @@ from docutils import nodes
 from tiledoc import instruments
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.run import DEFAULT_TIMEOUT, Expectation, Run
+from tiledoc.model.source import check_name
+from tiledoc.model.variants import Axis, Values, Variant, among, parse_axes, parse_values
 from tiledoc.sphinx.build.directive import text
 from tiledoc.sphinx.build.domain import register
 from tiledoc.sphinx.build.store import collect
@@ -68,6 +70,14 @@ def with_options(run: Run, options: Mapping[str, Any]) -> tuple[Run, list[str]]:
     return run, problems
 
 
+def _invalid(line: str, axes: tuple[Axis, ...]) -> tuple[Values, Expectation]:
+    values, _, failure = line.partition(":")
+    if not failure.strip():
+        example = "TILE = 256: compile-error"
+        raise InputError(f'expected values and how they fail, as in {example}, not "{line}"')
+    return among(parse_values(values), axes), Expectation.parse(failure)
+
+
 class RunDirective(CodeDirective):
     options_known: ClassVar[dict[str, Callable[[str], Any]]] = {
         **CodeDirective.options_known,
@@ -78,6 +88,23 @@ class RunDirective(CodeDirective):
         **_INSTRUMENT_OPTIONS,
         **dict.fromkeys(("caption", "no-sanitize"), text),
     }
+
+    def parsers(self) -> Mapping[str, Callable[[str], Any]]:
+        return {**self.options_known, "vary": str, "invalid": text}
+
+    def _varied(self, run: Run) -> Run:
+        """Add ``:vary:`` and ``:invalid:``. An error here keeps the run from executing."""
+        option = "vary"
+        try:
+            axes = parse_axes(self.options[option]) if option in self.options else ()
+            longest = tuple((name, max(values, key=len)) for name, values in axes)
+            check_name(Variant(run.name, longest).name)
+            option = "invalid"
+            lines = filter(str.strip, self.options.get(option, "").split("\n"))
+            return run._replace(vary=axes, invalid=tuple(_invalid(line, axes) for line in lines))
+        except InputError as error:
+            problem = f":{option}: of {self.name}: {error}"
+            raise InputError(problem, self.option_at(option)) from None
 
     def build(self) -> list[nodes.Node]:
         if re.search(r"\n.*[=(]", self.argument):
@@ -97,7 +124,7 @@ class RunDirective(CodeDirective):
         run, problems = with_options(run, self.options)
         for problem in problems:
             self.problem(problem)
-        collect(self.env, run)
+        collect(self.env, self._varied(run))
         container = nodes.container(
             classes=["tiledoc-run"], ids=[f"run-{run.name}"], tiledoc_run=run.name
         )

@@ -66,7 +66,7 @@ def _add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 def _note_shown(app: Sphinx, known: Results) -> None:
     """Rewrite a page when its scripts change. They hold kernels and files from other pages too."""
     for page, run in store.collected(app.env, Run):
-        if inputs := known.inputs.get(run.name):
+        for inputs in filter(None, (known.inputs.get(r.name) for r in known.runs_of(run.name))):
             depends(app, page, f"{inputs} {app.config.tiledoc_download_limit}")
 
 

@@ -117,7 +117,8 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def _note_shown(app: Sphinx, known: Results) -> None:
-    for page, run in collected(app.env, Run):
+    written = collected(app.env, Run)
+    for page, run in ((page, run) for page, own in written for run in known.runs_of(own.name)):
         depends(app, page, repr(known.statuses[run.name]))
         for kernel in run.kernels if run.asks else ():  # An instrument may show the code.
             depends(app, page, known.code_digest(kernel))

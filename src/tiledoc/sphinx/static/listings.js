@@ -18,6 +18,9 @@
     "\\w+(\\.\\w+)*\\.b?f(16|32|64)(x2)?|[FHD](FMA|ADD|MUL|MNMX)2?|F2FP?|F2I|I2FP?",
   ].map((opcodes) => new RegExp(`^(${opcodes})(\\.|$)`));
 
+  /** @type {WeakSet<Element>} */
+  const focusable = new WeakSet();
+
   /** @type {(root: Element, selector: string) => HTMLElement[]} */
   const all = (root, selector) => Array.from(root.querySelectorAll(selector));
 
@@ -29,6 +32,8 @@
    * @param {HTMLElement} block
    */
   function makeFocusable(block) {
+    if (focusable.has(block)) return;
+    focusable.add(block);
     const lines = all(block, LINE);
     lines.forEach((line, index) => (line.tabIndex = index ? -1 : 0));
     let current = lines[0];
@@ -111,9 +116,11 @@
     return pane;
   }
 
-  /** @param {HTMLElement} bar */
-  function attach(bar) {
+  /** @param {HTMLElement} bar @param {string} [wanted] The kind of listing to open. */
+  function attach(bar, wanted) {
     const kernel = /** @type {HTMLElement} */ (bar.parentElement);
+    const replaced = new AbortController();
+    const whileShown = { signal: replaced.signal };
     const buttons = all(bar, "[data-listing]");
     const source = all(kernel, "[data-line]")[0]?.closest("pre");
     const shown = all(kernel, "[data-line]").map((line) => line.dataset.line);
@@ -145,8 +152,8 @@
       kernel.classList.toggle("tiledoc-beside", needed + MIN_LISTING_WIDTH <= kernel.clientWidth);
     }
 
-    /** @param {HTMLElement} button */
-    function toggle(button) {
+    /** @param {HTMLElement} button @param {boolean} [scrolls] */
+    function toggle(button, scrolls = true) {
       const opening = button.ariaExpanded !== "true";
       const before = bar.getBoundingClientRect().top;
       if (open) open.hidden = true;
@@ -161,6 +168,7 @@
       kernel.classList.toggle("tiledoc-open", opening);
       arrange();
       light(null);
+      if (!scrolls) return;
       // The source changes height, which would carry the buttons away from the pointer.
       scrollBy({ top: bar.getBoundingClientRect().top - before, behavior: "instant" });
       if (opening) kernel.scrollIntoView({ block: "nearest", behavior: "instant" });
@@ -190,10 +198,17 @@
     for (const button of buttons) button.ariaExpanded = "false";
     kernel.classList.remove("tiledoc-open", "tiledoc-beside");
     // A browser may restore the reader's earlier choice, even after this script has run.
-    if (choice) addEventListener("pageshow", () => choose(choice.selectedIndex));
+    if (choice) addEventListener("pageshow", () => choose(choice.selectedIndex), whileShown);
+    // The reader has chosen another variant, whose bar takes over with the same listing open.
+    kernel.addEventListener("tiledoc:variant", () => {
+      replaced.abort();
+      const current = buttons.find((button) => button.ariaExpanded === "true");
+      const kind = buttons.length ? current?.dataset.listing : wanted;
+      attach(all(kernel, ".tiledoc-listings")[0], kind);
+    }, whileShown);
     if (!buttons.length) return;
     light(null);
-    addEventListener("resize", () => open && arrange());
+    addEventListener("resize", () => open && arrange(), whileShown);
     if (source) {
       makeFocusable(source);
       source.classList.toggle("tiledoc-unnumbered", !source.querySelector(".linenos"));
@@ -207,14 +222,16 @@
     kernel.addEventListener("pointermove", (event) => {
       const line = lineOf(event) ?? focused();
       if (line !== pointed) light((pointed = line));
-    });
+    }, whileShown);
     kernel.addEventListener("pointerleave", () => {
       pointed = null;
       light(focused());
-    });
-    kernel.addEventListener("focusin", (event) => light(lineOf(event)));
-    kernel.addEventListener("focusout", () => light(pointed));
+    }, whileShown);
+    kernel.addEventListener("focusin", (event) => light(lineOf(event)), whileShown);
+    kernel.addEventListener("focusout", () => light(pointed), whileShown);
+    const reopened = buttons.find((button) => button.dataset.listing === wanted);
+    if (reopened) toggle(reopened, false);
   }
 
-  all(document.documentElement, ".tiledoc-listings").forEach(attach);
+  for (const bar of all(document.documentElement, ".tiledoc-listings")) attach(bar);
 })();
