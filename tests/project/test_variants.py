@@ -204,9 +204,9 @@ def test_the_chart_compares_only_timings_that_were_made_alike():
 
     slow = record(bench("theirs", 9), bench("ours", 2e-3, bytes=1e9, baseline="theirs"))
     heading, note, rows = chart(slow, record(bench("ours", 1e-3, bytes=1e9)))
-    assert (heading, note) == ("Speed of ours", "H100, warm L2")
+    assert (heading, note) == ("Speed (ours)", "H100, warm L2")
     assert [row[2:] for row in rows] == [("500 GB/s", 0.5), ("1000 GB/s", 1)]
     for other in (record(bench("ours", 1e-3), gpu="A100"), record(bench("ours", 1, cache="cold"))):
         heading, note, rows = chart(slow, other)
-        assert heading == "Time of ours" and "cannot be compared" in note
+        assert heading == "Time (ours)" and "cannot be compared" in note
         assert rows[0][2:] == ("2.00 ms (H100, warm L2)", None)

@@ -93,7 +93,7 @@
     const quoted = (text) => `"${text.replace(/[&"<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)}"`;
     return (
       `<script async src=${quoted(new URL("embed.js", frame.src).href)}></script>\n` +
-      `<iframe data-tiledoc src=${quoted(frame.src)} title=${quoted(frame.title)} ` +
+      `<iframe data-tiledoc src=${quoted(frame.src.split("#")[0])} title=${quoted(frame.title)} ` +
       `width="100%" height="${frame.offsetHeight}" frameBorder="0"></iframe>`
     );
   }

@@ -68,16 +68,16 @@ def _main(benches: Sequence[Bench]) -> Bench:
 def _timings(benches: dict[str, Bench]) -> tuple[str, dict[str, tuple[float, str]]]:
     """Use a rate that every bench states, or else their times."""
     label, *others = {bench.label for bench in benches.values()}
-    names = {"label": gettext("the first bench") if others else label}
+    names = {"label": gettext("first bench") if others else label}
     for work, show in (("flops", units.tflops), ("bytes", units.bandwidth)):
         stated = {name: (getattr(bench, work), bench.seconds) for name, bench in benches.items()}
         if all(amount for amount, _ in stated.values()):
             rates = {name: (pair[0] / pair[1], show(*pair)) for name, pair in stated.items()}
-            return gettext("Speed of %(label)s") % names, rates
+            return gettext("Speed (%(label)s)") % names, rates
     times = {
         name: (bench.seconds, units.duration(bench.seconds)) for name, bench in benches.items()
     }
-    return gettext("Time of %(label)s") % names, times
+    return gettext("Time (%(label)s)") % names, times
 
 
 def _emitted(records: dict[str, Record]) -> tuple[str, dict[str, tuple[float, str]]]:
