@@ -125,6 +125,17 @@ def test_names_reach_cuda_as_macros_template_arguments_and_options(project):
     assert "with SIZE = 65536: " in warning and "too much shared data" in warning
 
 
+def test_a_figure_of_a_varied_kernel_follows_its_run(project):
+    run = pages.run("fill", "print(1)", "fill", vary="SIZE=64,96,65536", invalid=varied.TOO_LARGE)
+    text = pages.page(varied.LISTED.replace(":show: ptx", ":show: ptx dataflow"), run)
+    built = project.write({"index.rst": text}).build(**NEVER)
+    assert built.warnings == [] and 'data-tiledoc-follows="fill"' in built.html("index")
+    for size, other in ((64, 96), (96, 64)):
+        figure = built.html(f"_diagrams/fill-dataflow--size-{size}")
+        assert f"({size} float32)" in figure and f"({other} float32)" not in figure
+    assert "there is no PTX" in built.html("_diagrams/fill-dataflow--size-65536")
+
+
 def test_names_reach_triton_as_constants(project):
     pytest.importorskip("triton")
     body = """
@@ -145,6 +156,8 @@ def test_names_reach_triton_as_constants(project):
             vary="BLOCK = 64, 100, 256; VALUE = 77; WARPS = 2",
             invalid="BLOCK = 100: compile-error: power of 2",
         ),
+        ".. diagram::\n   :name: owners\n\n"
+        "   {kind: layout, title: Owners, kernel: fill, tiles: {lines: tl.store}}\n",
     )
     built = project.write({"index.rst": text}).build(**NEVER)
     assert built.warnings == []
@@ -153,6 +166,8 @@ def test_names_reach_triton_as_constants(project):
         code = re.sub("<.*?>", "", script)
         assert f"{size}xi32" in code and "77" in code and "warpsPerCTA = [2]" in code
         assert 'data-from=\\"6\\"' in script
+        figure = built.html(f"_diagrams/owners--block-{size}--value-77--warps-2")
+        assert f"sizePerThread = [{size // 64}]" in figure
 
 
 def test_bad_input_is_refused_at_its_line(project):

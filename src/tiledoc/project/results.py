@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from tiledoc.languages.scanner import Scanner
 from tiledoc.model.binary import Binary
@@ -18,7 +18,6 @@ from tiledoc.model.source import digest
 from tiledoc.project.compilation import Built
 from tiledoc.records.code import KeptCode
 
-T = TypeVar("T")
 State = Literal[
     "passed", "unchecked", "expected", "failed", "stale", "missing", "compiled", "not-run"
 ]
@@ -108,25 +107,8 @@ class Results:
         """Return results in which the names that were written stand for this variant's."""
         if not (run := self.runs.get(variant)) or not run.variant:
             return self
-        own = {run.variant.of: variant}
-        kernels = {name: kernel.name for name, kernel in self.kernels_in(run).items()}
-
-        def renamed(found: Mapping[str, T], names: Mapping[str, str]) -> dict[str, T]:
-            others = {name: value for name, value in found.items() if name not in names}
-            return others | {name: found[real] for name, real in names.items() if real in found}
-
-        built = self.built._replace(
-            answers=renamed(self.built.answers, kernels),
-            binaries=renamed(self.built.binaries, kernels),
-            digests=renamed(self.built.digests, kernels),
-        )
-        return replace(
-            self,
-            statuses=renamed(self.statuses, own),
-            kernels=renamed(self.kernels, kernels),
-            kept=renamed(self.kept, kernels),
-            built=built,
-        )
+        statuses = {**self.statuses, run.variant.of: self.statuses[variant]}
+        return replace(self, kernels={**self.kernels, **self.kernels_in(run)}, statuses=statuses)
 
     def is_covered(self, kernel: str) -> bool:
         """Whether current records keep its code for every target that it states."""

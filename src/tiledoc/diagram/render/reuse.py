@@ -36,9 +36,10 @@ class Figures:
         """A digest of the kernels and records that a figure was drawn from."""
         # A warning may suggest any name, so a figure with warnings depends on all the names.
         parts = [*results.kernels, "", *results.runs] if figure.diagnostics else []
-        for name in figure.kernels:
-            parts += [repr(results.kernels.get(name)), results.code_digest(name)]
-        used = {results.kernels[name].name for name in figure.kernels if name in results.kernels}
+        kernels = [results.kernels[name] for name in figure.kernels if name in results.kernels]
+        for kernel in kernels:
+            parts += [repr(kernel), results.code_digest(kernel.name)]
+        used = {kernel.name for kernel in kernels}
         launching = [name for name, run in results.runs.items() if used & set(run.kernels)]
         parts += [f"{name} {results.statuses.get(name)}" for name in (*figure.runs, *launching)]
         return digest(*parts)
