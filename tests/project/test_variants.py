@@ -200,6 +200,16 @@ def test_bad_input_is_refused_at_its_line(project):
     assert any(each.startswith(f"index.rst:{line}:") for each in built.warnings)
 
 
+def test_a_script_that_has_a_varied_runs_name_is_only_warned_of(project):
+    files = {
+        "index.rst": pages.page(pages.run("later-a", "print(A)", vary="A = 1, 2")),
+        "../scripts/a.py": '"""\nA\n=\n"""\nprint(1)\n',
+    }
+    built = project.write(files, 'tiledoc_examples = {"later": "../scripts"}').build(**NEVER)
+    assert 'the run name "later-a" is taken' in built.errors
+    assert "Another run is already named" in built.html("later/a")
+
+
 def test_values_and_their_spellings():
     (axis,) = parse_axes("X =\t16, -1, 0x10, 0.5, 1e3,\r\n True, int4,")
     assert list(map(in_python, axis.values)) == [16, -1, 16, 0.5, 1000.0, True, "int4"]

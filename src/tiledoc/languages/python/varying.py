@@ -22,14 +22,15 @@ def with_constants(kernel: Kernel, values: Values, constexprs: Collection[str] =
     read |= set(re.findall(r"\w+", kernel.source.text) if bound is None else ())
     lines = ["import triton.language"] if constexprs else []
     for name, value in values:
-        if name in (bound or ()):
+        # A function that is used in place has its own module's globals.
+        if name in (bound or ()) or (kernel.package and name in unbound):
             problem = f":vary: gives {name} its value, so this kernel may not define it"
             raise InputError(problem, kernel.location)
         if name in constexprs:
             lines.append(f"{name} = triton.language.constexpr({in_python(value)!r})")
         elif name in read:
             lines.append(f"{name} = {in_python(value)!r}")
-    if not lines:
+    if not lines or kernel.package:
         return kernel
     source = kernel.source._replace(text="\n".join(lines))
     block = Kernel(

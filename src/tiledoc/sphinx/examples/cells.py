@@ -82,7 +82,8 @@ def _code(
 
 def shown_record(app: Sphinx, name: str) -> Record | None:
     """Return the record whose output a page shows: that of a failure, or of the newest GPU."""
-    current = store.results(app.env).statuses[name].current[::-1]
+    known = store.results(app.env)
+    current = known.statuses[known.runs_of(name)[0].name].current[::-1]
     return next((record for record in current if record.state == "failed"), None) or next(
         iter(current), None
     )
@@ -158,7 +159,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             examples.setdefault(example, []).append(container)
     for (name, location), cells in examples.items():
         known = store.results(app.env)
-        run = known.runs[name]
+        run = known.runs_of(name)[0]
         # A second example of the same name was not executed, as its panel says.
         record = shown_record(app, name) if run.location == location else None
         produced = by_cell(record) if record else {}

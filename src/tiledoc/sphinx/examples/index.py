@@ -105,14 +105,14 @@ def nodes_of(gallery: Gallery) -> list[nodes.Element]:
 
 
 def _cards(app: Sphinx, gallery: Gallery) -> Iterator[Card]:
-    env = app.env
+    env, known = app.env, store.results(app.env)
     for docname in (each.docname for each in gallery.examples):
         if docname not in pages_of(env):
             continue
         summary = "".join(each.text for each in store.on_page(env, Summary, docname))
         state, picture, ending = "", b"", ".png"
         for run, number, file in store.on_page(env, Thumbnail, docname):
-            state = store.results(env).statuses[run].state if run else "not-run"
+            state = known.statuses[known.runs_of(run)[0].name].state if run else "not-run"
             record = shown_record(app, run) if run else None
             if file:
                 picture, ending = file.read_bytes(), file.suffix.lower()

@@ -53,8 +53,9 @@ def _spare(node: nodes.Element, *children: nodes.Node, **changes: object) -> nod
 def _run_slots(doctree: nodes.document, known: Results) -> Iterator[_Slot]:
     for panel in doctree.findall(run_panel):
         if runs := known.variants.get(name := panel["run"]):
-            container = panel.parent
-            container["tiledoc_run"] = panel["run"] = runs[0].name
+            container, panel["run"] = panel.parent, runs[0].name
+            if "tiledoc_run" in container:  # A script's panel has no download under it.
+                container["tiledoc_run"] = runs[0].name
             if runs[0].location.may_repeat(panel["location"]):  # Otherwise its name is taken.
                 panels = (run_panel(run=run.name, location=run.location) for run in runs)
                 spares = [_spare(container, own, tiledoc_run=own["run"]) for own in panels]
