@@ -6,7 +6,6 @@ lines that this code was on, from which its line numbers are led to where the co
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -51,11 +50,14 @@ def layout_of(project: Project, run: Run) -> Layout | None:
         strip = comments.whole if block.cells else comments.bare_python
         source = bare(f"run {block.name}", block.source, strip)
         parts.append(block._replace(source=source, earlier=()).digest)
-    data = {scanner.relative(p) for name, p in run_files(scanner, run).items() if name in run.data}
+    files = run_files(scanner, run)
+    data = {scanner.relative(files[name]) for name in run.data}
+    # A name leaves out any "..", so behind a link it may not lead to the file that was hashed.
+    reached = (files, *map(scanner.includes, project.kernels_of(run)))
+    paths = {scanner.relative(path): path for found in reached for path in found.values()}
     for name, exact in sorted(inputs.files.items()):
-        path = scanner.root / name
-        if name not in data and (stripper := comments.for_file(path)):
-            source = scanner.source(Path(os.path.normpath(path)))
+        if name not in data and (stripper := comments.for_file(paths[name])):
+            source = scanner.source(paths[name])
             exact = bare(f"file {name}", source, stripper, source.first_line).text
         parts += [name, exact]
     code = "\n".join(texts)
