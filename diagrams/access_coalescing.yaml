@@ -1,8 +1,7 @@
 kind: access
 title: Writing Y without shared memory, and with it
-run: movement-variants
 space: global
 operation: store
 compare:
-  - {launch: direct, lines: "Y[col * n"}
-  - {launch: staged<padded>, lines: "Y[(left"}
+  - {run: movement-direct, lines: "Y[col * n"}
+  - {run: movement-staged(LAYOUT=padded), lines: "Y[(left"}

@@ -66,10 +66,12 @@ def test_errors_tolerances_and_lost_checks():
 def test_a_released_record_of_format_1_is_compared_with_todays():
     base = snapshot.read(REPOSITORY / "tests/released/format1/records")
     tree = snapshot.read(REPOSITORY / "records")
-    old, new = (side.record("vector-width", "sm_90") for side in (base, tree))
+    old, new = base.record("vector-width", "sm_90"), tree.record("vector-width--type-int4", "sm_90")
     changes, judged = of_timings(old, new, 10)
-    assert judged + sum(change.kind == "not-compared" for change in changes) == len(old.benches)
-    old.inputs.kernels["vector-width"] = "edited"
+    # Both have a bench of the device's copy, but the old one was timed with a warm cache.
+    assert (judged, sum(change.kind == "not-compared" for change in changes)) == (0, 1)
+    old, new = (side.record("tiled-matmul", "sm_90") for side in (base, tree))
+    old.inputs.kernels["tiled-matmul"] = "edited"
     assert list(map(str, of_code(old, new, base, tree))) == [
-        "code of vector-width: may have changed, but the old record lacks it"
+        "code of tiled-matmul: may have changed, but the old record lacks it"
     ]
