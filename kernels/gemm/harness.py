@@ -10,7 +10,7 @@ from typing import Any
 import cupy as cp
 from gemm import cublas
 
-from tiledoc.gpu import bench, check, emit, output, randn, sanitizing
+from tiledoc.gpu import alone, bench, check, emit, output, randn, sanitizing
 
 Call = Callable[[], object]
 #: Takes A, B and C, does all the host's work, and returns the launch.
@@ -91,6 +91,7 @@ def _milliseconds(launch: Call) -> float:
 
 def _fastest_cublas(a: Any, b: Any, c: Any) -> Call:
     """The algorithms are ranked on a spare C, so that only the winner ever writes the real one."""
+    alone()  # Another run on the GPU would decide the ranking by chance.
     spare = cp.empty_like(c)
     times = [_milliseconds(launch) for launch in cublas.algorithms(a, b, spare)]
     return cublas.algorithms(a, b, c)[times.index(min(times))]
