@@ -18,18 +18,48 @@ class Firefox:
     def open(self, url):
         self.client.navigate(url)
 
-    def value(self, expression, frame=None):
-        """Evaluates an expression in the page, or in the frame that has this index."""
-        if frame is not None:
-            self.client.switch_to_frame(self.client.find_elements(By.TAG_NAME, "iframe")[frame])
+    @contextlib.contextmanager
+    def _inside(self, frame):
+        if frame is None:
+            yield
+            return
+        self.client.switch_to_frame(self.client.find_elements(By.TAG_NAME, "iframe")[frame])
         try:
-            return self.client.execute_script(f"return {expression}", sandbox=None)
+            yield
         finally:
             self.client.switch_to_frame()
+
+    def value(self, expression, frame=None):
+        """Evaluates an expression in the page, or in the frame that has this index."""
+        with self._inside(frame):
+            return self.client.execute_script(f"return {expression}", sandbox=None)
 
     def wait(self, expression, frame=None):
         waiting = Wait(self.client, timeout=30, interval=0.03)
         return waiting.until(lambda _: self.value(expression, frame), message=expression)
+
+    def shows(self, selector, text, frame=None):
+        """Waits until the first element that matches has this text."""
+        self.wait(f"document.querySelector({selector!r})?.innerText.includes({text!r})", frame)
+
+    def reach(self, selector):
+        """Returns an element of the page, scrolled to the middle of the window."""
+        where = "{block: 'center', behavior: 'instant'}"
+        self.wait(f"document.querySelector({selector!r}) !== null")
+        self.value(f"document.querySelector({selector!r}).scrollIntoView({where})")
+        return self.client.find_element(By.CSS_SELECTOR, selector)
+
+    def click(self, selector, frame=None):
+        with self._inside(frame):
+            self.reach(selector).click()
+
+    def hover(self, selector):
+        mouse = self.client.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+        mouse.pointer_move(0, 0, origin=self.reach(selector)).perform()
+
+    def press(self, key, frame=None):
+        with self._inside(frame):
+            self.client.actions.sequence("key", "keyboard").send_keys(key).perform()
 
 
 @contextlib.contextmanager

@@ -17,7 +17,7 @@ _PARTS = (
     "runs.panel", "figures.directive", "figures.gallery", "kernels.listings", "instructions",
     "runs.downloads", "runs.values", "kernels.excerpts", "headers", "site.outline", "site.search",
     "kernels.tabs", "kernels.highlighting", "build.watching", "build.unread", "examples",
-    "runs.variants",
+    "runs.variants", "runs.quoted",
 )  # fmt: skip
 #: Raise this when what directives collect has changed, to have every page read again.
 _ENV_VERSION = 11

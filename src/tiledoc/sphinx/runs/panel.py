@@ -116,12 +116,17 @@ def _fill_panels(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             node.replace_self(nodes.literal_block(text, text, language="text"))
 
 
+def depends_on_panel(app: Sphinx, page: str, run: Run, known: Results) -> None:
+    """Have a page rewritten whenever this run's panel changes."""
+    depends(app, page, repr(known.statuses[run.name]))
+    for kernel in run.kernels if run.asks else ():  # An instrument may show the code.
+        depends(app, page, known.code_digest(kernel))
+
+
 def _note_shown(app: Sphinx, known: Results) -> None:
-    written = collected(app.env, Run)
-    for page, run in ((page, run) for page, own in written for run in known.runs_of(own.name)):
-        depends(app, page, repr(known.statuses[run.name]))
-        for kernel in run.kernels if run.asks else ():  # An instrument may show the code.
-            depends(app, page, known.code_digest(kernel))
+    for page, written in collected(app.env, Run):
+        for run in known.runs_of(written.name):
+            depends_on_panel(app, page, run, known)
 
 
 def setup(app: Sphinx) -> None:
