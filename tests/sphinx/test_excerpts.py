@@ -55,6 +55,8 @@ def test_a_part_is_a_statement_with_what_introduces_it(parts, lines):
 def test_python_parts_keep_their_decorators():
     text = "import a\n\n@cache\ndef f(x):\n    return x\n\ny = 1"
     assert pick(kernel(text, "tirx"), ["def f"]) == [3, 4, 5]
+    text = "y = f(\n    1,\n)\n@tune(\n    [1, 2],\n)\n@jit\ndef f(x):\n    return x"
+    assert pick(kernel(text, "triton"), ["def f"]) == [4, 5, 6, 7, 8, 9]
 
 
 def test_unchanged_lines_fold():

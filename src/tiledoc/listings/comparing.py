@@ -43,21 +43,29 @@ def pick(kernel: Kernel, parts: Sequence[str]) -> list[int]:
         start, stop = extent.start, extent.stop
         if last:
             stop = by_text(lines, last[0], start + 1) + 1
-        while start > 1 and _introduces(lines[start - 2], finder.code[start - 1]):
-            start -= 1
+        while start > 1 and (above := _introduction(finder, start - 1)):
+            start = above
         chosen.update(range(start, stop))
     # A blank line between two parts is shorter than the mark of a gap.
     chosen |= {n + 1 for n in chosen if n + 2 in chosen and not lines[n]}
     return sorted(chosen)
 
 
-def _introduces(line: str, code: str) -> bool:
-    """Whether a line belongs to the statement below it. ``code`` has no comments or blanks."""
+def _introduction(finder: Finder, line: int) -> int | None:
+    """If this line ends something that belongs to the statement below it, return its start."""
+    code = finder.code[line]
+    if not code:  # This is a comment or a blank line.
+        return line if finder.lines[line] else None
     if code.startswith("template<"):
-        return not code.endswith((";", "}", "{"))
-    return (code.startswith(("#pragmaunroll", "@")) and not code.endswith(";")) or bool(
-        line and not code
-    )
+        return None if code.endswith((";", "}", "{")) else line
+    if code.startswith("#pragmaunroll"):
+        return line
+    # A decorator may take several lines. In PTX, "@" starts a predicated instruction instead.
+    start, unopened = line, code.count(")") - code.count("(")
+    while unopened > 0 and start > 1:
+        start -= 1
+        unopened += finder.code[start].count(")") - finder.code[start].count("(")
+    return start if finder.code[start].startswith("@") and not code.endswith(";") else None
 
 
 def compare(old: Kernel, new: Kernel, parts: Sequence[str], context: int) -> list[Row]:
