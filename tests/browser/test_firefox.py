@@ -111,7 +111,7 @@ def test_a_variant_is_chosen_on_the_page_or_in_its_figure(firefox, url, out, ser
     firefox.press(Keys.LEFT)
     firefox.shows(".tiledoc-panel", "tile 16, pad 0")
     firefox.reach("iframe")
-    firefox.wait("location.pathname.endsWith('/banks.html') && document.readyState == 'complete'", 0)
+    firefox.wait("location.href.includes('pad-0--tile-16') && document.readyState == 'complete'", 0)
     firefox.click(".variants a[href*='tile-32']", 0)
     firefox.shows(".tiledoc-panel", "tile 32, pad 0")
     assert firefox.value("location.search") == "?tile.TILE=32&tile.PAD=0"
