@@ -8,5 +8,5 @@ points:
   - {run: vector-width(TYPE=int), bench: kernel, label: "4 bytes, `int`"}
   - {run: vector-width(TYPE=int2), bench: kernel, label: "8 bytes, `int2`"}
   - {run: vector-width(TYPE=int4), bench: kernel, label: "16 bytes, `int4`"}
-baseline: {run: vector-width(TYPE=int4), bench: device copy, label: the copy ceiling}
+versus: the driver's copy
 note: Each copies 1 GiB, one load and one store a thread. Bytes read and bytes written both count.

@@ -37,7 +37,7 @@ flow:
         lines: {tirx: m8n8.x2, cuda: [size_t b_row, m8n8.x2]}
         ptx: ldmatrix.x2
   - memory: registers
-    title: Input fragments, in registers
+    title: Input fragments
     note: Each uint32 word packs two float16 elements.
     holds:
       - {name: ar, shape: 4, type: uint32, per: lane, note: A's fragment}
@@ -48,7 +48,7 @@ flow:
     lines: {tirx: mma.sync.aligned, cuda: ["float dr[4]", mma.sync.aligned]}
     ptx: mma.sync.m16n8k16
   - memory: registers
-    title: Output fragment, in registers
+    title: Output fragment
     note: 32 lanes × 4 values make one 16 × 8 tile.
     holds:
       - {name: dr, shape: 4, type: float32, per: lane}
