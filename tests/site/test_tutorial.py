@@ -92,7 +92,7 @@ def test_the_manual_has_every_option_of_kernels_and_runs():
     text = (MANUAL / "directives.rst").read_text(encoding="utf-8")
     sections = text.split("\nkernel-run\n---")
     added = [option for name in languages.names() for option in languages.get(name).options]
-    known = [{*KernelDirective.options_known, *added}, set(RunDirective.options_known)]
+    known = [{*KernelDirective.options_known, *added}, set(RunDirective.parsers(RunDirective))]
     for options, section in zip(known, sections, strict=True):
         rows = "".join(re.findall(r"(?m)^   \* - (``:.*)", section))
         assert set(re.findall(r":([\w-]+):", rows)) == options
