@@ -13,6 +13,17 @@ from typing import NamedTuple
 from tiledoc.model.diagnostics import InputError, Location, suggest
 
 MAX_SOURCE_BYTES = 8 << 20
+#: By a file's ending, its comments and strings. The group is a string that may span lines.
+_PYTHON = re.compile(
+    r"""#[^\n]*|(?P<long>"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3})"""
+    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*[']""",
+    re.DOTALL,
+)
+_CPP = re.compile(
+    r'//[^\n]*|/\*.*?\*/|(?P<long>R"(?P<tag>[^\s()\\]*)\(.*?\)(?P=tag)")|"(?:\\.|[^"\\\n])*"',
+    re.DOTALL,
+)
+_TOKENS = {".py": _PYTHON} | dict.fromkeys((".cu", ".cuh", ".h", ".hpp", ".inl"), _CPP)
 
 
 class Source(NamedTuple):
@@ -26,10 +37,13 @@ class Source(NamedTuple):
 
     @classmethod
     def clean(cls, text: str, path: str, first_line: int = 1) -> Source:
-        """Drop trailing blanks, outer blank lines and the common indent."""
-        text = "\n".join(line.rstrip() for line in text.split("\n"))
+        """Drop trailing blanks, outer blank lines and the common indent, but none of a string."""
+        kept, lines = _broken_strings(text, path), enumerate(text.split("\n"))
+        text = "\n".join(line if index in kept else line.rstrip() for index, line in lines)
         blank_lines = len(text) - len(text.lstrip("\n"))
-        return cls(textwrap.dedent(text).strip("\n"), path, first_line + blank_lines)
+        if text.startswith((" ", "\t"), blank_lines):
+            text = textwrap.dedent(text)
+        return cls(text.strip("\n"), path, first_line + blank_lines)
 
     @classmethod
     def read(cls, path: Path) -> Source:
@@ -44,13 +58,41 @@ class Source(NamedTuple):
         """The text to hash. docutils expands tabs and MyST does not, so indents are expanded."""
         if "\t" not in self.text:
             return self.text
-        return re.sub(r"(?m)^[ ]*\t[ \t]*", lambda indent: indent[0].expandtabs(), self.text)
+        kept = _broken_strings(self.text, self.path)
+        return "\n".join(
+            line if index - 1 in kept else re.sub(r"^[ \t]+", lambda i: i[0].expandtabs(), line)
+            for index, line in enumerate(self.lines)
+        )
 
     def at(self, line: int) -> Location:
         """Return where a line of the text, counted from 1, was written."""
         if self.numbers:
             return Location(self.path, self.numbers[min(max(line, 1), len(self.numbers)) - 1])
         return Location(self.path, self.first_line + line - 1)
+
+
+def _broken_strings(text: str, path: str) -> set[int]:
+    """Find the lines of a file of code, from 0, that end within a string other than a docstring."""
+    tokens = _TOKENS.get(Path(path).suffix.lower())
+    if not tokens or not any(opening in text for opening in ('"""', "'''", 'R"')):
+        return set()
+    found: set[int] = set()
+    lines, first, counted = text.split("\n"), 0, 0
+    for token in (each for each in tokens.finditer(text) if "\n" in (each["long"] or "")):
+        first, counted = first + text.count("\n", counted, token.start()), token.start()
+        last = first + token[0].count("\n")
+        if not _is_docstring(token[0], lines, first, last):
+            found.update(range(first, last))
+    return found
+
+
+def _is_docstring(string: str, lines: Sequence[str], first: int, last: int) -> bool:
+    """Whether a string has its lines to itself, and opens a module or a block."""
+    above = (lines[index].strip() for index in reversed(range(first)))
+    code = next((line for line in above if line[:1] not in ("", "#")), ":")
+    return (
+        code.endswith(":") and "\n".join(lines[first : last + 1]).strip().lstrip("rRuU") == string
+    )
 
 
 def read_text(path: Path, limit: int = MAX_SOURCE_BYTES, errors: str = "strict") -> str:
