@@ -74,7 +74,7 @@ def test_what_runs_is_what_was_hashed(project):
     }
     project.write(files).build("text")
     said = json.loads((project.path / "records/r/sm_90.json").read_bytes())["stdout"]
-    assert said == r"2 'a\n        b' [b'\xef\xbb\xbf1\r\n', b'\x01\r\n']" + "\n"
+    assert said == r"2 'a  \n\tb' [b'\xef\xbb\xbf1\r\n', b'\x01\r\n']" + "\n"
     assert "is stale" in project.write({"b.bin": b"\x01\n"}).build("text", **NEVER).errors
 
 
