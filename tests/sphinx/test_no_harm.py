@@ -18,6 +18,11 @@ def test_a_site_that_uses_nothing_of_ours_builds_to_the_same_bytes(tmp_path):
     assert compared > 50
 
 
+def test_a_page_with_a_missing_include_is_read_only_once_as_without_tiledoc(project):
+    project.write({"index.rst": page(".. include:: generated.inc\n")})
+    assert [len(project.build().warnings) for _ in range(2)] == [1, 0]
+
+
 def test_a_sites_own_role_directive_lexer_and_domain_win(project):
     conf = """
         from docutils import nodes

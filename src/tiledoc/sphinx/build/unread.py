@@ -53,8 +53,10 @@ def _could_hold_ours(directive: str, ours: list[str]) -> bool:
 def _note(app: Sphinx, doctree: nodes.document) -> None:
     for unread in _find(doctree, list(app.registry.domain_directives["tiledoc"])):
         store.collect(app.env, unread)
-        # The parser warns only while it reads, so -W must make it read again.
-        app.env.note_reread()
+        # The parser warns only while it reads, so -W must make it read again. A site with no
+        # records has no result to lose, and may not use tiledoc at all.
+        if (store.root_of(app.env) / app.config.tiledoc_records).is_dir():
+            app.env.note_reread()
 
 
 def setup(app: Sphinx) -> None:
