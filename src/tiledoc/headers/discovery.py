@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiledoc.model.diagnostics import Diagnostic, Location, suggest
-from tiledoc.model.source import MAX_SOURCE_BYTES
-
-SUFFIXES = (".h", ".hpp", ".cuh", ".cu", ".inl")
+from tiledoc.model.source import CPP_SUFFIXES, MAX_SOURCE_BYTES
 
 
 class Settings(NamedTuple):
@@ -43,7 +41,7 @@ class Settings(NamedTuple):
 def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        wanted = (name for name in files if name.lower().endswith(SUFFIXES) and name[0] != ".")
+        wanted = (name for name in files if name.lower().endswith(CPP_SUFFIXES) and name[0] != ".")
         yield from (Path(parent, name) for name in wanted)
 
 
@@ -70,7 +68,7 @@ def find_headers(settings: Settings) -> tuple[dict[str, Path], list[Diagnostic]]
             near = suggest(entry.name, (path.name for path in entry.parent.glob("*")))
             problems.append(f'tiledoc_headers: there is no file or folder "{entry}"{near}')
         elif not found:
-            problems.append(f'tiledoc_headers: "{entry}" holds no {", ".join(SUFFIXES)} file')
+            problems.append(f'tiledoc_headers: "{entry}" holds no {", ".join(CPP_SUFFIXES)} file')
     headers: dict[str, Path] = {}
     roots = settings.roots
     for path in dict.fromkeys(paths):

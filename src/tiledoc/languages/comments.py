@@ -14,13 +14,14 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from tiledoc.model.source import CPP_SUFFIXES
+
 _READS_TEXT = re.compile(r"\.\s*__doc__\b|\b(getdoc|getsource|getsourcelines|help)\(|\bdoctest\.")
 _SKIPPED = (tokenize.COMMENT, tokenize.NL)
 #: A string, a number with digit separators, a character, or a comment, which is the group.
 _CPP_TOKEN = re.compile(
     r""""(?:[^"\\\n]|\\.)*"|\b\d[\w']*|'(?:[^'\\\n]|\\.)*'|(//[^\n]*|/\*.*?\*/)""", re.DOTALL
 )
-_CPP_FILES = (".cu", ".cuh", ".h", ".hpp", ".inl")
 
 
 def reads_its_own_text(code: str) -> bool:
@@ -29,7 +30,9 @@ def reads_its_own_text(code: str) -> bool:
 
 
 def for_file(path: Path) -> Callable[[str], dict[int, str]] | None:
-    return bare_python if path.suffix == ".py" else bare_cpp if path.suffix in _CPP_FILES else None
+    return (
+        bare_python if path.suffix == ".py" else bare_cpp if path.suffix in CPP_SUFFIXES else None
+    )
 
 
 def whole(text: str) -> dict[int, str]:

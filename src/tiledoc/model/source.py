@@ -13,17 +13,18 @@ from typing import NamedTuple
 from tiledoc.model.diagnostics import InputError, Location, suggest
 
 MAX_SOURCE_BYTES = 8 << 20
+CPP_SUFFIXES = (".h", ".hpp", ".cuh", ".cu", ".inl")
 #: By a file's ending, its comments and strings. The group is a string that may span lines.
 _PYTHON = re.compile(
     r"""#[^\n]*|(?P<long>"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3})"""
-    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*[']""",
+    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""",
     re.DOTALL,
 )
 _CPP = re.compile(
     r'//[^\n]*|/\*.*?\*/|(?P<long>R"(?P<tag>[^\s()\\]*)\(.*?\)(?P=tag)")|"(?:\\.|[^"\\\n])*"',
     re.DOTALL,
 )
-_TOKENS = {".py": _PYTHON} | dict.fromkeys((".cu", ".cuh", ".h", ".hpp", ".inl"), _CPP)
+_TOKENS = {".py": _PYTHON} | dict.fromkeys(CPP_SUFFIXES, _CPP)
 
 
 class Source(NamedTuple):

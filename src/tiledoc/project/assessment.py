@@ -134,9 +134,10 @@ def blame(run: Run, record: Record, kernels: Mapping[str, Kernel]) -> Diagnostic
         path, line = kernels[match[1]].source.at(int(match[2]))
         return f" in {Path(path).name}:{line}"
 
-    if not (failure := record.failure):
-        for finder, why in instruments.doubts(record).items():
-            return Diagnostic(run.location, finder, f"run {run.name} is unchecked: {why}")
+    failure = record.failure
+    if not failure and (doubts := instruments.doubts(record)):
+        finder, why = next(iter(doubts.items()))
+        return Diagnostic(run.location, finder, f"run {run.name} is unchecked: {why}")
     if not failure or record.state != "failed":
         return None
     location = run.location

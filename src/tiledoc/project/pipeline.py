@@ -40,11 +40,8 @@ def build(project: Project, request: Request) -> Build:
     executed, obstacle = [], None
     with workers(request.devices, due.runs, project.settings.progress) as execute:
         built = compile_plan(project, due)
-        jobs = [
-            j._replace(instruments=tuple(request.instruments))
-            for j in built.jobs
-            if request.devices
-        ]
+        asked = tuple(request.instruments)
+        jobs = [job._replace(instruments=asked) for job in built.jobs if request.devices]
         try:
             with disassembly.during(jobs, project) as complete:
                 for job, record in execute(jobs):
