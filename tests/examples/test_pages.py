@@ -385,3 +385,27 @@ def test_a_site_that_was_written_for_myst_nb_and_imports_its_own_package(project
     assert not (built.out / "books/index.html").exists()
     project.edit("../src/own_library.py", "1", "2")
     assert "own_library.py changed" in project.build(**NEVER).errors
+
+
+def test_a_cell_that_floods_takes_nothing_from_the_later_ones(project):
+    book = notebook(code("%%capture\nprint('x' * 200_000)"), code("print('kept')"), code("1 / 0"))
+    files = {"../demos/a.ipynb": book, "../demos/b.py": "# %%\nprint('é' * 99_999)\n# %%\nprint(2)"}
+    built = project.write(INDEX | files, CONF).build()
+    quiet, kept, (failure,) = produced(built, "guide/a")
+    assert (quiet, kept) == ([], ["kept"]) and "ZeroDivisionError" in failure
+    (flood,), later = produced(built, "guide/b")
+    assert flood == "é" * 32768 + " [output cut: these are the first 64 KB]" and later == ["2"]
+
+
+def test_a_script_may_wrap_its_standard_output(project):
+    script = """\
+    # %%
+    import io, sys
+    sys.stdout.reconfigure(encoding="utf-8")
+    sys.stdout = io.TextIOWrapper(sys.stdout.buffer)
+    print("one")
+    # %%
+    print("two")
+    """
+    built = project.write({**INDEX, "../demos/a.py": script}, CONF).build()
+    assert (built.warnings, produced(built, "guide/a")) == ([], [["one"], ["two"]])

@@ -14,6 +14,7 @@ from tiledoc.model.arch import CPU
 from tiledoc.model.job import FILLS, Job
 from tiledoc.model.phrases import counted
 from tiledoc.model.record import Record
+from tiledoc.model.text import END_OF_CELL
 from tiledoc.support.supervisor import Task
 
 #: Takes a job and the record of its plain execution, and may execute it again.
@@ -43,10 +44,11 @@ def _steps(job: Job, observe: Observe, gpu: Gpu) -> pool.Steps[tuple[Job, Record
     if job.failure:
         return job, conclude(job, gpu, Record.blank(job.failure), "")
     shared, exclusive = is_contained(job), False
+    divider = END_OF_CELL.encode() if job.run.cells else b""
     while True:
         limits = job.run.timeout, job.files, pool.START_SECONDS
         task = Task(job._replace(shared=shared), *limits, shared, exclusive)
-        (outcome,) = yield [task._replace(preparers=job.preparers)]
+        (outcome,) = yield [task._replace(preparers=job.preparers, divider=divider)]
         answer = answer_of(outcome)
         if answer is None:
             job = job._replace(fill=FILLS[1])

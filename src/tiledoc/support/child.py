@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import faulthandler
+import io
 import os
 import pkgutil
 import resource
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
@@ -78,7 +79,10 @@ def silenced() -> Iterator[None]:
 
 
 def flush() -> None:
-    """Flush C's buffers too, because a kernel's ``printf`` writes to them."""
+    """Flush Python's buffers, and C's, because a kernel's ``printf`` writes to them."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError, ValueError):  # The task may have replaced or closed it.
+            stream.flush()
     ctypes.CDLL(None).fflush(None)
 
 
@@ -91,8 +95,8 @@ def serve(
         os.setsid()
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        os.dup2(output, 1)
-        os.dup2(output, 2)
+        sys.stdout = sys.__stdout__ = _redirected(1, output)  # type: ignore[misc]
+        sys.stderr = sys.__stderr__ = _redirected(2, output)  # type: ignore[misc]
         stack = (scratch / STACK_FILE).open("w")
         faulthandler.enable(stack)
         faulthandler.register(signal.SIGUSR1, stack)
@@ -113,6 +117,13 @@ def serve(
         sys.excepthook(*sys.exc_info())
         os._exit(1)
     os._exit(0)
+
+
+def _redirected(descriptor: int, output: int) -> io.TextIOWrapper:
+    """Make a new stream, as the inherited one would still try to seek in the build's log file."""
+    os.dup2(output, descriptor)
+    raw = io.FileIO(descriptor, "w", closefd=False)
+    return io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
 
 
 def _enter_folder(task: Task, scratch: Path) -> None:

@@ -16,6 +16,9 @@ from typing import Any
 from tiledoc.support import child
 from tiledoc.support.supervisor import OUTPUT_LIMIT, Outcome, Task
 
+_MAX_PARTS = 1000
+_CUT = f"\n[output cut: these are the first {OUTPUT_LIMIT // 1024} KB]\n".encode()
+
 
 class Process:
     def __init__(
@@ -45,7 +48,7 @@ class Process:
         self.deadline = time.monotonic() + task.timeout + task.grace
         self.answer: list[Any] = []
         self.reusable = False
-        self.kept, self.total = b"", 0
+        self.parts, self.total = [b""], 0
 
     def take(self, index: int, task: Task) -> None:
         self._begin(index, task)
@@ -56,7 +59,10 @@ class Process:
             data = os.read(self.output, 1 << 20)
         except BlockingIOError:
             return False
-        self.kept += data[: OUTPUT_LIMIT - len(self.kept)]
+        divider, room = self.task.divider, _MAX_PARTS - len(self.parts)
+        first, *later = data.split(divider, room) if divider else [data]
+        # One byte over the limit shows that a part was cut.
+        self.parts[-1:] = [part[: OUTPUT_LIMIT + 1] for part in (self.parts[-1] + first, *later)]
         self.total += len(data)
         if not data and self.output in self.streams:
             self.streams.remove(self.output)
@@ -132,7 +138,6 @@ class Process:
         start = self.total
         while self.total - start <= 2 * OUTPUT_LIMIT and self.read_output():
             pass
-        output = self.kept.decode(errors="replace").replace(f"{self.scratch}/", "")
-        if self.total > OUTPUT_LIMIT:
-            output += f"\n[output cut: these are the first {OUTPUT_LIMIT // 1024} KB]\n"
-        return output
+        kept = (p[:OUTPUT_LIMIT] + _CUT if len(p) > OUTPUT_LIMIT else p for p in self.parts)
+        output = self.task.divider.join(kept).decode(errors="replace")
+        return output.replace(f"{self.scratch}/", "")

@@ -37,6 +37,8 @@ class Task(NamedTuple):
     function: str = ""
     #: Functions for the server to call before it forks, such as one that imports a slow library.
     preparers: tuple[str, ...] = ()
+    #: Where the child prints these bytes, a new part of its output starts, with its own limit.
+    divider: bytes = b""
 
 
 class Outcome(NamedTuple):

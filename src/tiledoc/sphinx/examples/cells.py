@@ -91,12 +91,8 @@ def shown_record(app: Sphinx, name: str) -> Record | None:
 
 def _failed_cell(run: Run, record: Record) -> int | None:
     """Return the cell in which a run failed. That is the first whose end it did not reach."""
-    if not record.failure:
-        return None
     reached = len(record.sections.get(CELLS) or [[]]) - 1
-    # Very long output is cut, with the marks in it, so the failure's own line may be further on.
-    blamed = sum(cell.end < record.failure.line for cell in run.cells)
-    return cell if (cell := max(reached, blamed)) < len(run.cells) else None
+    return reached if record.failure and reached < len(run.cells) else None
 
 
 def _output(page: PanelPage, pieces: Sequence[Piece]) -> Iterator[nodes.Element]:
