@@ -147,7 +147,6 @@ def test_a_run_cannot_read_a_file_that_its_record_would_not_notice(tmp_path):
     outside = tmp_path / "outside" / "w.txt"
     outside.parent.mkdir()
     outside.write_text("1\n")
-    os.utime(outside, (1e9, 1e9))
     computed = f"import os, pathlib\npath = os.path.join({str(outside.parent)!r}, 'w.txt')\n"
     refused = {
         "open": f"{computed}open(path).read()",
@@ -161,6 +160,10 @@ def test_a_run_cannot_read_a_file_that_its_record_would_not_notice(tmp_path):
     fine = {
         "mentioned": f"print({str(outside)!r})",
         "its-own": "import tempfile\nwith tempfile.NamedTemporaryFile() as f: open(f.name).read()",
+        "unpacked": (
+            "import os, tempfile\nwith tempfile.NamedTemporaryFile() as f:\n"
+            "    os.utime(f.name, (1e9, 1e9))\n    open(f.name).read()"
+        ),
         "machine": "open('/proc/cpuinfo').read()",
         "installed": "open(np.__file__).read()",
     }

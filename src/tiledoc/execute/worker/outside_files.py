@@ -47,7 +47,8 @@ class _Watch:
             if path in self.given or _INSTALLED.intersection(path.parts):
                 return False
             if not any(map(path.is_relative_to, self.allowed)):
-                return path.is_file() and path.stat().st_mtime < self.start
+                # A file that the run unpacks keeps an old modification time, but no old ctime.
+                return path.is_file() and path.stat().st_ctime < self.start
         return False
 
     def audit(self, event: str, args: tuple[Any, ...]) -> None:
