@@ -409,3 +409,21 @@ def test_a_script_may_wrap_its_standard_output(project):
     """
     built = project.write({**INDEX, "../demos/a.py": script}, CONF).build()
     assert (built.warnings, produced(built, "guide/a")) == ([], [["one"], ["two"]])
+
+
+def test_values_are_shown_as_in_jupyter(project):
+    def offering(kind, body):
+        return code(f"class V:\n  def __repr__(s): return 'V'\n  def _repr_{kind}_(s): {body}\nV()")
+
+    book = notebook(
+        offering("html", "return '<div><div>1</div><h3><b>2</b>3</h3>4</div><div><p>5</p></div>'"),
+        offering("html", "raise NotImplementedError"),
+        offering("png", "return b'JFIF' * 9"),
+        code(
+            "lambda: help(abs)  # With help() in it, the code keeps its comments.\n'é' ; # Quiet."
+        ),
+        code("6  # Shown;"),
+    )
+    built = project.write({**INDEX, "../demos/a.ipynb": book}, CONF).build()
+    assert (built.warnings, produced(built, "guide/a")[1:]) == ([], [["V"], ["V"], [], ["6"]])
+    assert ">1<b><br />2</b>3<br />4<p>5</p><" in built.html("guide/a")

@@ -17,7 +17,7 @@ from tiledoc.execute.worker.helpers import assertions
 from tiledoc.execute.worker.interop.on_import import on_import
 from tiledoc.execute.worker.magics import Magics
 from tiledoc.execute.worker.state import SCRIPT, record_version, state
-from tiledoc.model.run import Cell, Run
+from tiledoc.model.run import Run
 from tiledoc.model.text import END_OF_CELL, PLACE
 from tiledoc.support import child
 
@@ -53,15 +53,16 @@ def execute(run: Run, scope: dict[str, Any]) -> None:
     """A statement that spans several cells is executed with the last of them."""
     global _cell, _turn
     statements = assertions.counting(run.source.canonical, SCRIPT, scope).body
-    lines, flags = run.source.lines, 0
+    lines, flags = run.source.canonical.encode().split(b"\n"), 0
     for cell in run.cells:
         own = [each for each in statements if (each.end_lineno or 0) <= cell.end]
         del statements[: len(own)]
-        if lines[cell.end - 1].endswith(";"):  # This is how a notebook hides a value.
-            cell = cell._replace(shows_value=False)
+        after = lines[(own[-1].end_lineno or 0) - 1][own[-1].end_col_offset :] if own else b""
+        # A semicolon is how a notebook hides a value.
+        shows_value = cell.shows_value and not after.lstrip().startswith(b";")
         try:
             with vars(builtins)["__magic__"].of_cell:
-                flags |= _execute_cell(cell, own, scope, flags)
+                flags |= _execute_cell(own, scope, flags, shows_value)
         except SystemExit as exit:  # Many a script ends with `sys.exit(main())`.
             if exit.code or cell.end < len(lines):
                 raise
@@ -78,20 +79,20 @@ def execute(run: Run, scope: dict[str, Any]) -> None:
             record_version(title, version)
 
 
-def _execute_cell(cell: Cell, statements: list[ast.stmt], scope: dict[str, Any], flags: int) -> int:
+def _execute_cell(
+    statements: list[ast.stmt], scope: dict[str, Any], flags: int, shows_value: bool
+) -> int:
     """Return the flags of any ``__future__`` import, which holds for the later cells too."""
-    last = statements[-1] if statements and cell.shows_value else None
+    last = statements[-1] if statements and shows_value else None
     value = ast.Expression(last.value) if isinstance(last, ast.Expr) else None
     # With `pass` before it, a string at the start of a cell does not become the docstring.
-    is_string = statements and isinstance(statements[0], ast.Expr)
-    body = [*([ast.Pass()] if is_string else []), *statements[: -1 if value else None]]
+    may_be_string = statements and isinstance(statements[0], ast.Expr)
+    body = [*([ast.Pass()] if may_be_string else []), *statements[: -1 if value else None]]
     tree = ast.fix_missing_locations(ast.Module(body, []))
     code: CodeType = compile(tree, SCRIPT, "exec", flags, dont_inherit=True, optimize=0)
     exec(code, scope)
-    if (
-        value
-        and (result := eval(compile(value, SCRIPT, "eval", dont_inherit=True), scope)) is not None
-    ):
+    result = value and eval(compile(value, SCRIPT, "eval", dont_inherit=True), scope)
+    if result is not None:
         display(result)
     return code.co_flags & __future__.annotations.compiler_flag
 
@@ -111,7 +112,10 @@ def representation(value: object, kind: str) -> Any:
     """Return what a value offers to Jupyter as ``html``, ``png`` and so on, or None."""
     # Asking the type leaves out classes, and objects that claim to have every attribute.
     name = f"_repr_{kind}_"
-    offered = getattr(value, name)() if hasattr(type(value), name) else None
+    try:
+        offered = getattr(value, name)() if hasattr(type(value), name) else None
+    except NotImplementedError:  # This is another way to offer nothing.
+        return None
     return offered[0] if isinstance(offered, tuple) else offered
 
 

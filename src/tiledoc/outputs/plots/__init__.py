@@ -10,7 +10,7 @@ from tiledoc.model.record import Record
 from tiledoc.model.run import Run
 from tiledoc.outputs.interface import Displayed, Item
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Plots(Displayed):
 
     def is_intact(self, record: Record) -> bool:
         try:
-            return all(plot.png.startswith(_SIGNATURE) for plot in self.of(record) or ())
+            return all(plot.png.startswith(SIGNATURE) for plot in self.of(record) or ())
         except ValueError:
             return False
 

@@ -18,7 +18,7 @@ from tiledoc.execute.worker import cells
 from tiledoc.execute.worker.interop.on_import import on_import
 from tiledoc.execute.worker.state import record_version, state
 from tiledoc.model.text import printable
-from tiledoc.outputs.plots import PLOTS, Plot
+from tiledoc.outputs.plots import PLOTS, SIGNATURE, Plot
 
 #: The most that one record keeps of pictures.
 MAX_BYTES = 16 << 20
@@ -65,11 +65,18 @@ def _present(value: Any) -> bool:
     figures = sys.modules.get("matplotlib.figure")
     if figures and isinstance(value, figures.Figure):
         _keep_figure(value)
-    elif png := cells.representation(value, "png"):
-        _keep(base64.b64decode(png) if isinstance(png, str) else png, "Picture.")
+    elif png := _png_of(value):
+        _keep(png, "Picture.")
     else:
         return bool(figures) and _is_drawing(value)
     return True
+
+
+def _png_of(value: object) -> bytes:
+    """IPython's ``Image`` offers any file whose name ends in ``.png``, even if it holds a JPEG."""
+    offered = cells.representation(value, "png") or b""
+    data = base64.b64decode(offered) if isinstance(offered, str) else bytes(offered)
+    return data if data.startswith(SIGNATURE) else b""
 
 
 def _is_drawing(value: Any, depth: int = 2) -> bool:
