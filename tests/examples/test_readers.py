@@ -198,3 +198,23 @@ def test_rest_becomes_markdown():
         "> **Note:** Mind\n> this.",
         "```python\ny = 2\n```",
     ]
+
+
+def test_a_markdown_cell_may_have_blank_lines_or_be_a_string(read):
+    document = read('# %% [md]\n# One\n\n# Two\n# %% [md]\n"""\n# Three\n"""\n# %%\n"four"')
+    assert [(type(cell).__name__, cell.lines[0].number, cell.text) for cell in document.cells] == [
+        ("Prose", 2, "One\n\nTwo"),
+        ("Prose", 7, "# Three"),
+        ("Code", 10, '"four"'),
+    ]
+
+
+def test_prose_that_only_starts_like_a_setting_is_kept(read):
+    assert (
+        read("# %%\n# sphinx_gallery_conf is gone.").cells[0].text == "sphinx_gallery_conf is gone."
+    )
+
+
+def test_an_indented_cell_does_not_join_the_block_above(read):
+    book = notebook(code("for x in y:\n  pass"), code("") | {"source": "  if z:\n    f()"})
+    assert program_of(read(book, "a.ipynb")).source.text == "for x in y:\n  pass\nif z:\n  f()"

@@ -47,6 +47,9 @@ def _cells(cells: list[Any], text: str, path: str) -> Iterator[Prose | Code]:
         if lines and cell["cell_type"] == "markdown" and "remove-cell" not in tags:
             yield Prose([_with_attachments(line, cell.get("attachments") or {}) for line in lines])
         elif lines and cell["cell_type"] == "code":
+            # As in Jupyter, an indented cell does not continue the block of the cell above.
+            indent = lines[0].text.removesuffix(lines[0].text.lstrip())
+            lines = [Line(number, line.removeprefix(indent)) for number, line in lines]
             try:
                 code = translated(lines, path, skip="skip-execution" in tags)
             except InputError as error:

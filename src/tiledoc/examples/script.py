@@ -9,7 +9,7 @@ import textwrap
 import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from tiledoc.model.source import read_text
 
 _SEPARATOR = re.compile(r"#{20,}|# ?%%")
 _MARKDOWN = re.compile(r"(?mi)^# ?%%.*\[(markdown|md)\]")
-_SETTING = re.compile(r"\s*#\s*sphinx_gallery_(\w+)\s*(?:=\s*(.+))?")
+_SETTING = re.compile(r"\s*#\s*sphinx_gallery_(\w+)\s*(?:=\s*(.+)|#.*|)$")
 _OPENS_WITH_DOCSTRING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ruRU]?['\"]")
 
 
@@ -41,7 +41,9 @@ def read_script(path: Path) -> Document:
     # What looks like a comment may be a line of a string. After a wrong token, none can tell.
     comments = {token.start[0] for token in tokens if token.type == tokenize.COMMENT}
     comments |= set(range(tokens[-1].end[0] + 1 if tokens else 1, len(lines) + 1))
-    docstring, start = _docstring(tokens)
+    # A string under the mark of a Markdown cell belongs to that cell.
+    marked = next((n for n, line in lines if _MARKDOWN.match(line)), len(lines) + 1)
+    docstring, start = _docstring([token for token in tokens if token.start[0] < marked])
     breaks = [n for n, line in lines[start:] if n in comments and _SEPARATOR.match(line)]
     markdown = is_markdown(text)
     flags = {n: found for n, line in lines if n in comments and (found := _SETTING.match(line))}
@@ -53,11 +55,17 @@ def read_script(path: Path) -> Document:
         own = lines[before : after - 1]
         if before not in breaks:
             # Jupytext keeps a notebook's metadata in comments above the first cell.
-            own = [] if markdown and all(x.text[:1] in "#" for x in own) else own
+            own = [] if markdown and all(x.text[:1] in ("#", "") for x in own) else own
         elif not markdown or _MARKDOWN.match(lines[before - 1].text):
-            prose = list(takewhile(lambda line: line.text.startswith("#"), own))
-            own = own[len(prose) :]
+            # A blank line ends sphinx-gallery's prose, but not a Markdown cell.
+            within = ("#", "") if markdown else ("#",)
+            count = [*(line.text.rstrip()[:1] in within for line in own), False].index(False)
+            prose, own = own[:count], own[count:]
             cells += _prose([line for line in prose if line.number not in flags])
+            if markdown and own:  # Jupytext can also write such a cell as a string.
+                quoted, end = _docstring(tokens_of("\n".join(line.text for line in own)))
+                cells += [Prose([Line(own[0].number + n - 1, x) for n, x in quoted])] if end else []
+                own = own[end:]
         named = {line.number: flags[line.number][1] for line in own if line.number in flags}
         cells += _code(trimmed(own), named, settings, path)
     return Document(str(path), "md" if markdown else "rst", cells, settings)
