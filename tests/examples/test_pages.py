@@ -427,3 +427,20 @@ def test_values_are_shown_as_in_jupyter(project):
     built = project.write({**INDEX, "../demos/a.ipynb": book}, CONF).build()
     assert (built.warnings, produced(built, "guide/a")[1:]) == ([], [["V"], ["V"], [], ["6"]])
     assert ">1<b><br />2</b>3<br />4<p>5</p><" in built.html("guide/a")
+
+
+def test_a_notebooks_title_may_follow_a_badge_or_code_but_is_never_a_comment(project):
+    books = {
+        "badge": notebook(markdown("A badge."), markdown("# Own\n\nWords."), code("1")),
+        "setup": notebook(code("%matplotlib inline"), markdown("# Own"), code("1")),
+        "comment": notebook(markdown("```python\n# Own\n```"), code("1")),
+        "section": notebook(code("1"), markdown("## Own")),
+    }
+    built = project.write(
+        INDEX | {f"../demos/{n}.ipynb": b for n, b in books.items()}, CONF
+    ).build()
+    assert built.warnings == []
+    for name, title in zip(books, ["Own", "Own", "comment", "section"], strict=True):
+        page = soup(built, f"guide/{name}")
+        assert [heading.text[:-1] for heading in page.select(".body h1")] == [title]
+        assert page.select_one(f"#sphx-glr-guide-{name}-ipynb") and page.select("h1 ~ .tiledoc-run")

@@ -45,7 +45,7 @@ _FILE_ATTRIBUTES = {"image": "uri", "download_reference": "reftarget"}
 _JUPYTER = {"amsmath", "dollarmath", "html_image"}
 
 
-def label_of(docname: str, ending: str = "") -> str:
+def _label_name(docname: str, ending: str = "") -> str:
     """Return the label that sphinx-gallery gives a page, without its prefix."""
     return f"{docname.replace('/', '_')}{ending}"
 
@@ -63,49 +63,69 @@ def _example_parts(env: BuildEnvironment, example: Example, document: Document) 
     code = cells.cell_nodes(document, program, run, kernel, linenos=linenos)
     parts: list[Part] = [c if isinstance(c, Prose) else next(code) for c in document.cells]
     # The verdict comes after the introduction, so that a reader knows it before any result.
-    opening = int(bool(parts) and isinstance(parts[0], Prose))
+    titled = _title_place(parts, document.markup)
+    opening = titled[0] + 1 if titled else int(bool(parts) and isinstance(parts[0], Prose))
     parts.insert(opening, cells.verdict(run, has_code=bool(program.cells)))
-    label = f"sphx_glr_download_{label_of(example.docname, example.path.suffix)}"
-    parts += [Prose(_label(label, document.markup)), [downloads.offer(env, document, run)]]
+    label = f"sphx_glr_download_{_label_name(example.docname, example.path.suffix)}"
+    parts.append(Prose(_unnumbered(*_label(label, document.markup))))
+    parts.append([downloads.offer(env, document, run)])
     index.note_example(env, document, run)
     return parts
 
 
-def _label(name: str, markup: str) -> list[Line]:
-    return [Line(0, f".. _`{name}`:" if markup == "rst" else f"({name})="), Line(0, "")]
+def _title_place(parts: Sequence[Part], markup: str) -> tuple[int, int] | None:
+    """Find the part that has the page's title, and the title's position among its lines."""
+    for number, part in enumerate(parts):
+        lines = part.lines if isinstance(part, Prose) else ()
+        fences = _open_fences(lines, markup)
+        text = "\n".join("" if fence else x.text for x, fence in zip(lines, fences, strict=True))
+        if found := _TITLES[markup].search(text):
+            # Past the first part, a heading is a section's, unless Markdown gives it the top level.
+            is_title = not number or (markup == "md" and found[0].startswith("# "))
+            return (number, text.count("\n", 0, found.start())) if is_title else None
+    return None
 
 
 def _text(parts: Sequence[Part], markup: str, title: str, label: str) -> list[Line]:
-    """Join the parts. The first title gets the label, and a text that has none is given one."""
-    lines: list[Line] = []
+    """Join the parts. The title gets the label, and a text that has no title is given one."""
+    place = _title_place(parts, markup)
+    target = _unnumbered("", *_label(label, markup)) if label else []
+    lines = [] if place else [*target, *_unnumbered(*_heading(title, markup))]
     for number, part in enumerate(parts):
         if isinstance(part, Prose):
-            lines += [*part.lines, *(_closing_fence(part) if markup == "md" else ()), Line(0, "")]
-        elif markup == "md":
-            lines += [Line(0, f"% {_PLACE}{number}"), Line(0, "")]
+            own = list(part.lines)
+            if place and place[0] == number:
+                own[place[1] : place[1]] = target
+            # In Jupyter, a code block that is left open ends with its cell.
+            lines += [*own, *_unnumbered(*_open_fences(own, markup)[-1:], "")]
         else:
-            lines += [Line(0, f".. {_PLACE}{number}"), Line(0, "")]
-    text = "\n".join(line.text for line in lines)
-    # A heading that comes after some code is a section's, and not the page's.
-    found = _TITLES[markup].search(text.partition(f" {_PLACE}")[0])
-    if not found:
-        escaped = re.sub(r"([_*`|\[<$])", r"\\\1", title)
-        heading = [f"# {escaped}"] if markup == "md" else ["<" * 2 * len(escaped), escaped]
-        heading += heading[:1] if markup == "rst" else []
-        lines = [*(Line(0, each) for each in (*heading, "")), *lines]
-    at = text.count("\n", 0, found.start()) if found else 0
-    return [*lines[:at], Line(0, ""), *_label(label, markup), *lines[at:]] if label else lines
+            lines += _unnumbered(f"{'%' if markup == 'md' else '..'} {_PLACE}{number}", "")
+    return lines
 
 
-def _closing_fence(prose: Prose) -> list[Line]:
-    """In Jupyter, a code block that is left open ends with its cell."""
-    opened = ""
-    for fence in filter(None, (_FENCE.fullmatch(line.text) for line in prose.lines)):
-        if not opened:
-            opened = fence[1]
-        elif fence[1].startswith(opened) and not fence[2].strip():
-            opened = ""
-    return [Line(0, opened)] if opened else []
+def _unnumbered(*texts: str) -> list[Line]:
+    return [Line(0, text) for text in texts]
+
+
+def _label(name: str, markup: str) -> list[str]:
+    return [f".. _`{name}`:" if markup == "rst" else f"({name})=", ""]
+
+
+def _heading(title: str, markup: str) -> list[str]:
+    escaped = re.sub(r"([_*`|\[<$])", r"\\\1", title)
+    rule = "<" * 2 * len(escaped)  # The file's own sections are unlikely to have this style.
+    return [f"# {escaped}", ""] if markup == "md" else [rule, escaped, rule, ""]
+
+
+def _open_fences(lines: Sequence[Line], markup: str) -> list[str]:
+    """For each line, give the fence of the Markdown code block that is open after it, or ""."""
+    opened, found = "", []
+    for line in lines:
+        if markup == "md" and (fence := _FENCE.fullmatch(line.text)):
+            closes = opened and fence[1].startswith(opened) and not fence[2].strip()
+            opened = "" if closes else opened or fence[1]
+        found.append(opened)
+    return found
 
 
 class _Parser(RSTParser):
@@ -129,9 +149,12 @@ class _Parser(RSTParser):
             store.collect(env, error.diagnostic("example", Location(str(path), 1)))
             parts = [[nodes.error("", nodes.paragraph(text=str(error)))]]
         if isinstance(page, Example):
-            title, label = path.stem, label_of(page.docname, path.suffix)
+            title, label = path.stem, _label_name(page.docname, path.suffix)
         else:
-            title, label = page.folder.name.capitalize(), label_of(posixpath.dirname(page.docname))
+            title, label = (
+                page.folder.name.capitalize(),
+                _label_name(posixpath.dirname(page.docname)),
+            )
             env.metadata[env.docname]["orphan"] = ""
         markup = page.markup if self._can_parse(env) else "rst"
         beside = partial(_beside, env, path.parent)
