@@ -143,7 +143,8 @@ def test_a_notebook_is_executed_without_its_shell_lines_and_stored_outputs(site)
     )
     assert timed[0].startswith("Wall time") and raised == ["ZeroDivisionError: division by zero"]
     page = soup(built, "guide/more/book")
-    assert page.select(".math") and page.select_one("img[alt=dot]")
+    assert page.select(".math") and not page.select(".mathjax_ignore .math")
+    assert page.select_one("img[alt=dot]")
     assert "were not executed" in page.text and "STORED" not in page.text
     assert "secret" not in page.text and "print('only" not in page.text
 

@@ -205,8 +205,13 @@ class _MarkdownParser(_Parser):
         myst: Any = MystParser()
         own = set(myst.get_transforms()) - set(self.get_transforms())
         document.transformer.add_transforms(sorted(own, key=lambda each: each.__name__))
-        extensions = {*env.myst_config.enable_extensions, *_JUPYTER}
-        config = env.myst_config.copy(enable_extensions=extensions, dmath_double_inline=True)
+        site = env.myst_config
+        config = site.copy(
+            enable_extensions={*site.enable_extensions, *_JUPYTER},
+            dmath_double_inline=True,
+            # This hides the page from MathJax, and MyST exempts formulas only if the site asks.
+            update_mathjax=site.update_mathjax and "dollarmath" in site.enable_extensions,
+        )
         parser = create_md_parser(config, SphinxRenderer)
         parser.options["document"] = document
         parser.render(_with_page_links(env, "\n".join(_in_place(lines))))
