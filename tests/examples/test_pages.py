@@ -445,3 +445,15 @@ def test_a_notebooks_title_may_follow_a_badge_or_code_but_is_never_a_comment(pro
         page = soup(built, f"guide/{name}")
         assert [heading.text[:-1] for heading in page.select(".body h1")] == [title]
         assert page.select_one(f"#sphx-glr-guide-{name}-ipynb") and page.select("h1 ~ .tiledoc-run")
+
+
+def test_a_page_follows_the_pictures_and_files_that_it_shows(project):
+    script = '"""\nTitle\n=====\n\n.. image:: p.png\n.. literalinclude:: t.txt\n"""'
+    project.write({**INDEX, "../demos/a.py": script, "../demos/t.txt": "before"}, CONF)
+    for _ in range(2):
+        assert "image file not readable" in project.build().errors
+    for name, end in [("../demos/p.png", b"1"), ("../demos/p.png", b"2"), ("guide/p.png", b"3")]:
+        built = project.write({name: DOT + end}).build()
+        shown = built.out / "guide" / soup(built, "guide/a").select_one(".body img")["src"]
+        assert (built.warnings, shown.read_bytes()) == ([], DOT + end)
+    assert "afterwards" in project.write({"../demos/t.txt": "afterwards"}).build().html("guide/a")

@@ -23,6 +23,7 @@ from tiledoc.examples.gallery import Example, Gallery
 from tiledoc.model.diagnostics import Diagnostic, Location
 from tiledoc.model.source import digest
 from tiledoc.sphinx.build import store
+from tiledoc.sphinx.build.watching import watch
 from tiledoc.support.files import write_atomically
 
 #: For each markup, the name of our parser's format, which is also the ending of the empty file.
@@ -64,6 +65,15 @@ def _step_down(app: Sphinx, doctree: object) -> None:
     """Once a document has been read, warnings should name its real file."""
     if page := pages_of(app.env).get(app.env.docname):
         _locate(app.env, page.docname, page.path)
+
+
+def _watch_dependencies(app: Sphinx, doctree: object) -> None:
+    """Sphinx looks for changed pictures and the like before our documents have been added."""
+    env = app.env
+    for name in env.dependencies.get(env.docname, ()) if env.docname in pages_of(env) else ():
+        watch(env, env.srcdir / name)
+        if not (env.srcdir / name).exists():
+            env.note_reread()
 
 
 def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: object) -> None:
@@ -145,7 +155,11 @@ def _add_documents(
         removed.discard(name)
         if name not in env.all_docs:
             added.add(name)
-        elif earlier.get(name) != now[name] or not Path(env.doctreedir, f"{name}.doctree").exists():
+        elif (
+            earlier.get(name) != now[name]
+            or name in env.reread_always
+            or not Path(env.doctreedir, f"{name}.doctree").exists()
+        ):
             changed.add(name)
     return []
 
@@ -166,6 +180,7 @@ def setup(app: Sphinx) -> None:
     app.connect("env-get-outdated", _add_documents, priority=110)
     app.connect("env-before-read-docs", _stand_in, priority=950)
     app.connect("doctree-read", _step_down, priority=950)
+    app.connect("doctree-read", _watch_dependencies, priority=950)
     app.connect("env-merge-info", _merge)
     app.connect("tiledoc-results", _warn)
     app.connect("html-page-context", _hide_source, priority=100)

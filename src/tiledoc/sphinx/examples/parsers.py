@@ -239,9 +239,10 @@ def _with_page_links(env: BuildEnvironment, text: str) -> str:
 def _beside(env: BuildEnvironment, folder: Path, name: str) -> str:
     """Lead a file's name to the example's folder, if the file is there and not with the page."""
     with suppress(OSError, ValueError):  # The name may be a whole picture's data.
-        is_beside = not name.startswith("/") and (folder / unquote(name)).is_file()
-        if is_beside and not Path(env.relfn2path(name)[1]).is_file():
-            return f"/{Path(os.path.relpath(folder / unquote(name), env.srcdir)).as_posix()}"
+        beside, with_page = folder / unquote(name), Path(env.relfn2path(name)[1])
+        if not name.startswith("/") and beside.is_file() and not with_page.is_file():
+            watch(env, with_page)  # If it appears, it takes precedence.
+            return f"/{Path(os.path.relpath(beside, env.srcdir)).as_posix()}"
     return name
 
 
