@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from urllib.parse import unquote
 
 import pytest
 from support.notebooks import CONF, INDEX, code, markdown, notebook, produced, soup
@@ -457,3 +458,13 @@ def test_a_page_follows_the_pictures_and_files_that_it_shows(project):
         shown = built.out / "guide" / soup(built, "guide/a").select_one(".body img")["src"]
         assert (built.warnings, shown.read_bytes()) == ([], DOT + end)
     assert "afterwards" in project.write({"../demos/t.txt": "afterwards"}).build().html("guide/a")
+
+
+def test_a_notebook_links_to_its_headings_and_to_files_beside_it(project):
+    book = notebook(markdown("# A\n[Down](#Größe-2) [Data](my%20data.csv)"), markdown("## Größe 2"))
+    files = {**INDEX, "../demos/a.ipynb": book, "../demos/my data.csv": "1,2"}
+    built = project.write(files, CONF).build()
+    page = soup(built, "guide/a")
+    down, data = (page.find(string=text).find_parent("a")["href"] for text in ("Down", "Data"))
+    assert built.warnings == [] and page.select_one(f"{down} > h2").text.startswith("Größe 2")
+    assert (built.out / "guide" / unquote(data)).read_text() == "1,2"

@@ -25,6 +25,10 @@ class Example(NamedTuple):
     options: Mapping[str, object]
 
     @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
     def markup(self) -> str:
         is_notebook = self.path.suffix.lower() == ".ipynb"
         return "md" if is_notebook or is_markdown(_text(self.path)) else "rst"

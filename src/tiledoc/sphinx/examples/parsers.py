@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 from docutils import nodes
 from docutils.statemachine import StringList
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
@@ -157,7 +158,7 @@ class _Parser(RSTParser):
             )
             env.metadata[env.docname]["orphan"] = ""
         markup = page.markup if self._can_parse(env) else "rst"
-        beside = partial(_beside, env, path.parent)
+        beside = partial(_beside, env, page.folder)
         lines = _text(parts, markup, title, label and f"sphx_glr_{label}")
         lines = [Line(n, _INCLUDE.sub(lambda m: m[1] + beside(m[2]), text)) for n, text in lines]
         self._parse(lines, document)
@@ -212,9 +213,20 @@ class _MarkdownParser(_Parser):
             # This hides the page from MathJax, and MyST exempts formulas only if the site asks.
             update_mathjax=site.update_mathjax and "dollarmath" in site.enable_extensions,
         )
+        if not site.heading_anchors:  # Jupyter links to a heading by its words, joined by hyphens.
+            config = config.copy(heading_anchors=6, heading_slug_func=_jupyter_anchor)
         parser = create_md_parser(config, SphinxRenderer)
         parser.options["document"] = document
         parser.render(_with_page_links(env, "\n".join(_in_place(lines))))
+        # MyST makes a download of a link to a file only if that file is with the page.
+        for link in list(document.findall(addnodes.pending_xref)):
+            name, folder = link["reftarget"], pages_of(env)[env.docname].folder
+            if link["reftype"] == "myst" and _beside(env, folder, name) != name:
+                link.replace_self(addnodes.download_reference("", "", *link, reftarget=name))
+
+
+def _jupyter_anchor(heading: str) -> str:
+    return heading.replace(" ", "-")
 
 
 def _in_place(lines: Sequence[Line]) -> Iterator[str]:
