@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from tiledoc.examples.document import Document
-from tiledoc.examples.notebook import read_notebook
+from tiledoc.examples.notebook import is_notebook, read_notebook
 from tiledoc.examples.script import is_example, is_markdown, read_script
 from tiledoc.model.source import digest
 
@@ -30,8 +30,7 @@ class Example(NamedTuple):
 
     @property
     def markup(self) -> str:
-        is_notebook = self.path.suffix.lower() == ".ipynb"
-        return "md" if is_notebook or is_markdown(_text(self.path)) else "rst"
+        return "md" if is_notebook(self.path) or is_markdown(_text(self.path)) else "rst"
 
 
 class Gallery(NamedTuple):
@@ -80,7 +79,7 @@ def find(target: str, folder: Path, patterns: Patterns, inside: str = "") -> Gal
 
 
 def read(path: Path) -> Document:
-    return read_notebook(path) if path.suffix.lower() == ".ipynb" else read_script(path)
+    return read_notebook(path) if is_notebook(path) else read_script(path)
 
 
 def options_for(name: str, patterns: Patterns) -> dict[str, object] | None:
@@ -108,7 +107,7 @@ def run_name(docname: str) -> str:
 def _is_page(path: Path) -> bool:
     if path.suffix.lower() == ".py":
         return path.name != "conf.py" and is_example(_text(path))
-    return path.suffix.lower() == ".ipynb"
+    return is_notebook(path)
 
 
 def _text(path: Path) -> str:

@@ -36,19 +36,21 @@ def translated(lines: Sequence[Line], path: str, *, skip: bool = False) -> Code:
     if skip or name in _FOREIGN:
         return Code(lines, ["", *nothing], skips=True, lexer=_FOREIGN.get(name, "python"))
     if name in ("writefile", "file"):
-        file, mode = re.sub(r"^(-a|--append)\s+", "", given), "a" if given[:1] == "-" else "w"
+        file = re.sub(r"^(-a|--append)\s+", "", given).strip("\"'")
+        mode = "a" if given.startswith("-") else "w"
         text = "".join(f"{line}\n" for line in rest)
-        call = f"__magic__.writefile({file.strip(chr(34) + chr(39))!r}, {text!r}, {mode!r})"
+        call = f"__magic__.writefile({file!r}, {text!r}, {mode!r})"
         lexer = {"py": "python", "cu": "cuda", "cuh": "cuda", "cpp": "cpp", "h": "cpp"}
         return Code(lines, [call, *nothing], lexer=lexer.get(file.rpartition(".")[2], "text"))
     if name == "timeit":
-        call = f"__magic__.timeit({chr(10).join(rest)!r}, {_TIMEIT_OPTIONS.sub('', given)!r})"
-        return Code(lines, [call, *nothing])
+        body, setup = "\n".join(rest), _TIMEIT_OPTIONS.sub("", given)
+        return Code(lines, [f"__magic__.timeit({body!r}, {setup!r})", *nothing])
     if name and (name not in ("time", "capture") or given.rpartition(" ")[2].isidentifier()):
         raise _unknown(first.text.strip(), Location(path, first.number))
     head = ["__magic__.time_cell()" if name == "time" else ""] if name else []
-    python, skips = zip(*_lines(lines[len(head) :], path), ("", False), strict=True)
-    return Code(lines, [*head, *python[:-1]], skips=any(skips), hides_output=name == "capture")
+    found = list(_lines(lines[len(head) :], path))
+    python, skips = [text for text, _ in found], any(skipped for _, skipped in found)
+    return Code(lines, [*head, *python], skips=skips, hides_output=name == "capture")
 
 
 def _lines(lines: Sequence[Line], path: str) -> Iterator[tuple[str, bool]]:

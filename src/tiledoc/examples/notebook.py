@@ -18,6 +18,10 @@ MAX_BYTES = 64 << 20
 _SOURCE = re.compile(r'(?<!\\)"source"\s*:\s*(\[\s*)?')
 
 
+def is_notebook(path: Path | str) -> bool:
+    return Path(path).suffix.lower() == ".ipynb"
+
+
 def read_notebook(path: Path) -> Document:
     text = read_text(path, MAX_BYTES)
     try:

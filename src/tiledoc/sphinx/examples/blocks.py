@@ -100,7 +100,7 @@ def collect_blocks(
     """A file that needs a GPU is both a run and a kernel, which have the same name and source."""
     name = options.get("name") or run_name(example.docname)
     location = Location(str(example.path), 1)
-    folders = search_path(env, (example.path.parent,), "tiledoc_kernel_path")
+    folders = search_path(env, (example.folder,), "tiledoc_kernel_path")
     kernel = None
     if not options.get("device"):
         language = options.get("language") or _language(program.source.text)
@@ -113,12 +113,12 @@ def collect_blocks(
         targets = options.get("arch") or parse_targets(env.config.tiledoc_arch)
         show = tuple(kind for kind in offered if kind in asked)
         kernel = Kernel(name, language, program.source, targets, location, folders, show=show)
-        store.collect(env, kernel := kernel._replace(is_script=True))
+        kernel = kernel._replace(is_script=True)
+        store.collect(env, kernel)
     run = Run(name, (name,) if kernel else (), program.source, location, env.docname, folders)
     run, problems = with_options(run, {"timeout": DEFAULT_TIMEOUT, **options})
-    store.collect(
-        env, run := run._replace(cells=program.cells, packages=options.get("packages", ()))
-    )
+    run = run._replace(cells=program.cells, packages=options.get("packages", ()))
+    store.collect(env, run)
     for problem in problems:
         store.collect(env, Diagnostic(location, "example", problem))
     return run, kernel

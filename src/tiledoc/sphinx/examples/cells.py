@@ -10,6 +10,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 
 from tiledoc.examples.document import Code, Document, Line, Program, trimmed
+from tiledoc.examples.notebook import is_notebook
 from tiledoc.model.binary import Binary
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.phrases import gettext
@@ -46,7 +47,7 @@ def cell_nodes(
     executed = 0
     for cell, places in zip(document.code, program.places, strict=True):
         # A script's lines keep their numbers in the file. A notebook's count within each cell.
-        first = 1 if document.path.lower().endswith(".ipynb") else cell.lines[0].number
+        first = 1 if is_notebook(document.path) else cell.lines[0].number
         numbered = (Line(first + n, line.text) for n, line in enumerate(cell.lines))
         shown = trimmed([line for line in numbered if line.number - first not in cell.hidden])
         made: list[nodes.Element] = []
@@ -84,9 +85,7 @@ def shown_record(app: Sphinx, name: str) -> Record | None:
     """Return the record whose output a page shows: that of a failure, or of the newest GPU."""
     known = store.results(app.env)
     current = known.statuses[known.runs_of(name)[0].name].current[::-1]
-    return next((record for record in current if record.state == "failed"), None) or next(
-        iter(current), None
-    )
+    return min(current, key=lambda record: record.state != "failed", default=None)
 
 
 def _failed_cell(run: Run, record: Record) -> int | None:
@@ -115,7 +114,7 @@ def _failure(run: Run, record: Record, cell: int) -> Iterator[nodes.Element]:
     text = "\n".join(filter(None, [record.failure.message, record.failure.picture]))
     path, line = run.source.at(record.failure.line)
     said = gettext("This cell failed.")
-    if record.failure.line and path.lower().endswith(".py"):
+    if record.failure.line and not is_notebook(path):
         said = gettext("This cell failed, at line %(line)s of the file.") % {"line": line}
     if cell + 1 < len(run.cells):
         said += " " + gettext("The cells below it were not executed.")
@@ -164,9 +163,8 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             made = [] if node["hidden"] else list(_output(page, produced.get(node["cell"], ())))
             if record and node["cell"] == _failed_cell(run, record):
                 made += _failure(run, record, node["cell"])
-            node.replace_self(
-                [nodes.container("", *made, classes=["tiledoc-produced"])][: len(made)]
-            )
+            shown = nodes.container("", *made, classes=["tiledoc-produced"])
+            node.replace_self([shown] if made else [])
         code = [c for cell in cells for c in cell.findall(nodes.container) if "tiledoc_lines" in c]
         if record and run.kernels and known.kernels[name].is_script:
             _add_listings(app, docname, known.kernels[name], code)
