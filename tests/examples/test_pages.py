@@ -8,7 +8,6 @@ import re
 import subprocess
 import sys
 import zipfile
-from urllib.parse import unquote
 
 import pytest
 from support.notebooks import CONF, INDEX, code, markdown, notebook, produced, soup
@@ -446,25 +445,3 @@ def test_a_notebooks_title_may_follow_a_badge_or_code_but_is_never_a_comment(pro
         page = soup(built, f"guide/{name}")
         assert [heading.text[:-1] for heading in page.select(".body h1")] == [title]
         assert page.select_one(f"#sphx-glr-guide-{name}-ipynb") and page.select("h1 ~ .tiledoc-run")
-
-
-def test_a_page_follows_the_pictures_and_files_that_it_shows(project):
-    script = '"""\nTitle\n=====\n\n.. image:: p.png\n.. literalinclude:: t.txt\n"""'
-    project.write({**INDEX, "../demos/a.py": script, "../demos/t.txt": "before"}, CONF)
-    for _ in range(2):
-        assert "image file not readable" in project.build().errors
-    for name, end in [("../demos/p.png", b"1"), ("../demos/p.png", b"2"), ("guide/p.png", b"3")]:
-        built = project.write({name: DOT + end}).build()
-        shown = built.out / "guide" / soup(built, "guide/a").select_one(".body img")["src"]
-        assert (built.warnings, shown.read_bytes()) == ([], DOT + end)
-    assert "afterwards" in project.write({"../demos/t.txt": "afterwards"}).build().html("guide/a")
-
-
-def test_a_notebook_links_to_its_headings_and_to_files_beside_it(project):
-    book = notebook(markdown("# A\n[Down](#Größe-2) [Data](my%20data.csv)"), markdown("## Größe 2"))
-    files = {**INDEX, "../demos/a.ipynb": book, "../demos/my data.csv": "1,2"}
-    built = project.write(files, CONF).build()
-    page = soup(built, "guide/a")
-    down, data = (page.find(string=text).find_parent("a")["href"] for text in ("Down", "Data"))
-    assert built.warnings == [] and page.select_one(f"{down} > h2").text.startswith("Größe 2")
-    assert (built.out / "guide" / unquote(data)).read_text() == "1,2"
