@@ -58,7 +58,7 @@ bench: $(call needs,bench) ## Time builds against static Sphinx, sphinx-gallery,
 	$(PYTHON) benchmarks/headers.py
 	$(PYTHON) benchmarks/gallery.py
 
-corpus: $(call needs,test rapids dataflow bench) ## Build pages around other people's unedited files, and try every install
+corpus: $(call needs,test rapids corpus bench) ## Build pages around other people's unedited files, and try every install
 	set -e; for project in $(notdir $(wildcard corpus/*)); do \
 		$(PYTHON) -m sphinx -W $(SPHINXOPTS) corpus/$$project _build/corpus/$$project; done
 	$(PYTHON) benchmarks/headers_doxygen.py corpus/cudf corpus/raft
@@ -129,8 +129,8 @@ endif
 	$(INSTALL) --group lint --group test
 	@touch $@
 
-.venv/installed-dataflow: .venv/installed-site
-	$(INSTALL) --group dataflow
+.venv/installed-corpus: .venv/installed-site
+	$(INSTALL) --group corpus
 	$(INSTALL) --no-deps liger-kernel
 	@touch $@
 

@@ -91,6 +91,11 @@ def cutile_function(kernel: Any) -> Any:
     return getattr(kernel, "_pyfunc", None)
 
 
+def torch_operators(torch: Any) -> set[str]:
+    """Return every operator that PyTorch knows, in the form ``space::name.overload``."""
+    return set(torch._C._dispatch_get_all_op_names())
+
+
 def torch_tolerances(actual: Any, expected: Any) -> tuple[float, float]:
     """Return the ``rtol`` and ``atol`` that ``assert_close`` uses when it is given none."""
     rtol, atol = resolve_name("torch.testing._comparison:default_tolerances")(actual, expected)

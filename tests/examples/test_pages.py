@@ -367,6 +367,20 @@ timing.run(show_plots=True, print_data=True, save_path=".")
     assert plot.startswith("Plot:") and table.startswith("p:")
 
 
+@pytest.mark.gpu
+def test_a_script_is_warned_of_a_blind_comparison_but_not_of_a_guard(project):
+    for library in ("torch", "triton"):
+        pytest.importorskip(library)
+    start = TRITON.partition("# With no GPU")[0] + "import torch\n"
+    start += 'x = torch.zeros(2, dtype=torch.int32, device="cuda")\nfirst[(1,)](x)\n'
+    scripts = {"a": "assert x.is_cuda\n", "b": "assert torch.equal(x, x)\n"}
+    files = {f"../demos/{name}.py": start + end for name, end in scripts.items()}
+    built = project.write(INDEX | files, 'tiledoc_examples = {"guide": "../demos"}').build()
+    assert built.states("guide/a") == built.states("guide/b") == ["unchecked"]
+    (warning,) = built.warnings
+    assert "b.py" in warning and "does nothing" in warning
+
+
 def test_a_site_that_was_written_for_myst_nb_and_imports_its_own_package(project):
     files = {
         "index.rst": "Site\n====\n\n.. toctree::\n\n   books/a.ipynb\n",

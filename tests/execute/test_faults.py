@@ -21,6 +21,9 @@ FAULTS = {
     "hang": (("n = 0\nwhile True: n += 1", {"timeout": 0.5}), "timeout", "0.5 s"),
     "endless-flood": (("n = 0\nwhile True: print('x' * 999)", {"timeout": 0.5}), "timeout", ""),
     "raise": ("x = 1\nraise ValueError('no')", "error", "ValueError: no"),
+    # PyTorch adds this advice to every CUDA error, though most of them leave the context sound.
+    "advice": ("x = 1\nraise OSError('CUDA: enable device-side assertions')", "error", "CUDA"),
+    "asserted": ("x = 1\nraise OSError('CUDA: device-side assert triggered')", "fault", "CUDA"),
     "typo": ("x = 1\nchek(x, 1)", "error", '"check"'),
     "caught": ("try:\n  check([1], [2])\nexcept Exception:\n  pass", "failed-check", "1 of 1"),
 }

@@ -33,7 +33,7 @@ class Compiler:
     ) -> None:
         self.cache, self.progress = _cache_in(cache), progress
         self.scanner = scanner or Scanner(Path.cwd())
-        self._toolchains: dict[tuple[str, str], str | None] = {}
+        self._toolchains: dict[tuple[str, ...], str | None] = {}
 
     def supports(self, kernel: Kernel) -> bool:
         # Without the blocks that it continues, a kernel would only give misleading errors.
@@ -88,7 +88,7 @@ class Compiler:
     def _toolchain(self, kernel: Kernel) -> str | None:
         """Hash the language's tools and its code. Return None if the tools are not installed."""
         language = languages.get(kernel.language)
-        tool = kernel.language, language.compiler(kernel)
+        tool = kernel.language, language.compiler(kernel), language.loader(kernel)
         if tool not in self._toolchains:
             self._toolchains[tool] = None
             if not language.missing(kernel):
@@ -147,7 +147,7 @@ def with_sass(binaries: Sequence[Binary], cache: Path | None = None) -> list[Bin
     """Return the binaries with their ``sass`` filled in, if nvdisasm can read their cubins."""
     tools, kept = versions("nvidia-cuda-"), cache and _cache_in(cache)
     keys = [
-        digest(*tools, b.cubin.hex(), b.ptx, b.file, str(b.origins)) if b.cubin else ""
+        digest(*tools, b.cubin.hex(), b.ptx, b.file, str(b.origins), *b.omitted) if b.cubin else ""
         for b in binaries
     ]
     found = {key: kept and kept.get("sass", key) for key in keys if key}

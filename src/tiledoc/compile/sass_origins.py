@@ -65,6 +65,8 @@ def routines(binary: Binary, functions: Mapping[str, Sequence[Row]]) -> tuple[Ro
         ptx.setdefault(found.line, []).append(found)
     made = []
     for symbol, rows in functions.items():
+        if symbol in binary.omitted:
+            continue
         has_table = any(row.ptx_line in ptx for row in rows)
         led = _through_ptx(binary, ptx, rows) if has_table else _from_source(binary, rows)
         made.append(Routine(symbol, tuple(led)))

@@ -31,7 +31,7 @@ MAX_MESSAGE = 4000
 #: The errors after which a context is lost, as CuPy, the driver and PyTorch spell them.
 _FAULT = re.compile(
     r"(cudaError|CUDA_ERROR_)(illegal|misaligned|assert|launch_?fail|hardware|invalid_?(pc|addr))"
-    r"|CUDA.*(illegal (memory|instruction)|misaligned address|device-side assert|launch failure)",
+    r"|CUDA.*(illegal (memory|instruction)|misaligned address|assert triggered|launch failure)",
     re.IGNORECASE,
 )
 

@@ -7,6 +7,7 @@ with nothing silenced.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -17,7 +18,7 @@ from tiledoc.instruments.control import CONTROL
 from tiledoc.instruments.control.section import Control, Silenced
 from tiledoc.instruments.control.worker import SKIPPED, Findings, Trial, function_of
 from tiledoc.model.job import Job
-from tiledoc.model.record import Failure, Record
+from tiledoc.model.record import Check, Failure, Record
 from tiledoc.support.supervisor import Outcome, Task
 
 #: A control has hung once it takes this many times as long as the run did, and these seconds more.
@@ -46,9 +47,16 @@ def observe(job: Job, record: Record) -> pool.Steps[None]:
         # Many a `main` verifies nothing. It is a check if it failed, or to be warned of.
         real = [check for check in record.checks if check.kind != "main" or check.line in lines]
         record.checks = real if real or not control.idle else record.checks
+        if job.run.cells and control.idle:
+            record.checks = [check for check in record.checks if not _is_guard(check)]
         if control.silenced and record.checks:
             record.sections[CONTROL.key] = control
         record.state = "passed" if record.checks and not control.idle else "unchecked"
+
+
+def _is_guard(check: Check) -> bool:
+    """Whether an ``assert`` compares no arrays. A tutorial has many such, and means no check."""
+    return check.kind == "assert" and not re.search(r"close|equal|\b(all|max)\(", check.label)
 
 
 def _subjects(job: Job, record: Record) -> Iterator[Silenced]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 from tiledoc.languages.comments import bare_cpp
 from tiledoc.languages.cuda import varying
 from tiledoc.languages.cuda.includes import headers_of, include_options, libraries_reached
-from tiledoc.languages.cuda.whole import toolkit
+from tiledoc.languages.cuda.whole import pytorch, toolkit
 from tiledoc.languages.interface import Language
 from tiledoc.languages.syntax import Braces
 from tiledoc.model.binary import Binary, last_name
@@ -24,14 +24,16 @@ if TYPE_CHECKING:
     from tiledoc.model.kernel import Kernel
     from tiledoc.model.variants import Values
 
-_COMPILERS = ("nvrtc", "nvcc")
+_COMPILERS = ("nvrtc", "nvcc", "torch")
 
 
 def _compiler(written: str) -> str:
     """Parse ``:compiler:``. The default becomes "", so stating it makes no record stale."""
     name = written.lower()
     if name not in _COMPILERS:
-        raise InputError(f'expected nvrtc or nvcc, not "{written}"{suggest(name, _COMPILERS)}')
+        raise InputError(
+            f'expected nvrtc, nvcc or torch, not "{written}"{suggest(name, _COMPILERS)}'
+        )
     return "" if name == "nvrtc" else name
 
 
@@ -50,7 +52,7 @@ def _prelude(written: str) -> str:
 
 
 def _is_whole(kernel: Kernel) -> bool:
-    return kernel.setting("compiler") == "nvcc"
+    return bool(kernel.setting("compiler"))
 
 
 class Cuda(Language):
@@ -79,27 +81,34 @@ class Cuda(Language):
         return "tiledoc.languages.cuda.nvrtc:compile_unit"
 
     def loader(self, kernel: Kernel) -> str:
+        if pytorch.is_extension(kernel):
+            return "tiledoc.languages.cuda.whole.extension:functions"
         if _is_whole(kernel):
             return "tiledoc.languages.cuda.whole.loading:functions"
         return super().loader(kernel)
 
     def names(self, kernel: Kernel, binary: Binary | None) -> Collection[str] | None:
+        if pytorch.is_extension(kernel):  # Its bindings are made as it loads.
+            return None
         if binary and binary.host:
             functions = [*binary.entries, *binary.host.exports]
             return ["main", *(last_name(function.name) for function in functions)]
         return super().names(kernel, binary)
 
     def extras_for(self, kernel: Kernel) -> tuple[str, ...]:
+        if pytorch.is_extension(kernel):
+            return ("nvcc", "torch")
         return ("nvcc",) if _is_whole(kernel) else self.extras
 
     def missing(self, kernel: Kernel) -> str:
         if not _is_whole(kernel):
             return super().missing(kernel)
-        return toolkit.missing()
+        return toolkit.missing() or (pytorch.missing() if pytorch.is_extension(kernel) else "")
 
     def toolchain(self, kernel: Kernel) -> list[str]:
         folders = (folder for library in kernel.libraries for folder in library.folders)
         tools = toolkit.identity() if _is_whole(kernel) else super().toolchain(kernel)
+        tools += [pytorch.interface()] if pytorch.is_extension(kernel) else []
         return [*tools, *map(digest_of, folders)]
 
     def probes(self) -> Mapping[str, tuple[str, Mapping[str, str]]]:

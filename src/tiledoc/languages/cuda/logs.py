@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tiledoc.languages.cuda.includes import include_options
 from tiledoc.languages.cuda.sandbox import PRELUDE, file_name
+from tiledoc.languages.cuda.whole import pytorch
 from tiledoc.model.binary import Problem
 from tiledoc.model.diagnostics import suggest
 from tiledoc.model.packages import installed
@@ -89,6 +90,8 @@ _CURE = (
     'add ":compiler: nvcc" to compile it whole, or select the device code with :start-at:, '
     ":end-before: or :lines:"
 )
+_TORCH_HEADER = re.compile(r"(torch|ATen|c10|pybind11)/")
+_TORCH_CURE = 'add ":compiler: torch" to compile the file as an extension'
 _HOST_HEADERS = frozenset(
     "iostream fstream sstream iomanip ostream istream string string_view vector map set "
     "unordered_map unordered_set list deque queue stack memory random thread mutex stdexcept "
@@ -115,6 +118,11 @@ _PACKAGES = {
 def explain(message: str, unit: Unit) -> str:
     if missing := _NO_HEADER.search(message):
         return _no_header(missing[1] or missing[2], unit)
+    if pytorch.is_extension(unit.kernel) and re.search(r"\b(__)?(half|nv_bfloat16)2?\b", message):
+        stated = " ".join(unit.kernel.options)
+        if flags := [f"-U{macro}" for macro in pytorch.MACROS if f"-U{macro}" not in stated]:
+            hint = "if the file uses CUDA's own operators for this type, which PyTorch turns off"
+            return f"{message}; {hint}, add {' '.join(flags)} to :options:"
     if "requires separate compilation mode" in message:
         return f'{message}; add ":options: -rdc=true"'
     return message
@@ -123,6 +131,8 @@ def explain(message: str, unit: Unit) -> str:
 def for_host_code(problems: list[Problem], unit: Unit) -> list[Problem]:
     """Replace the many errors that host code causes under NVRTC with a single one."""
     text = mask_comments(unit.kernel.source.text)
+    if any(_TORCH_CURE in problem.message for problem in problems):
+        return problems
     if host := _HOST_CODE.search(text):
         line = text.count("\n", 0, host.start()) + 1
         return [Problem(f"this source holds host code, which NVRTC cannot compile; {_CURE}", line)]
@@ -134,8 +144,10 @@ def for_host_code(problems: list[Problem], unit: Unit) -> list[Problem]:
 
 
 def _no_header(name: str, unit: Unit) -> str:
-    is_whole = unit.kernel.setting("compiler") == "nvcc"
-    if not is_whole and (name in _HOST_HEADERS or name.startswith("torch/")):
+    compiler = unit.kernel.setting("compiler")
+    if compiler != "torch" and _TORCH_HEADER.match(name):
+        return f"<{name}> is a header of PyTorch; {_TORCH_CURE}"
+    if not compiler and name in _HOST_HEADERS:
         return (
             f"<{name}> is a host-only header, which NVRTC cannot compile; remove it "
             f"(printf works without it), {_CURE}"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from tiledoc.languages.comments import bare_python
 from tiledoc.languages.imports import imported, names_of
-from tiledoc.languages.interface import Language, Listing
+from tiledoc.languages.interface import SASS, Language, Listing
 from tiledoc.languages.python.varying import with_constants
 from tiledoc.languages.syntax import Indents
 from tiledoc.model.packages import extras_for
@@ -27,7 +27,7 @@ class Python(Language):
     title = "Python"
     lexer = "python"
     syntax = Indents
-    listings: ClassVar[tuple[Listing, ...]] = ()
+    listings: ClassVar[tuple[Listing, ...]] = (SASS,)
     ignores = ("options", "instantiate")
     compile_seconds = 120
 

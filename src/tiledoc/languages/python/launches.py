@@ -30,7 +30,7 @@ class Program:
     calls: list[list[Argument]] = field(default_factory=list)
     #: The configuration that an autotuner chose for it.
     tuned: dict[str, str] = field(default_factory=dict)
-    #: False if its binaries came with the job, so that the record keeps them in any case.
+    #: False if the record keeps its binaries in any case, as it does those that came with the job.
     handed_over: bool = True
 
     def called(self, describe: Callable[[], list[Argument]]) -> None:
@@ -40,8 +40,8 @@ class Program:
 
 #: Everything that was compiled during the run.
 programs: list[Program] = []
-#: Functions that return the binary behind a launch that belongs to no known program, or None.
-finders: list[Callable[[Seen], Binary | None]] = []
+#: Functions that pick a kernel's own among the launches of no known program, and give their code.
+finders: list[Callable[[Sequence[Seen]], Iterator[Binary]]] = []
 _trials: list[None] = []
 
 
@@ -50,9 +50,18 @@ def watch() -> None:
     """Watch for launches from now until the run ends."""
     state.exits.enter_context(_watching())
     if state.watcher:
-        from tiledoc.execute.worker.launch.activity import Seen
+        state.watcher.watch_libraries(_identify)
 
-        state.watcher.watch_libraries(lambda symbol: _origin(Seen(symbol))[1:])
+
+def _identify(symbol: str) -> tuple[Binary | None, Entry | None]:
+    """Find a launch's program, or else the kernel to which the plain execution assigned it."""
+    assert state.job
+    _, binary, entry = _origin(symbol)
+    for launch in () if binary else state.job.launches:
+        if launch.kernel and launch.symbol == symbol:
+            entry = Entry(launch.entry, symbol, ())
+            return Binary(launch.kernel, state.job.gpu, b"", "", (entry,), "", ""), entry
+    return binary, entry
 
 
 def as_trial(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -94,7 +103,13 @@ def _watching() -> Iterator[None]:
 
 def record(seen: Sequence[Seen]) -> None:
     """Add launches to the record, each with the page's kernel and the arguments behind it."""
-    found = [(launch, *_origin(launch)) for launch in seen if not _is_recorded(launch)]
+    seen = [launch for launch in seen if not _is_recorded(launch)]
+    for finder in finders:
+        own = list(finder([launch for launch in seen if not _origin(launch.symbol)[1]]))
+        programs.append(Program(own, handed_over=False))
+        for version in own:
+            running.keep(version)
+    found = [(launch, *_origin(launch.symbol)) for launch in seen]
     for launch, program, binary, entry in found:
         if not binary or not entry:
             if finders:  # With `kernel:: python`, any library's kernel may be the page's subject.
@@ -128,16 +143,15 @@ def _name(launch: Seen) -> str:
     return split_signature(demangle(launch.symbol))[0]
 
 
-def _origin(launch: Seen) -> tuple[Program, Binary | None, Entry | None]:
+def _origin(symbol: str) -> tuple[Program, Binary | None, Entry | None]:
     """Find the program behind a launch.
 
     Several may share a symbol, as an autotuner's do. One that was called is then preferred.
     """
-    known = [Program([found]) for finder in finders if (found := finder(launch))]
     latest = programs[::-1]
-    for program in [*(each for each in latest if each.calls), *latest, *known]:
+    for program in [*(each for each in latest if each.calls), *latest]:
         for binary in program.binaries:
             for entry in binary.entries:
-                if entry.symbol == launch.symbol:
+                if entry.symbol == symbol:
                     return program, binary, entry
     return Program(), None, None

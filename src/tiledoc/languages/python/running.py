@@ -56,6 +56,13 @@ def _in_place(module: Module) -> Function:
     return Function(module.name, last, last, pkgutil.resolve_name(module.target))
 
 
+def is_in(module: Module, file: Path) -> bool:
+    """Whether a file is a module's own, or one of the project or the package that it uses."""
+    if module in _places:
+        return file == _places[module][0]
+    return file.name == module.file or any(file == Path(n).absolute() for n, _ in module.files)
+
+
 def blame(failure: Failure, module: Module, line: int) -> None:
     """Move a failure to a line of a module's text, unless that is 0."""
     if line:

@@ -103,6 +103,8 @@ def _origin(binary: Binary) -> str:
     origin = gettext("Compiled for %(target)s by %(toolchain)s")
     if binary.ran:
         origin = gettext("The code that ran, compiled for %(target)s by %(toolchain)s")
+    if not binary.toolchain:  # The driver does not tell which compiler made the code that it loads.
+        origin = gettext("The code that ran on %(target)s")
     variant = f" ({binary.variant})" if binary.variant else ""
     return origin % {"target": binary.target, "toolchain": binary.toolchain} + variant
 

@@ -20,6 +20,7 @@ from tiledoc import patches
 from tiledoc.execute.errors import LaunchError
 from tiledoc.execute.worker.driver import cuda
 from tiledoc.execute.worker.interop.on_import import on_import
+from tiledoc.execute.worker.launch import loaded_code
 from tiledoc.execute.worker.state import state
 from tiledoc.model.packages import how_to_install
 from tiledoc.model.record import Argument, Launch
@@ -168,6 +169,7 @@ def _share_with(torch: Any) -> None:
     def lend(prepare: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with paused():
             _connection.lent, _connection.registered = True, False
+        loaded_code.suspend()
         return prepare(*args, **kwargs)
 
     def take_back(disable: Callable[[], Any]) -> Any:
@@ -175,6 +177,7 @@ def _share_with(torch: Any) -> None:
             return disable()
         finally:
             _connection.lent = False
+            loaded_code.resume()
             if _connection.wanted:
                 _switch(on=True)
 

@@ -1,40 +1,23 @@
-"""Sees each launch that any library makes, just before the driver does, through CUPTI's callbacks.
-
-This calls CUPTI's C interface, because its Python package hands over only copies of the arguments.
-"""
+"""Sees each launch that any library makes, just before the driver does."""
 
 from __future__ import annotations
 
 import ctypes
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from ctypes import c_char_p, c_int, c_uint, c_void_p
-from functools import cache
+from contextlib import contextmanager
+from ctypes import c_uint, c_void_p
 from pathlib import Path
 from typing import Any
 
 import cupy as cp
 
 from tiledoc.execute.worker.driver import call, cuda
+from tiledoc.execute.worker.launch.callbacks import DRIVER_API, ENTERING, Call, held, subscribe
 from tiledoc.execute.worker.state import state
 
-_DRIVER_API, _ENTERING = 1, 0
 #: From cupti_driver_cbid.h. Each function has a second form for per-thread default streams.
 _PLAIN, _COOPERATIVE, _CONFIGURED = (307, 442), (477, 478), (652, 653)
-
-
-class _Call(ctypes.Structure):
-    """The start of ``CUpti_CallbackData``."""
-
-    _fields_ = (
-        ("site", c_int),
-        ("name", c_char_p),
-        ("arguments", c_void_p),
-        ("result", c_void_p),
-        ("symbol", c_char_p),
-        ("context", c_void_p),
-    )
 
 
 class _Plain(ctypes.Structure):
@@ -71,44 +54,25 @@ class _Configured(ctypes.Structure):
     )
 
 
-_Callback = ctypes.CFUNCTYPE(None, c_void_p, c_int, c_uint, ctypes.POINTER(_Call))
 #: One block of one thread, with no dynamic shared memory.
 _ONE_THREAD = (c_uint * 7)(1, 1, 1, 1, 1, 1, 0)
-#: What the driver may still point to.
-_held: list[object] = []
 
 
-@cache
-def _cupti() -> ctypes.CDLL | None:
-    from cuda.pathfinder import load_nvidia_dynamic_lib
+def _subscribe(before: Callable[[int, Call], None]) -> Callable[[], None]:
+    """Call a function before each launch. Return the way to stop."""
 
-    with suppress(RuntimeError):
-        return ctypes.CDLL(load_nvidia_dynamic_lib("cupti").abs_path)
-    return None
+    def hear(domain: int, kind: int, data: int) -> None:
+        if (made := Call.from_address(data)).site == ENTERING:
+            before(kind, made)
 
-
-def _subscribe(before: Callable[[int, _Call], None]) -> Callable[[], None]:
-    """Call a function before each launch, if CUPTI is available. Return the way to stop."""
-
-    def hear(_: object, domain: int, kind: int, made: Any) -> None:
-        if domain == _DRIVER_API and made.contents.site == _ENTERING:
-            before(kind, made.contents)
-
-    cupti, subscriber, callback = _cupti(), c_void_p(), _Callback(hear)
-    _held.append(callback)
-    subscribed = ExitStack()
-    if cupti and not cupti.cuptiSubscribe(ctypes.byref(subscriber), callback, None):
-        subscribed.callback(cupti.cuptiUnsubscribe, subscriber)
-        for kind in (*_PLAIN, *_COOPERATIVE, *_CONFIGURED):
-            cupti.cuptiEnableCallback(1, subscriber, _DRIVER_API, kind)
-    return subscribed.close
+    return subscribe({DRIVER_API: (*_PLAIN, *_COOPERATIVE, *_CONFIGURED)}, hear)
 
 
 @contextmanager
 def noting_first_launch() -> Iterator[None]:
     """Note in the record that something is launched, and then leave CUPTI to the run."""
 
-    def note(kind: int, made: _Call) -> None:
+    def note(kind: int, made: Call) -> None:
         if not state.record.library_launched:
             state.record.library_launched = True
             stopping.start()  # A subscription cannot end within its own callback.
@@ -133,7 +97,7 @@ def emptying(chosen: Callable[[str], bool]) -> Iterator[None]:
     empty, context = module.get_function("empty").ptr, int(call("cuCtxGetCurrent"))
     choosers: list[Callable[[str], bool]] = ["probe".__eq__]
 
-    def replace(kind: int, made: _Call) -> None:
+    def replace(kind: int, made: Call) -> None:
         if made.context != context or not made.symbol or not choosers[-1](made.symbol.decode()):
             return
         given = (_Configured if kind in _CONFIGURED else _Plain).from_address(made.arguments)
@@ -141,7 +105,7 @@ def emptying(chosen: Callable[[str], bool]) -> Iterator[None]:
         if kind not in _COOPERATIVE:
             given.extra = None
         if kind in _CONFIGURED:
-            _held.append(config := _Config(_ONE_THREAD, given.config.contents.stream))
+            held.append(config := _Config(_ONE_THREAD, given.config.contents.stream))
             given.config = ctypes.pointer(config)
         else:
             given.sizes = _ONE_THREAD

@@ -145,6 +145,8 @@ class Program(NamedTuple):
     #: The names of the libraries that it links to.
     links: tuple[str, ...]
     exports: tuple[Export, ...]
+    #: For a PyTorch extension, the versions that it was compiled for.
+    interface: str = ""
 
 
 def write_exports(

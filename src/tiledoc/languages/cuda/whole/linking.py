@@ -58,7 +58,8 @@ def undefined(log: str, kernel: Kernel) -> tuple[Problem, ...]:
     """Make a problem for each undefined function, at the first line that names it."""
     problems: dict[str, Problem] = {}
     for symbol in dict.fromkeys(re.findall(r"undefined reference to `(.*)'", log)):
-        if re.match(r"cu[A-Z]", symbol):
+        # These are the driver's and Python's, which a run's process has already.
+        if re.match(r"cu[A-Z]|_?Py[A-Z_]", symbol):
             continue
         library = next((each for each in _LIBRARIES if symbol.startswith(each)), "")
         cure = f'add ":link: {library}"' if library else _GENERAL_CURE

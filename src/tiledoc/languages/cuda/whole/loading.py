@@ -63,7 +63,11 @@ class _Overload(NamedTuple):
 
 
 def functions(binary: Binary) -> Iterator[Function]:
-    library = _Library(binary)
+    return exported(Library(binary))
+
+
+def exported(library: Library) -> Iterator[Function]:
+    binary = library.binary
     kernels = {entry.symbol: entry for entry in binary.entries}
     written: dict[str, str] = {}
     hosts: dict[str, list[_Overload]] = {}
@@ -96,18 +100,18 @@ def _either(
     return (kernel if "grid" in options else host)(*args, **options)
 
 
-class _Library(Module):
+class Library(Module):
     def __init__(self, binary: Binary) -> None:
         super().__init__(binary)
         program: Program = binary.host
-        path = Path(f".{binary.kernel}.so").absolute()
-        path.write_bytes(program.library)
-        self._launches = HostLaunches(binary, self.address_of)
+        self.path = Path(f".{binary.kernel}.so").absolute()
+        self.path.write_bytes(program.library)
+        self.launches = HostLaunches(binary, self.address_of)
         try:
             ctypes.CDLL("libcuda.so.1", os.RTLD_GLOBAL)
             for found in filter(None, map(toolkit.find_library, program.links)):
                 ctypes.CDLL(str(found))
-            self.shared = self._launches.load(str(path))
+            self.shared = self.launches.load(str(self.path))
         except OSError as error:
             absent = re.match(r"lib(\w+)\.so\S*: cannot open", str(error))
             cause = linking.no_library(absent[1]) if absent else str(error).rpartition(".so: ")[2]
@@ -161,10 +165,16 @@ class _Library(Module):
             raise LaunchError(f"{entry.name} called exit({self.shared.tiledoc_status()})")
         return unpack_result(entry.name, description.result.as_param(), result.raw)
 
+    def raise_pending_error(self) -> None:
+        """Report what a call that was not guarded has left behind, such as a refused launch."""
+        if self.shared.tiledoc_pending() == _Ending.FAILED:
+            message = self.shared.tiledoc_message().decode(errors="replace")
+            raise LaunchError(f"kernel {self.binary.kernel} {message}")
+
     def _guarded(self, name: str, call: Callable[[bool], int], args: list[tuple[str, Any]]) -> int:
         """Make a call, and note the launches of this file's own kernels that it makes."""
         shown = [] if state.timing else [describe(*each) for each in args]
-        with activity.watching() as seen, self._launches.during(args):
+        with activity.watching() as seen, self.launches.during(args):
             ending = call(not state.timing)
         entries = {entry.symbol: entry.name for entry in self.binary.entries}
         for launch in (launch for launch in seen if launch.symbol in entries):

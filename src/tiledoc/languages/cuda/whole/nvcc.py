@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from tiledoc.languages.cuda import logs, sandbox
-from tiledoc.languages.cuda.whole import linking, toolkit
+from tiledoc.languages.cuda.whole import linking, pytorch, toolkit
 from tiledoc.languages.cuda.whole.exports import (
     EXPORTS,
     Program,
@@ -19,6 +19,7 @@ from tiledoc.languages.cuda.whole.exports import (
     write_exports,
 )
 from tiledoc.model.binary import Binary, Compiled, Problem
+from tiledoc.model.packages import version_of
 from tiledoc.model.translation_unit import Unit
 from tiledoc.ptx.entries import assembler_errors, read_entries, with_names
 
@@ -33,9 +34,10 @@ def compile_unit(unit: Unit) -> Compiled:
     kernel, source = unit.kernel, Path(sandbox.file_name(unit))
     if stated := next(filter(_TARGET_OPTION.match, kernel.options), None):
         return _refused(f"state the target with :arch:, and remove {stated} from :options:")
-    links = linking.links_of(kernel)
+    links, is_extension = linking.links_of(kernel), pytorch.is_extension(kernel)
     with sandbox.options_for(unit) as options:
         options = [*_defaults(unit.target, options), *_repeatable(source.name), *options]
+        options = [*pytorch.options(kernel), *options] if is_extension else options
         source.write_text(f"{kernel.source.text}\n", "utf-8")
         # nvcc preprocesses for the device unless it is told not to.
         first = _nvcc("-E", "-Xcompiler=-U__CUDA_ARCH__", *options, source)
@@ -43,6 +45,8 @@ def compile_unit(unit: Unit) -> Compiled:
             return Compiled(None, _problems(unit, first.stderr))
         own = [source.name, sandbox.PRELUDE, *(header.path for _, header in unit.files)]
         found = definitions(first.stdout, own)
+        # An extension's own bindings are the way to its host functions.
+        found = [each for each in found if each.is_kernel or not is_extension]
         found.sort(key=lambda definition: definition.file != source.name)
         # This is compiled apart from the file, whose options and prelude are not meant for it.
         _nvcc("-c", "-Xcompiler=-fPIC", "-o", _SUPPORT, _HERE / "tiledoc_host.cpp")
@@ -62,15 +66,17 @@ def compile_unit(unit: Unit) -> Compiled:
     if undefined := linking.undefined(log, kernel):
         return Compiled(None, undefined)
     ptx = _kept(source, "ptx").decode(errors="replace").replace(f'"{Path.cwd()}/', '"')
+    tools, interface = _versions(), pytorch.interface() if is_extension else ""
+    tools += [f"PyTorch {version_of('torch')}"] if is_extension else []
     binary = Binary(
         kernel=kernel.name,
         target=unit.target,
         cubin=_kept(source, "cubin"),
         ptx=ptx,
         entries=tuple(with_names(entry, kernel.source.text) for entry in read_entries(ptx, log)),
-        toolchain=", ".join([*_versions(), *sandbox.libraries_used(unit)]),
+        toolchain=", ".join([*tools, *sandbox.libraries_used(unit)]),
         file=source.name,
-        host=Program(Path(_LIBRARY).read_bytes(), links, tuple(exports)),
+        host=Program(Path(_LIBRARY).read_bytes(), links, tuple(exports), interface),
         launches_itself=True,
     )
     return Compiled(binary)

@@ -77,6 +77,7 @@ EXPORT int tiledoc_main(int (*start)(int, char**), int count, char** arguments, 
   return guarded(wait, [&] { status = start(count, arguments); });
 }
 
+EXPORT int tiledoc_pending() { return guarded(false, [] {}); }
 EXPORT int tiledoc_status() { return status; }
 EXPORT const char* tiledoc_message() { return message; }
 

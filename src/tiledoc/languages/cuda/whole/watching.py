@@ -50,10 +50,13 @@ class HostLaunches:
     @contextmanager
     def during(self, args: Sequence[tuple[str, Any]]) -> Iterator[None]:
         """Surround a call of a host function. Its arguments name the memory that kernels touch."""
-        self._args, self._errors = args, []
-        yield
-        if self._errors:
-            raise self._errors[0]
+        self._args = args
+        try:
+            yield
+        finally:
+            self._args, errors, self._errors = (), self._errors, []
+        if errors:
+            raise errors[0]
 
     def _around(self, symbol: bytes, grid: Any, block: Any, start: Any, launch: int) -> int:
         entry, status = self._entries.get(symbol.decode()), None
