@@ -13,7 +13,8 @@ from tiledoc.ptx.dataflow import tiles
 from tiledoc.ptx.dataflow.accesses import Access, Array, arrays_of, find_accesses
 from tiledoc.ptx.dataflow.barriers import Guard, find_guards
 from tiledoc.ptx.dataflow.integers import Integers
-from tiledoc.ptx.dataflow.ssa import Block, Graph, Op, TooLargeError, closure
+from tiledoc.ptx.dataflow.ssa import Block, Graph, Op, TooLargeError
+from tiledoc.ptx.dataflow.walks import closure
 from tiledoc.ptx.reader import integer, read
 
 __all__ = ["Array", "Flow", "Guard", "Op", "TooLargeError", "analyse", "closure", "is_multiply"]

@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from tiledoc.ptx.dataflow.ssa import Graph, Op, closure, offset_in
+from tiledoc.ptx.dataflow.ssa import Graph, Op, offset_in
+from tiledoc.ptx.dataflow.walks import closure
 
 _LOADS = re.compile(r"(?:ldu?|ldmatrix|wmma\.load|tcgen05\.ld|multimem\.ld_reduce|tex|tld4|suld)\b")
 _STORES = re.compile(r"(?:st|stmatrix|wmma\.store|tcgen05\.st|multimem\.st|sust)\b")

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from tiledoc.ptx.dataflow.accesses import Access, Array, arrays_of
 from tiledoc.ptx.dataflow.integers import Integers
-from tiledoc.ptx.dataflow.ssa import Block, Graph, Op, closure
+from tiledoc.ptx.dataflow.ssa import Block, Graph, Op
 from tiledoc.ptx.dataflow.tiles import footprint
+from tiledoc.ptx.dataflow.walks import closure
 from tiledoc.ptx.reader import integer
 
 _KINDS = {

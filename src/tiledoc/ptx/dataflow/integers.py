@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product, repeat
 from typing import NamedTuple
 
-from tiledoc.ptx.dataflow.ssa import Block, Graph, Op, closure
+from tiledoc.ptx.dataflow.ssa import Block, Graph, Op
+from tiledoc.ptx.dataflow.walks import closure
 from tiledoc.ptx.reader import integer
 
 #: One number for all threads, or one for each.

@@ -6,12 +6,12 @@ This is static single assignment form. Calls are inlined, so an analysis sees on
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 from tiledoc.model.diagnostics import InputError
+from tiledoc.ptx.dataflow.walks import closure, dominators, frontiers, ordered
 from tiledoc.ptx.reader import (
     NAME,
     Declaration,
@@ -24,8 +24,6 @@ from tiledoc.ptx.reader import (
     integer,
     value_bytes,
 )
-
-T = TypeVar("T")
 
 #: With the functions that it calls, an entry function may have this many instructions.
 MAX_INSTRUCTIONS = 50_000
@@ -134,12 +132,12 @@ class Graph:
         self._size = 0
         first = Block()
         self._exit = self._inline(_Frame(self.entry, None, None), first)
-        self.blocks = _ordered(first, lambda block: block.after)
+        self.blocks = ordered(first, lambda block: block.after)
         for index, block in enumerate(self.blocks):
             block.index = index
             for following in block.after:
                 following.before.append(block)
-        self._dominator = _dominators(self.blocks, lambda block: block.before)
+        self._dominator = dominators(self.blocks, lambda block: block.before)
         self.ops = [op for block in self.blocks for op in block.ops]
         for index, op in enumerate(self.ops):
             op.index = index
@@ -238,7 +236,7 @@ class Graph:
         for op in self.ops:
             for key in self._registers[op].written:
                 last.setdefault(key, {})[op.block] = op
-        frontiers = _frontiers(self.blocks, self._dominator, lambda block: block.before)
+        meeting = frontiers(self.blocks, self._dominator, lambda block: block.before)
         joins: dict[frozenset[Block], set[Block]] = {}
         made: dict[Hashable, Op] = {}
         unfilled: list[tuple[Op, Hashable]] = []
@@ -248,7 +246,7 @@ class Graph:
                 return [made.setdefault(key, Op("symbol", self.blocks[0], declaration=key))]
             defined = last.get(key, {})
             if (places := frozenset(defined)) not in joins:
-                joins[places] = closure((b for p in places for b in frontiers[p]), frontiers.get)
+                joins[places] = closure((b for p in places for b in meeting[p]), meeting.get)
             while block not in joins[places]:
                 if block is self.blocks[0]:
                     return []
@@ -313,13 +311,13 @@ class Graph:
     @cached_property
     def _branches(self) -> dict[Block, list[Op]]:
         """For each block, the nearest branches that decide whether it executes."""
-        ends = _ordered(self._exit, lambda block: block.before)
+        ends = ordered(self._exit, lambda block: block.before)
         known = set(ends)
 
         def after(block: Block) -> list[Block]:
             return [following for following in block.after if following in known]
 
-        deciding = _frontiers(ends, _dominators(ends, after), after)
+        deciding = frontiers(ends, dominators(ends, after), after)
         return {
             block: [b.ops[-1] for b in deciding.get(block, ()) if b.ops and b.ops[-1].guard]
             for block in self.blocks
@@ -339,18 +337,6 @@ class Graph:
             block: [b.guard for b in branches if b.guard and b.guard not in bounds]
             for block, branches in self._branches.items()
         }
-
-
-def closure(start: Iterable[T], following: Callable[[T], Iterable[T] | None]) -> set[T]:
-    """Return the items, and all that they lead to."""
-    found = set(start)
-    pending = list(found)
-    while pending:
-        for item in following(pending.pop()) or ():
-            if item not in found:
-                found.add(item)
-                pending.append(item)
-    return found
 
 
 def offset_in(address: str) -> int:
@@ -373,52 +359,3 @@ def _call_parts(op: Op) -> tuple[list[str], str, list[str]]:
     operands = list(op.operands)
     results = NAME.findall(operands.pop(0)) if operands[0].startswith("(") else []
     return results, operands[0], NAME.findall("".join(operands[1:2]))
-
-
-def _ordered(first: Block, following: Callable[[Block], Sequence[Block]]) -> list[Block]:
-    """Return the blocks that can be reached, in reverse postorder."""
-    done, seen = [], {first}
-    stack: list[tuple[Block, Iterator[Block]]] = [(first, iter(following(first)))]
-    while stack:
-        if block := next((b for b in stack[-1][1] if b not in seen), None):
-            seen.add(block)
-            stack.append((block, iter(following(block))))
-        else:
-            done.append(stack.pop()[0])
-    return done[::-1]
-
-
-def _dominators(
-    blocks: Sequence[Block], before: Callable[[Block], Sequence[Block]]
-) -> dict[Block, Block]:
-    """Find the nearest block that lies on every path to each, as Cooper, Harvey and Kennedy do."""
-    rank = {block: index for index, block in enumerate(blocks)}
-    parent = {blocks[0]: blocks[0]}
-    while True:
-        known = dict(parent)
-        for block in blocks[1:]:
-            common, *others = (earlier for earlier in before(block) if earlier in parent)
-            for other in others:
-                while common is not other:
-                    if rank[common] > rank[other]:
-                        common = parent[common]
-                    else:
-                        other = parent[other]
-            parent[block] = common
-        if parent == known:
-            return parent
-
-
-def _frontiers(
-    blocks: Sequence[Block],
-    dominator: Mapping[Block, Block],
-    before: Callable[[Block], Sequence[Block]],
-) -> dict[Block, list[Block]]:
-    """For each block, find those at which paths through it first meet other paths."""
-    found: dict[Block, list[Block]] = {block: [] for block in blocks}
-    for block in blocks:
-        for earlier in before(block):
-            while earlier is not dominator[block]:
-                found[earlier].append(block)
-                earlier = dominator[earlier]
-    return found

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from tiledoc.ptx.dataflow.accesses import Access
 from tiledoc.ptx.dataflow.integers import Integers, each
-from tiledoc.ptx.dataflow.ssa import Block, Graph, closure, offset_in
+from tiledoc.ptx.dataflow.ssa import Block, Graph, offset_in
+from tiledoc.ptx.dataflow.walks import closure
 from tiledoc.ptx.reader import value_bytes
 
 #: No block has more shared memory than this.
