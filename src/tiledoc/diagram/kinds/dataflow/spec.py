@@ -134,7 +134,19 @@ def _is_by_language(value: object) -> bool:
 _PER_LANGUAGE = Discriminator(lambda value: "[each]" if _is_by_language(value) else "[all]")
 
 
-class Action(Model):
+class Titled(Model):
+    """A row whose first key gives both its kind and its title, as ``loop: For each k`` does."""
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def title(self) -> str:
+        return str(getattr(self, self.kind))
+
+
+class Action(Titled):
     """What steps, barriers and fences share."""
 
     by: str = Field("", description="Who executes it, such as: Thread 0.")
@@ -153,14 +165,6 @@ class Action(Model):
     writes: Some[Text] | None = Field(
         None, alias="to", description="The operands that it writes, or none."
     )
-
-    @property
-    def kind(self) -> str:
-        return type(self).__name__.lower()
-
-    @property
-    def title(self) -> str:
-        return str(getattr(self, self.kind))
 
     def ptx_in(self, language: str) -> list[str]:
         return self.ptx if isinstance(self.ptx, list) else list(getattr(self.ptx, language))
@@ -232,19 +236,11 @@ class Parallel(Model):
     parallel: list[AnyAction] = Field(min_length=1, max_length=4, description="Steps side by side.")
 
 
-class Frame(Model):
+class Frame(Titled):
     """A frame around some rows."""
 
     note: str = ""
     flow: list[Row] = Field(min_length=1, description="The rows inside it.")
-
-    @property
-    def kind(self) -> str:
-        return type(self).__name__.lower()
-
-    @property
-    def title(self) -> str:
-        return str(getattr(self, self.kind))
 
 
 class Loop(Frame):
