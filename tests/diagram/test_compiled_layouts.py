@@ -19,7 +19,8 @@ def f(x):
     a = tl.load(x + offsets)
     d = tl.dot(a, b)
     top = tl.max(d, 1)
-    pass"""
+    pass
+    total = tl.sum(top * top)"""
 #: Each line of TTGIR, after the kernel's line that it came from.
 TTGIR = """\
 0 #blocked = #ttg.blocked<{sizePerThread = [1, 2], threadsPerWarp = [4, 8], warpsPerCTA = [2, 1], order = [1, 0]}>
@@ -32,7 +33,10 @@ TTGIR = """\
 3 %d = tt.dot %a_3, %b, %z : tensor<16x16xf16, #ttg.dot_op<{opIdx = 0, parent = #mma, kWidth = 2}>> -> tensor<16x16xf32, #mma>
 4 %top = "tt.reduce"(%d) <{axis = 1 : i32}> ({
 4 %m = arith.maxnumf %p, %q : f32
-4 }) : (tensor<16x16xf32, #mma>) -> tensor<16xf32, #ttg.slice<{dim = 1, parent = #mma}>>"""  # noqa: E501
+4 }) : (tensor<16x16xf32, #mma>) -> tensor<16xf32, #ttg.slice<{dim = 1, parent = #mma}>>
+6 %sq = arith.mulf %top, %top : tensor<16xf32, #ttg.slice<{dim = 1, parent = #mma}>>
+0 %total = "tt.reduce"(%sq) <{axis = 0 : i32}> ({
+6 }) : (tensor<16xf32, #ttg.slice<{dim = 1, parent = #mma}>>) -> f32"""  # noqa: E501
 
 
 def drawn(keys, language="triton"):
@@ -61,6 +65,11 @@ def test_a_line_gives_the_layout_of_its_tensor(keys, row, cells, words):
     assert problems(figure) == []
     assert figure.table[1 + row][1].startswith(cells) and words in figure.text[0]
     assert figure.evidence == "Read from the compiled code of `f` (Triton 3.6, sm_80)."
+
+
+def test_a_tile_is_not_named_for_the_scalar_that_it_is_reduced_to():
+    assert drawn("lines: tl.max").text[0].startswith("top has ")
+    assert drawn("lines: tl.sum").text[0].startswith("The tile has ")
 
 
 @pytest.mark.parametrize(
