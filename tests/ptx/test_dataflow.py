@@ -68,6 +68,11 @@ MOVES = {
         "add.u64 d0, N, A; ld.global.f32 f0, [d0]; atom.global.add.f32 f1, [C], f0;",
         ["a,c > c"],
     ),
+    "two sizes that are added together first": (
+        "ld.global.u64 d1, [B]; add.u64 d0, N, d1; add.u64 d0, A, d0; ld.global.f32 f0, [d0];"
+        "st.global.f32 [C], f0;",
+        ["a > c"],
+    ),
     "a pointer from memory": (
         "ld.global.u64 d0, [A]; ld.global.f32 f0, [d0]; st.global.f32 [C], f0;",
         ["? > c"],

@@ -56,6 +56,8 @@ class Flow:
             v for op in self._accesses if op.opcode == "wgmma" for v in op.inputs[3]
         )
         self._note_arrays()
+        #: The tests that end a loop, for each instruction that takes the count of its turns.
+        self._counted: dict[Op, list[Op]] = {}
         self._carriers = self._find_carriers()
         self._sources: dict[Op, frozenset[Op]] = {}
         #: The dynamic shared buffers that may hold several tiles, but could not be split.
@@ -153,13 +155,14 @@ class Flow:
     def _operands(self, op: Op) -> list[Op]:
         """Return the registers whose values decide what it computes or stores."""
         if op.opcode == "phi":
-            return op.used()
+            return [*op.used(), *self._counted.get(op, ())]
         skipped = {access.position for access in self._accesses.get(op, ())}
         if op.opcode == "wgmma" and op in self._accesses and "sp" not in op.modifiers:
             # With a false predicate, it overwrites its accumulator.
             skipped |= {0} if self.integers.operand(op, 3).constant == 0 else set()
         found = [v for at, values in enumerate(op.inputs) if at not in skipped for v in values]
         found += [op.guard] if op.guard else []
+        found += self._counted.get(op, ())
         # A branch on data decides whether a store happens, and which constant a variable gets.
         if self.writes(op) or (op.opcode == "mov" and not found and "%" not in op.operands[1]):
             found += self.graph.choices[op.block]
@@ -170,9 +173,18 @@ class Flow:
         for op in self.graph.values:
             for value in (*self._operands(op), *op.kept):
                 users.setdefault(value, []).append(op)
-        return closure(
-            (op for op in self.graph.ops if self.reads(op) or is_multiply(op)), users.get
-        )
+        loads = (op for op in self.graph.ops if self.reads(op) or is_multiply(op))
+        carriers = closure(loads, users.get)
+        # Where data ends a loop, as in a search, a counter that outlives the loop is its result.
+        for _, blocks in self.graph.loops:
+            ends = (block.ops[-1] for block in blocks if not blocks.issuperset(block.after))
+            if tests := [end.guard for end in ends if end.guard in carriers and end.guard]:
+                phis = (op for op in self.graph.values if op.opcode == "phi" and op.block in blocks)
+                counters = (op for op in phis if op not in carriers)
+                for op in closure(counters, lambda op: () if op in carriers else users.get(op)):
+                    if op.block not in blocks and (op in carriers or self.writes(op)):
+                        self._counted.setdefault(op, []).extend(tests)
+        return carriers
 
     def _split_dynamic(self) -> None:
         names = [v.name for v in self.variables.values() if v.space == "shared" and not v.size]

@@ -158,7 +158,8 @@ class _Bases:
             return frozenset() if terms in ([], [self._of(op.inputs[2])]) else _LOST
         if op.opcode != "selp" and len(set(terms)) > 1:
             sure = [bases for bases in terms if any(base.is_sure for base in bases)]
-            return sure[0] if len(sure) == 1 else _LOST
+            # A sum of two values that may be sizes can still be added to a pointer.
+            return sure[0] if len(sure) == 1 else frozenset({_Base(Array("global"), bool(sure))})
         return frozenset[_Base]().union(*terms)
 
     def _loaded(self, op: Op) -> _Base:
