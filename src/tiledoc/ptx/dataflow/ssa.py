@@ -297,6 +297,11 @@ class Graph:
             return True
         return bool(self._later[first.block] >> second.block.index & 1)
 
+    def precedes(self, first: Op, second: Op) -> bool:
+        """Whether the second instruction can follow the first within one turn of their loops."""
+        is_forward = first.index < second.index or not self.reaches(second, first)
+        return is_forward and self.reaches(first, second)
+
     @cached_property
     def loops(self) -> list[tuple[Op, set[Block]]]:
         """Each loop's branch back to its start, and its blocks. Outer loops come first."""

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
+from tiledoc.diagram.kinds.dataflow.calls import Calls
 from tiledoc.diagram.kinds.dataflow.mnemonics import matches, named_in
 from tiledoc.diagram.kinds.dataflow.spec import Action, Dataflow, selector_keys
 from tiledoc.listings.finder import Finder
-from tiledoc.model.binary import Binary
+from tiledoc.model.binary import Binary, Entry
 from tiledoc.model.diagnostics import Diagnostic, InputError, suggest
 from tiledoc.model.kernel import Kernel, answers_to
 from tiledoc.ptx.reader import read
@@ -37,14 +38,17 @@ class Verdict:
 class Program:
     """The instructions of some entry functions, indexed by mnemonic, with their kernel lines."""
 
-    def __init__(self, kernel: Kernel, binary: Binary, symbols: Iterable[str]) -> None:
-        self.kernel, self.binary = kernel, binary
+    def __init__(self, code: str, binary: Binary, entries: Sequence[Entry]) -> None:
+        self.binary = binary
         self.functions = read(binary.ptx).functions
         #: Each mnemonic's lines. 0 stands for an instruction whose line the compiler lost.
         self.lines: dict[str, set[int]] = {}
         self._visited: set[tuple[str, frozenset[int]]] = set()
-        for symbol in symbols:
-            self._visit(symbol, frozenset())
+        for entry in entries:
+            self._visit(entry.symbol, frozenset())
+        calls = Calls(code, (entry.name for entry in entries))
+        for lines in self.lines.values():
+            lines |= {call for line in lines for path in calls.paths(line) for call in path}
 
     def _visit(self, function: str, callers: frozenset[int]) -> None:
         """Indexes a function and its callees, whose instructions count for the calling lines."""
@@ -77,7 +81,7 @@ def verify(
     spec: Dataflow, steps: Sequence[Action], kernel: Kernel, binary: Binary | None
 ) -> Verdict:
     verdict, finder = Verdict(kernel, binary), Finder(kernel)
-    program = _program(spec, verdict)
+    program = _program(spec, verdict, finder.syntax.code)
     for index, step in enumerate(steps):
         before = len(verdict.problems)
         lines = _select(step, finder, verdict)
@@ -91,15 +95,15 @@ def verify(
     return verdict
 
 
-def _program(spec: Dataflow, verdict: Verdict) -> Program | None:
+def _program(spec: Dataflow, verdict: Verdict, code: str) -> Program | None:
     kernel, binary = verdict.kernel, verdict.binary
     if not binary:
         return None
-    symbols = [e.symbol for e in binary.entries if is_chosen(spec, e.name)]
-    if spec.entry and not symbols:
+    entries = [entry for entry in binary.entries if is_chosen(spec, entry.name)]
+    if spec.entry and not entries:
         verdict.problems.append(spec.problem(no_entry(spec, kernel, binary), "entry"))
         return None
-    return Program(kernel, binary, symbols)
+    return Program(code, binary, entries)
 
 
 def no_entry(spec: Dataflow, kernel: Kernel, binary: Binary) -> str:

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tiledoc.diagram.kinds.dataflow.derive import titles
+from tiledoc.diagram.kinds.dataflow.derive.merging import simplify
 from tiledoc.diagram.kinds.dataflow.derive.operands import Item, Operands
 from tiledoc.diagram.kinds.dataflow.derive.rows import Card, Frame, lay_out
 from tiledoc.diagram.kinds.dataflow.derive.source import Source
-from tiledoc.diagram.kinds.dataflow.derive.steps import Step, Steps, common
+from tiledoc.diagram.kinds.dataflow.derive.steps import Step, Steps
 from tiledoc.diagram.kinds.dataflow.spec import Dataflow, StepEdit, selector_keys
 from tiledoc.diagram.kinds.dataflow.subject import Subject
 from tiledoc.listings.finder import Finder
@@ -33,6 +34,7 @@ def derive(spec: Dataflow, subject: Subject) -> Derived:
     steps = Steps(Source(subject))
     if not steps.steps:
         raise InputError(f"{subject.entry.name} touches no memory, so it has no dataflow to draw")
+    simplify(steps)
     operands = Operands(steps)
     problems: list[Diagnostic] = []
     edits = _choose(spec, operands, problems)
@@ -77,8 +79,7 @@ def _card(step: Step, operands: Operands) -> Card:
         frames.insert(0, (step.role, (("role", role),)))
     sort = step.kind if step.kind in ("load", "copy", "store") else ""
     is_reduction = titles.reduction(step, operands) != ""
-    syntax = source.subject.syntax
-    lines = {n for op in step.ops if source.line(op) for n in syntax.statement(source.line(op))}
+    lines = {line for op in step.ops for line in source.shown(op)}
     return Card(keys, operands.effects[step], tuple(frames), sort, is_reduction, sorted(lines))
 
 
@@ -129,9 +130,7 @@ def _merge(steps: Steps, chosen: Sequence[Step]) -> Step:
     """The merged step stands where the last one that moves data did."""
     last = next((step for step in reversed(chosen) if step.kind != "gate"), chosen[-1])
     for step in (step for step in chosen if step is not last):
-        last.loops = common(last.loops, step.loops)
-        last.role = last.role if last.role == step.role else frozenset()
-        steps.join(last, step)
+        steps.join_outside(last, step)
     return last
 
 

@@ -167,7 +167,7 @@ class Operands:
             is_matrix = self._owners[op].kind == "load" and any(
                 map(is_multiply, self.steps.users(op))
             )
-            return f"{loaded[0].removesuffix(' tile')} {'fragments' if is_matrix else 'values'}"
+            return f"{re.sub(' tiles?$', '', loaded[0])} {'fragments' if is_matrix else 'values'}"
         call = self.source.call(self.source.line(op))
         return f"{re.split('[.:]', call)[-1]} results".lstrip()
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from tiledoc.diagram.kinds.dataflow.calls import Calls
 from tiledoc.diagram.kinds.dataflow.subject import Subject
-from tiledoc.model.binary import last_name
-from tiledoc.ptx.dataflow import Op, is_multiply
+from tiledoc.ptx.dataflow import Op, closure, is_multiply
 
 #: Where an instruction stands: the line of each call that led to it, and then its own.
 Site = tuple[int, ...]
@@ -39,9 +39,12 @@ class Source:
         self._is_container = cache(self._is_declared_empty)
         self._lines = subject.syntax.code.split("\n")
         self._sites: dict[Op, Site] = {}
+        self._calls = Calls(subject.syntax.code, [subject.entry.name])
         flow = subject.flow
-        chains = {op: self._chain(op) for op in (*flow.work, *flow.guards)}
+        self._chains = chains = {op: self._chain(op) for op in (*flow.work, *flow.guards)}
         if subject.binary.file:
+            self._mend_callers()
+            self._add_callers()
             self._place(chains, 0)
         else:
             # In PTX each instruction has a line, so a statement is all that lies between barriers.
@@ -58,10 +61,15 @@ class Source:
 
     def line(self, op: Op) -> int:
         """Return the line to show for an instruction, or 0 if the compiler lost it."""
-        own = [self._start(line) for line in self.subject.lines(op)]
+        own = self._chains[op]
         if not self.subject.binary.file:
             return next(iter(own), 0)
         return next((line for line in reversed(self.site(op)) if line in own), 0)
+
+    def shown(self, op: Op) -> set[int]:
+        """Return the lines to light for an instruction. In Python, they include its own."""
+        starts = {self.line(op), *(n for n in self._chain(op)[:1] if self._calls.function(n))}
+        return {line for start in starts - {0} for line in self.subject.syntax.statement(start)}
 
     def _start(self, line: int) -> int:
         return self.subject.syntax.statement(line).start or line
@@ -70,21 +78,81 @@ class Source:
         lines = (self._start(line) for line in reversed(self.subject.lines(op)))
         return tuple(line for line in lines if not _FUNCTION.match(self.text(line)))
 
+    def _mend_callers(self) -> None:
+        """PTX names a caller only by its position, which two calls into one library can share.
+
+        An unrolled loop's later accesses then get the line of whichever call came last. They go
+        back to the loop's statement that begins with the same kind of access to the same arrays.
+        """
+        flow, chains = self.subject.flow, dict(self._chains)
+        works: dict[Op, Hashable] = {}
+        for op in flow.work:
+            is_library = len(op.origins) > 2 and op.origins[0][0] != self.subject.binary.file
+            arrays = flow.reads(op), flow.writes(op)
+            if is_library and any(arrays) and (loop := next(self._loops_at(chains[op]), None)):
+                works[op] = loop, op.opcode, arrays
+        begins = {chains[op]: work for op, work in reversed(works.items())}
+        homes = {work: chain for chain, work in begins.items()}
+        for op, work in works.items():
+            partners = flow.influences(op) | flow.influenced(op)
+            if begins[chains[op]] != work and all(chains[o] != chains[op] for o in partners):
+                self._chains[op] = homes.get(work, chains[op])
+
+    def _add_callers(self) -> None:
+        """Put the calls before the line of each instruction of a Python helper, if they are known.
+
+        Of several calls, the right one takes the variables that flow in, and gives those that flow
+        out. Unless that decides for all of a helper's instructions, none is given a call.
+        """
+        flow, chains = self.subject.flow, dict(self._chains)
+        helpers: dict[str, set[Op]] = {}
+        for op, chain in chains.items():
+            if chain and any(self._calls.paths(chain[0])):
+                helpers.setdefault(self._calls.function(chain[0]), set()).add(op)
+
+        def passes(maker: int, user: int) -> bool:
+            return maker == user or any(n in self.words(user) for n, _ in self.assigned(maker))
+
+        def lines(ops: Iterable[Op]) -> set[int]:
+            return {line for op in ops for line in chains.get(op, ())[:1]}
+
+        def choose(paths: list[Site], part: set[Op]) -> Site:
+            makers = lines({o for op in part for o in flow.influences(op)} - part)
+            users = lines({o for op in part for o in flow.influenced(op)} - part)
+
+            def score(path: Site) -> int:
+                taken = sum(any(passes(maker, call) for call in path) for maker in makers)
+                return taken + sum(any(passes(call, user) for call in path) for user in users)
+
+            best, *others = sorted(paths, key=score, reverse=True)
+            return () if others and score(others[0]) == score(best) else best
+
+        for inside in helpers.values():
+            paths = [tuple(map(self._start, p)) for p in self._calls.paths(min(lines(inside)))]
+            chosen: dict[Op, Site] = {}
+            for op in (op for op in inside if op not in chosen):
+                part = closure([op], lambda o: (flow.influences(o) | flow.influenced(o)) & inside)  # noqa: B023
+                chosen |= dict.fromkeys(part, choose(paths, part))
+            if all(chosen.values()):
+                self._chains |= {op: (*path, *chains[op]) for op, path in chosen.items()}
+
     def _place(self, chains: dict[Op, Site], depth: int) -> None:
         """An instruction stands at its outermost call, unless that call is most of the kernel."""
         flow = self.subject.flow
         calls: dict[Site, dict[Op, Site]] = {}
         for op, chain in chains.items():
             calls.setdefault(chain[: depth + 1], {})[op] = chain
-        outer = {op for op in flow.work if "global" in (a.space for a in flow.reads(op))}
-        outer |= {op for op in flow.work if "global" in (a.space for a in flow.writes(op))}
+        spaces = {op: [a.space for a in flow.reads(op) | flow.writes(op)] for op in flow.work}
+        outer = {op for op in flow.work if "global" in spaces[op]}
         for site, inside in calls.items():
             computes = any(op.opcode in ("ex2", "shfl") or flow.writes(op) for op in inside)
             is_large = outer <= inside.keys() or (computes and any(map(is_multiply, inside)))
             if is_large and len({chain[: depth + 2] for chain in inside.values()}) > 2:
                 self._place(inside, depth + 1)
             elif site:
-                self._sites |= dict.fromkeys(inside, (*self._callers(site[0]), *site))
+                # If the call is unknown, a helper's own statements stand at the first one.
+                callers = next(iter(self._calls.paths(site[0])), ())
+                self._sites |= dict.fromkeys(inside, (*map(self._start, callers), *site))
 
     def _adopt(self, ops: list[Op]) -> None:
         """An instruction whose line was lost joins one that uses it, or else the one before it."""
@@ -96,30 +164,19 @@ class Source:
         for op in ops:
             last = self._sites.setdefault(op, last)
 
-    def _callers(self, line: int, seen: frozenset[str] = frozenset()) -> Site:
-        """Python's compilers keep only the innermost line, so find a call of its function."""
-        entry = last_name(self.subject.entry.name)
-        heads = (re.match(r"def (\w+)", text) for text in reversed(self._lines[:line]))
-        name = next((head[1] for head in heads if head), entry)
-        if name not in {entry, entry.removesuffix("_kernel"), *seen}:
-            for number, text in enumerate(self._lines, 1):
-                if re.search(rf"(?<!def )\b{name}\(", text):
-                    return (*self._callers(number, seen | {name}), self._start(number))
-        return ()
-
     def loops(self, op: Op) -> tuple[Loop, ...]:
         """Return the loops around an instruction, outermost first. An unrolled one counts too."""
-        site, found = self.site(op), []
-        for depth, line in enumerate(site):
-            for start, body in self._bodies.items():
-                if line in body:
-                    found.append(self._loop((*site[:depth], start)))
+        found = [self._loop(site) for site in self._loops_at(self.site(op))]
         if not self.subject.binary.file:
             for branch, blocks in self.subject.flow.graph.loops:
                 if op.block in blocks:
                     title = f"The loop at `{branch.operands[-1]}`" if branch.operands else "A loop"
                     found.append(Loop(self.subject.lines(branch), title))
         return tuple(found)
+
+    def _loops_at(self, site: Site) -> Iterator[Site]:
+        for depth, line in enumerate(site):
+            yield from ((*site[:depth], at) for at, body in self._bodies.items() if line in body)
 
     @cached_property
     def _bodies(self) -> dict[int, range]:
@@ -156,7 +213,8 @@ class Source:
                 waiting = []
             elif not found and re.fullmatch(r"\s*\w+\s*", value):
                 waiting.append(value.strip())
-        counter = re.match(r"for\s*\([^;=]*?(\w+)\s*=([^;]*);", text)
+        # A counter holds data if it starts from some, but the work of a loop's body is not its own.
+        counter = re.fullmatch(r"for\s*\([^;=]*?(\w+)\s*=\s*([^\s\d][^;]*);[^;]*;[^;]*", text)
         return found or ([(counter[1], counter[2])] if counter else [])
 
     def filled(self, line: int) -> list[str]:

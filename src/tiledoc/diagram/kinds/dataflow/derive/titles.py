@@ -34,7 +34,7 @@ def title(step: Step, operands: Operands) -> str:
     stored = [item for item in effects.writes if item.space != "registers"]
     arrays = [item for item in effects.reads if item.space != "registers"]
     named = [item for item in effects.writes if item.space == "registers" and _is_own(item)]
-    arithmetic = [op for op in _on_data(step, flow) if _is_arithmetic(op, flow)]
+    arithmetic = [op for op in _on_data(step, flow) if operands.steps.computes(op)]
     if step.kind == "gate":
         return _gate_title(step, operands)
     if step.kind == "multiply":
@@ -46,7 +46,7 @@ def title(step: Step, operands: Operands) -> str:
             return f"{next(verbs, 'Atomically update')} {target}"
         if not effects.reads:
             return f"Fill {target}"
-        if arithmetic and arrays and {*stored} <= {*arrays}:
+        if arithmetic and len(stored) == 1 and stored[0] in arrays:
             return f"Update {target} in place"
         if arithmetic:
             return (
@@ -55,14 +55,15 @@ def title(step: Step, operands: Operands) -> str:
         if arrays == effects.reads:
             return f"Copy {_listed(arrays)} to {target}"
         return f"Store {_listed(stored)}" if stored[0].space == "global" else f"Store to {target}"
-    if step.kind == "load" or (arrays and not arithmetic):
+    if step.kind == "load" or (arrays and arrays == effects.reads and not arithmetic):
         if any(is_multiply(user) for op in step.ops for user in operands.steps.users(op)):
             return f"Load fragments of {_listed(arrays)}"
         return f"{'Gather' if effects.indexes else 'Load'} from {_listed(arrays)}"
     if verb := reduction(step, operands):
         return f"{verb} across {'warps' if any(map(flow.writes, step.ops)) else 'lanes'}"
     if named and len(named) == len(effects.writes):
-        return f"{'Compute' if arithmetic else 'Convert to'} {_listed(named[:3])}"
+        is_conversion = not arithmetic and len(effects.reads) == 1
+        return f"{'Convert to' if is_conversion else 'Compute'} {_listed(named[:3])}"
     if calls := _calls(step, operands):
         return f"Call {joined(calls[:2])}"
     if [item.name for item in effects.writes] == ["condition"]:
@@ -194,10 +195,6 @@ def _on_data(step: Step, flow: Flow) -> list[Op]:
     """Return a step's instructions, without those that make its own addresses."""
     addressing = closure((index for op in step.ops for index in flow.indices(op)), flow.sources)
     return [op for op in step.ops if op not in addressing]
-
-
-def _is_arithmetic(op: Op, flow: Flow) -> bool:
-    return not (op.opcode in FORMATS or flow.reads(op) or flow.writes(op))
 
 
 def _is_own(item: Item) -> bool:
