@@ -60,6 +60,18 @@ extern "C" __global__ void staged(const float* x, float* y, int n) {
   }
   y[threadIdx.x] = sum;
 }
+__device__ float get(const float* from) { return *from; }
+extern "C" __global__ void ahead(const float* x, float* y, int n) {
+  __shared__ float tile[64];
+  float next = get(x + threadIdx.x);
+  for (int i = 1; i < n; ++i) {
+    __syncthreads();
+    tile[threadIdx.x] = next;
+    __syncthreads();
+    next = get(x + 64 * i + threadIdx.x);
+    y[64 * i + threadIdx.x] = tile[63 - threadIdx.x];
+  }
+}
 extern "C" __global__ void lagging(const float* x, float* y, float last) {
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
@@ -136,6 +148,11 @@ ORDERS = {
         "reads x; writes next", "reads tile; writes sum", "guards tile", "reads next; writes tile",
         "guards tile", "reads sum; writes y",
     ],
+    # A load that also fills the pipeline comes first, as a copy does.
+    "ahead": [
+        "reads x; writes next", "guards tile", "reads next; writes tile", "guards tile",
+        "reads tile; writes y",
+    ],
     # A value from an earlier turn moves nothing, even where the loop is unrolled.
     "lagging": ["reads last; writes y", "reads x; writes last"],
 }  # fmt: skip
@@ -144,6 +161,11 @@ ORDERS = {
 @pytest.mark.parametrize("entry", ORDERS)
 def test_a_step_follows_what_feeds_it_in_the_same_turn(results, entry):
     assert arrows(derived(results, entry)) == ORDERS[entry]
+
+
+@pytest.mark.parametrize(("entry", "what"), [("pipeline", "copies"), ("ahead", "loads")])
+def test_a_step_says_that_it_starts_before_its_loop(results, entry, what):
+    assert f"The first {what} start before the loop." in derived(results, entry).html
 
 
 def test_time_stamps_are_one_step_in_a_long_diagram(results):

@@ -57,7 +57,9 @@ def _merge_repeats(steps: Steps) -> None:
     while stuck := next(filter(must_stay, repeats), None):
         del repeats[stuck]
     for step, deepest in repeats.items():
+        deepest.has_prologue |= step.kind == "load" and step.site < deepest.site
         steps.join(deepest, step)
+    # A compiler's own prologue has the lines of the loop, so only its place in the code shows it.
     loops = steps.flow.graph.loops
     for step in (step for step in steps.steps if step.kind == "copy" and step.loops):
         depths = {sum(op.block in blocks for _, blocks in loops) for op in step.ops}

@@ -121,7 +121,8 @@ def note(step: Step, operands: Operands, heading: str) -> str:
     if "shared" in passed:
         parts.append("It passes values through shared memory.")
     if step.has_prologue:
-        parts.append("The first copies start before the loop.")
+        started = "loads" if step.kind == "load" else "copies"
+        parts.append(f"The first {started} start before the loop.")
     return " ".join(parts)
 
 
