@@ -381,6 +381,20 @@ def test_a_script_is_warned_of_a_blind_comparison_but_not_of_a_guard(project):
     assert "b.py" in warning and "does nothing" in warning
 
 
+@pytest.mark.gpu
+def test_generated_kernels_are_listed_under_the_last_cell(project):
+    pytest.importorskip("triton")
+    script = (
+        '"""\nA\n=\n"""\nimport torch\n\ntwice = torch.compile(lambda x: 2 * x)\n\n# %%\n'
+        'x = torch.randn(99, device="cuda")\ntorch.testing.assert_close(twice(x), x + x)\n'
+    )
+    project.write({**INDEX, "../demos/a.py": script}, 'tiledoc_examples = {"guide": "../demos"}')
+    built = project.build()
+    assert (built.warnings, built.states("guide/a")) == ([], ["passed"])
+    cells = soup(built, "guide/a").select(".tiledoc-cell")
+    assert ["triton_poi_fused" in cell.text for cell in cells] == [False, True]
+
+
 def test_a_site_that_was_written_for_myst_nb_and_imports_its_own_package(project):
     files = {
         "index.rst": "Site\n====\n\n.. toctree::\n\n   books/a.ipynb\n",

@@ -22,7 +22,8 @@ TRITON = """
     import triton
     import triton.language as tl
 
-    @triton.autotune([triton.Config({"SIZE": size}) for size in (128, 256)], key=["n"])
+    # Either way, a thread has one element.
+    @triton.autotune([triton.Config({"SIZE": 32 * n}, num_warps=n) for n in (4, 8)], key=["n"])
     @triton.jit
     def every_second(x, y, n, SIZE: tl.constexpr):
         at = tl.program_id(0) * SIZE + tl.arange(0, SIZE)

@@ -53,7 +53,7 @@ def doubled(x):
 """
 JIT_RUN = """import jax, numpy
 x = jax.random.normal(jax.random.key(0), [1024])
-numpy.testing.assert_allclose(doubled(x), x + x)"""
+numpy.testing.assert_allclose(doubled(x), 2 * numpy.asarray(x))"""
 INLINE = '''
 import os
 from torch.utils.cpp_extension import load_inline
@@ -79,9 +79,7 @@ def scale(x):
     return (a @ a).float() @ (2 * x)
 """
 CHECK = "import torch\nx = randn(1024, torch.float32)\ncheck(scale(x), 2 * x)\n"
-PROFILED = (
-    f"import torch\nwith torch.profiler.profile() as p:\n    torch.ones(9).cuda().sum()\n{CHECK}"
-)
+PROFILED = f"{CHECK}with torch.profiler.profile() as p:\n    x.sum().item()\n"
 
 
 def record_of(folder, package, text, run=CHECK):
@@ -104,7 +102,8 @@ def record_of(folder, package, text, run=CHECK):
 )
 def test_the_record_has_the_code_that_ran_and_a_control(tmp_path, package, text, name):
     assert_passed(record := record_of(tmp_path, package, text, JIT_RUN if text is JIT else CHECK))
-    (launch,) = (launch for launch in record.launches if launch.kernel)
+    # An autotuner launches it in several sizes.
+    (launch,) = {launch.symbol: launch for launch in record.launches if launch.kernel}.values()
     assert launch.entry.startswith(name)
     for binary in record.binaries:
         ((entry,), (routine,)) = binary.entries, binary.sass
@@ -126,7 +125,12 @@ def test_kernels_that_are_built_into_a_library_are_not_the_modules(tmp_path):
     assert not any(launch.kernel for launch in record.launches)
 
 
-def test_pytorchs_profiler_still_works_and_gives_cupti_back(tmp_path):
+def test_a_reference_from_the_same_compiler_does_not_spoil_the_control(tmp_path):
+    run = JIT_RUN.replace("2 * numpy.asarray(x)", "jax.jit(lambda x: 2 * x)(x)")
+    assert_passed(record_of(tmp_path, "jax", JIT, run))
+
+
+def test_pytorchs_profiler_still_works(tmp_path):
     run = f"{PROFILED}assert any('reduce_kernel' in event.name for event in p.events())"
     assert_passed(record := record_of(tmp_path, "numba", NUMBA, run))
     assert record.binaries[0].sass

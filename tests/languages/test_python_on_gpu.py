@@ -154,6 +154,23 @@ def test_only_the_chosen_configuration_is_recorded(records):
     assert f"BLOCK={launch.tuned['BLOCK']}" in record.binaries[0].variant
 
 
+def test_candidates_with_a_hook_are_compiled_before_any_is_timed(tmp_path, records):
+    records("triton")  # This skips the test where Triton is missing.
+    text = TRITON.replace('{"BLOCK": size})', '{"BLOCK": size}, pre_hook=hook)').replace(
+        "@triton.autotune",
+        "events = []\n"
+        "def hook(args): args['y'].zero_()\n"
+        "def timer(call, quantiles): events.append('timed'); call(); return [1.0] * 3\n"
+        "triton.knobs.runtime.jit_post_compile_hook = lambda **_: events.append('compiled')\n"
+        "@triton.autotune",
+    )
+    own = kernel(
+        "own", text.replace('key=["n"]', 'key=["n"], do_bench=timer') + WRAPPER, language="triton"
+    )
+    assert_passed(record := execute(tmp_path, [own], {"run": f"{SCALE}\nprint(*events)"})["run"])
+    assert record.stdout.split() == ["compiled", "compiled", "timed", "timed"]
+
+
 def test_errors_are_at_the_kernels_own_line(records):
     broken, refused = records("triton")["broken"], records("triton")["refused"]
     assert_failed(broken, "compile-error", "power of 2", line=12)

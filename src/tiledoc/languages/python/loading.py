@@ -22,7 +22,8 @@ def names(binary: Binary) -> list[Function]:
     module: Module = binary.host
     if state.job and not state.job.run.on_cpu:
         if not launches.finders and not state.under:
-            state.exits.enter_context(loaded_code.collecting())
+            loaded_code.start()
+            state.exits.callback(loaded_code.stop)
         launches.watch()
         launches.finders.append(partial(ownership.binaries_of, module))
     found = running.execute(module)

@@ -68,17 +68,22 @@ def _is_named(symbol: str, name: str, module: Module) -> bool:
 def _was_generated(symbol: str, module: Module) -> bool:
     """Whether a library compiled a function while the module's code was executing.
 
-    CuPy does so even for its plain operators, with which tiledoc's helpers and references compute.
+    CuPy does so even for its plain operators, with which references are computed. And a reference
+    may get a function of the same name, which a control would silence too.
     """
     known = (launch.symbol for launch in state.record.launches if launch.kernel)
     if symbol.startswith("cupy_") or symbol in known:
         return False
-    for loaded in loaded_code.holding(symbol):
-        for caller in map(Path, loaded.callers):
-            if caller.is_relative_to(PACKAGE / "execute/worker/helpers"):
-                break
-            if running.is_in(module, caller):
-                return True
+    versions = loaded_code.holding(symbol)
+    return bool(versions) and all(_came_from(module, each.callers) for each in versions)
+
+
+def _came_from(module: Module, callers: Sequence[str]) -> bool:
+    for caller in map(Path, callers):
+        if caller.is_relative_to(PACKAGE / "execute/worker/helpers"):
+            break
+        if running.is_in(module, caller):
+            return True
     return False
 
 

@@ -144,19 +144,17 @@ def _compiling_candidates(original: Callable[..., Any], tuner: Any, given: dict[
 
     Triton would compile them one after another, while every other run is kept off the GPU.
     """
-
-    def compile_one(config: Any) -> None:
-        # A candidate that fails here fails again when it is timed, and Triton deals with that.
-        with suppress(Exception):
-            stated = {**given, **config.all_kwargs(), "grid": None, "warmup": True}
-            tuner.fn.run(*tuner.nargs.values(), **stated)
-
     configs = original(tuner, given)
-    # A hook may change the arguments, and with them the code.
-    if not state.under and (plain := [config for config in configs if not config.pre_hook]):
-        compile_one(plain[0])  # The first call sets up what the others share.
-        with ThreadPoolExecutor(cpu_count()) as pool:
-            pool.map(compile_one, plain[1:])
+    if state.under:
+        return configs
+    with ThreadPoolExecutor(cpu_count()) as pool, triton.AsyncCompileMode(pool, ignore_errors=True):
+        for config in configs:
+            stated = given | config.all_kwargs()
+            # A candidate that fails here fails again when it is timed, and Triton deals with that.
+            with suppress(Exception):
+                if config.pre_hook:  # It may change the arguments, and with them the code.
+                    config.pre_hook(tuner.nargs | stated)
+                tuner.fn.run(*tuner.nargs.values(), **stated | {"grid": None, "warmup": True})
     return configs
 
 

@@ -133,6 +133,8 @@ def _home(binary: Binary, kernel: Kernel, cells: Sequence[Mapping[int, int]]) ->
         lines = ptx_lines(binary) if binary.ptx else sass_lines(binary)
         origins = Counter(line.origins[-1] for line in lines if line.origins)
         found.sort(key=lambda n: sum(origins[line] for line in cells[n]))
+    if not found and not binary.toolchain:  # A library generated it, so no cell defines it.
+        return len(cells) - 1
     return found[-1] if found else None
 
 

@@ -175,6 +175,8 @@ class PageListings:
         offered = SASS in languages.get(kernel.language).listings and SASS.name in kernel.show
         unread = offered and first.entries and not first.sass
         why = gettext("SASS is left out: there was no nvdisasm that can read this code.")
+        if not first.toolchain:
+            why = gettext("SASS is left out: a profiler hid this code, or no nvdisasm can read it.")
         notes = [pages.note(why)] if unread else []
         if pages.is_website(self.app):
             return [self._bar(quoted, is_excerpt=False), *notes]

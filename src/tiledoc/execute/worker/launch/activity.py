@@ -169,7 +169,7 @@ def _share_with(torch: Any) -> None:
     def lend(prepare: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with paused():
             _connection.lent, _connection.registered = True, False
-        loaded_code.suspend()
+        loaded_code.stop()  # The profiler needs CUPTI's one subscription, and keeps it.
         return prepare(*args, **kwargs)
 
     def take_back(disable: Callable[[], Any]) -> Any:
@@ -177,7 +177,6 @@ def _share_with(torch: Any) -> None:
             return disable()
         finally:
             _connection.lent = False
-            loaded_code.resume()
             if _connection.wanted:
                 _switch(on=True)
 

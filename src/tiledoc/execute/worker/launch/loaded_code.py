@@ -6,9 +6,8 @@ import ctypes
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from ctypes import c_size_t, c_uint, c_void_p
-from dataclasses import dataclass, field
 from inspect import unwrap
 from traceback import walk_stack
 from types import CodeType, FrameType, FunctionType
@@ -42,55 +41,34 @@ class Loaded(NamedTuple):
     callers: tuple[str, ...]
 
 
-@dataclass
-class _Listener:
-    loaded: list[Loaded] = field(default_factory=list)
-    #: The threads that are inside one of `_LOADS`.
-    loading: set[int] = field(default_factory=set)
-    subscription: ExitStack = field(default_factory=ExitStack)
-    wanted: bool = False
+_loaded: list[Loaded] = []
+#: The threads that are inside one of `_LOADS`.
+_loading: set[int] = set()
+_subscription = ExitStack()
 
 
-_listener = _Listener()
+def start() -> None:
+    _subscription.callback(subscribe({DRIVER_API: _LOADS, RESOURCES: (_MODULE_LOADED,)}, _hear))
 
 
-@contextmanager
-def collecting() -> Iterator[None]:
-    _listener.wanted = True
-    resume()
-    try:
-        yield
-    finally:
-        _listener.wanted = False
-        suspend()
-
-
-def resume() -> None:
-    if _listener.wanted:
-        events = {DRIVER_API: _LOADS, RESOURCES: (_MODULE_LOADED,)}
-        _listener.subscription.callback(subscribe(events, _hear))
-
-
-def suspend() -> None:
-    """Leave CUPTI's one subscription to a profiler."""
-    _listener.subscription.close()
+def stop() -> None:
+    _subscription.close()
 
 
 def holding(symbol: str) -> list[Loaded]:
     """Return the cubins that name a symbol, in the order in which they were loaded."""
-    return [each for each in _listener.loaded if f"\0{symbol}\0".encode() in each.cubin]
+    return [each for each in _loaded if f"\0{symbol}\0".encode() in each.cubin]
 
 
 def _hear(domain: int, event: int, data: int) -> None:
-    thread, loading = threading.get_ident(), _listener.loading
+    thread = threading.get_ident()
     if domain == DRIVER_API:
-        (loading.add if Call.from_address(data).site == ENTERING else loading.discard)(thread)
+        (_loading.add if Call.from_address(data).site == ENTERING else _loading.discard)(thread)
         return
     module = _Resource.from_address(data).module.contents
-    # A library may load its code in a thread of its own, while the run waits.
-    frames = walk_stack(sys._current_frames()[threading.main_thread().ident or 0])
-    files = [file for frame, _ in frames for file in _files_of(frame)] if thread in loading else []
-    _listener.loaded.append(Loaded(ctypes.string_at(module.cubin, module.size), tuple(files)))
+    frames = walk_stack(sys._getframe()) if thread in _loading else ()
+    files = tuple(file for frame, _ in frames for file in _files_of(frame))
+    _loaded.append(Loaded(ctypes.string_at(module.cubin, module.size), files))
 
 
 def _files_of(frame: FrameType) -> Iterator[str]:
