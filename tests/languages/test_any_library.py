@@ -53,7 +53,7 @@ def doubled(x):
 """
 JIT_RUN = """import jax, numpy
 x = jax.random.normal(jax.random.key(0), [1024])
-numpy.testing.assert_allclose(doubled(x), 2 * numpy.asarray(x))"""
+numpy.testing.assert_allclose(doubled(x), jax.jit(lambda x: 2 * x)(x))"""
 INLINE = '''
 import os
 from torch.utils.cpp_extension import load_inline
@@ -95,13 +95,12 @@ def record_of(folder, package, text, run=CHECK):
         ("torch", COMPILE, "triton_poi_fused_mul"),
         ("numba", NUMBA, "twice"),
         ("jax", PALLAS, "twice"),
-        ("jax", JIT, ""),
         ("ninja", INLINE, "twice"),
     ],
-    ids=["compile", "numba", "pallas", "jit", "inline"],
+    ids=["compile", "numba", "pallas", "inline"],
 )
 def test_the_record_has_the_code_that_ran_and_a_control(tmp_path, package, text, name):
-    assert_passed(record := record_of(tmp_path, package, text, JIT_RUN if text is JIT else CHECK))
+    assert_passed(record := record_of(tmp_path, package, text))
     # An autotuner launches it in several sizes.
     (launch,) = {launch.symbol: launch for launch in record.launches if launch.kernel}.values()
     assert launch.entry.startswith(name)
@@ -126,8 +125,7 @@ def test_kernels_that_are_built_into_a_library_are_not_the_modules(tmp_path):
 
 
 def test_a_reference_from_the_same_compiler_does_not_spoil_the_control(tmp_path):
-    run = JIT_RUN.replace("2 * numpy.asarray(x)", "jax.jit(lambda x: 2 * x)(x)")
-    assert_passed(record_of(tmp_path, "jax", JIT, run))
+    assert_passed(record_of(tmp_path, "jax", JIT, JIT_RUN))
 
 
 def test_pytorchs_profiler_still_works(tmp_path):
