@@ -3,9 +3,9 @@
 import pytest
 from support.observing import LAUNCH, observe
 
-from tiledoc.instruments.sanitizer import SANITIZER
+from tiledoc.instruments.sanitizer import SANITIZER, _may_use_tma
 from tiledoc.instruments.sanitizer import observer as sanitizer
-from tiledoc.model.binary import Binary, Entry
+from tiledoc.model.binary import Binary, Entry, Routine, Sass
 from tiledoc.model.diagnostics import Location
 from tiledoc.model.job import Job
 from tiledoc.model.record import Failure, Inputs, Record
@@ -122,3 +122,11 @@ def test_only_a_whole_run_with_a_summary_of_nothing_is_clean(outcome, words):
     record = concluded(outcome, *CLEAN[1:])
     assert (record.state, SANITIZER.of(record)) == ("failed", None)
     assert words in record.failure.message
+
+
+@pytest.mark.parametrize(
+    ("code", "may"), [([], True), (["LDG.E R0, [R2]"], False), (["UTMALDG.2D [UR8], [UR4]"], True)]
+)
+def test_without_ptx_the_machine_code_tells_whether_tma_went_unwatched(code, may):
+    routine = Routine("f", tuple(Sass(0, text, (), 0, ()) for text in code))
+    assert _may_use_tma(Binary("k", "sm_90", b"", "", (), "", "", sass=(routine,))) is may

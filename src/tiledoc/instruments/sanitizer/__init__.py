@@ -5,6 +5,7 @@ from __future__ import annotations
 from tiledoc.execute.errors import NoGPUError
 from tiledoc.instruments.interface import Instrument
 from tiledoc.model.arch import capability
+from tiledoc.model.binary import Binary
 from tiledoc.model.packages import find_tool
 from tiledoc.model.part import Page, Shown
 from tiledoc.model.phrases import gettext
@@ -48,9 +49,8 @@ class Sanitizer(Instrument[list[str]]):
         names = ", ".join(tool for tool in tools if tool != TENSOR_OPS)
         note = gettext("sanitizer clean")
         said = [gettext("compute-sanitizer found nothing with %(tools)s.") % {"tools": names}]
-        # Where the record keeps no PTX, any GPU that has TMA may have used it.
-        texts = [binary.ptx for binary in page.code.code_of(record)] or [""]
-        if any(not ptx or ".async.bulk.tensor" in ptx for ptx in texts):
+        binaries = page.code.code_of(record)
+        if not binaries or any(map(_may_use_tma, binaries)):
             if TENSOR_OPS in tools:
                 said.append(gettext("It watched TMA's tensor copies too."))
             elif capability(record.device.arch) >= 90:
@@ -62,6 +62,13 @@ class Sanitizer(Instrument[list[str]]):
                     )
                 )
         return Shown(note, details=" ".join(said))
+
+
+def _may_use_tma(binary: Binary) -> bool:
+    if binary.ptx:
+        return ".async.bulk.tensor" in binary.ptx
+    code = [each.text for routine in binary.sass for each in routine.instructions]
+    return not code or any("UTMA" in text for text in code)
 
 
 INSTRUMENT = SANITIZER = Sanitizer()
