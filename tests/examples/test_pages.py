@@ -395,6 +395,19 @@ def test_generated_kernels_are_listed_under_the_last_cell(project):
     assert ["triton_poi_fused" in cell.text for cell in cells] == [False, True]
 
 
+def test_fenced_code_in_a_scripts_prose_is_a_code_block(project):
+    script = (
+        '"""\nA\n=\n\nOne:\n```python\nf(\n    *x)\n```\nTwo.\n"""\n'
+        "# %%\n# ```\n# [[T:0,\n#  T:1]]\n# ```\n#\n# :unknown:`role`\n"
+    )
+    project.write({**INDEX, "../demos/a.py": script}, 'tiledoc_examples = {"guide": "../demos"}')
+    built = project.build()
+    blocks = [each.text.strip() for each in soup(built, "guide/a").select(".highlight pre")]
+    assert blocks == ["f(\n    *x)", "[[T:0,\n T:1]]"]
+    (warning,) = built.warnings
+    assert "a.py:18" in warning
+
+
 def test_a_site_that_was_written_for_myst_nb_and_imports_its_own_package(project):
     files = {
         "index.rst": "Site\n====\n\n.. toctree::\n\n   books/a.ipynb\n",

@@ -21,6 +21,7 @@ from tiledoc.model.source import read_text
 _SEPARATOR = re.compile(r"#{20,}|# ?%%")
 _MARKDOWN = re.compile(r"(?mi)^# ?%%.*\[(markdown|md)\]")
 _SETTING = re.compile(r"\s*#\s*sphinx_gallery_(\w+)\s*(?:=\s*(.+)|#.*|)$")
+_FENCE = re.compile(r"```([\w+-]*) *")
 _OPENS_WITH_DOCSTRING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ruRU]?['\"]")
 
 
@@ -68,7 +69,22 @@ def read_script(path: Path) -> Document:
                 own = own[end:]
         named = {line.number: flags[line.number][1] for line in own if line.number in flags}
         cells += _code(trimmed(own), named, settings, path)
-    return Document(str(path), "md" if markdown else "rst", cells, settings)
+    if markdown:
+        return Document(str(path), "md", cells, settings)
+    cells = [Prose(_unfenced(cell.lines)) if isinstance(cell, Prose) else cell for cell in cells]
+    return Document(str(path), "rst", cells, settings)
+
+
+def _unfenced(lines: Sequence[Line]) -> list[Line]:
+    """Turn Markdown's fenced code into reST's. Tutorials that are read as source often have it."""
+    fences = [(at, found[1]) for at, x in enumerate(lines) if (found := _FENCE.fullmatch(x.text))]
+    made = list(lines)
+    for (start, language), (end, _) in reversed(list(zip(fences[::2], fences[1::2], strict=False))):
+        head = "", f".. code-block:: {language or 'text'}", "   :force:", ""
+        code = [Line(number, f"   {text}") for number, text in lines[start + 1 : end]]
+        opening = [Line(lines[start].number, text) for text in head]
+        made[start : end + 1] = [*opening, *code, Line(lines[end].number, "")]
+    return made
 
 
 def _docstring(tokens: Sequence[tokenize.TokenInfo]) -> tuple[list[Line], int]:
