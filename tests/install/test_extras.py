@@ -47,8 +47,9 @@ from pathlib import Path
 from support.batch import kernel
 from tiledoc.compile.compiler import Compiler
 text = Path("{REPOSITORY}/kernels/languages/matmul_tirx.py").read_text()
-[(binary, problems)] = Compiler(Path()).compile([(kernel("k", text, language="tirx"), "sm_80")])
-assert binary.cubin, problems
+matmul = kernel("k", text, language="tirx", folders=(Path("{REPOSITORY}/kernels"),))
+[(binary, problems)] = Compiler(Path()).compile([(matmul, "sm_80")])
+assert binary and binary.cubin, problems
 """,
     "cutedsl": """
 import cutlass.cute as cute
