@@ -486,3 +486,12 @@ def test_a_notebooks_title_may_follow_a_badge_or_code_but_is_never_a_comment(pro
         page = soup(built, f"guide/{name}")
         assert [heading.text[:-1] for heading in page.select(".body h1")] == [title]
         assert page.select_one(f"#sphx-glr-guide-{name}-ipynb") and page.select("h1 ~ .tiledoc-run")
+
+
+def test_the_archive_follows_an_edit_that_leaves_the_record_current(project):
+    files = {"../demos/a.py": '"""\nA\n=\n"""\nimport helper\n', "../demos/helper.py": "N = 1\n"}
+    project.write(INDEX | files, CONF).build()
+    (project.path / "../demos/helper.py").write_bytes(b"N = 1  \r\n")
+    built = project.build(**NEVER)
+    assert built.warnings == []
+    assert zipfile.ZipFile(download(built, "guide/a.zip")).read("helper.py") == b"N = 1  \r\n"

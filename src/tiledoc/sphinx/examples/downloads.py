@@ -17,8 +17,10 @@ from tiledoc.examples.document import Document
 from tiledoc.examples.gallery import read
 from tiledoc.model.run import Run
 from tiledoc.project.inputs import run_files
+from tiledoc.project.results import Results
 from tiledoc.sphinx import pages
 from tiledoc.sphinx.build import store
+from tiledoc.sphinx.build.hooks import depends
 
 
 def offer(env: BuildEnvironment, document: Document, run: Run | None) -> nodes.container:
@@ -50,5 +52,15 @@ def _add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             container += _publish(app, docname, page, Path(path), run)
 
 
+def _note_carried(app: Sphinx, known: Results) -> None:
+    """The downloads have each module byte for byte, while a run's inputs ignore its whitespace."""
+    for page, run in store.collected(app.env, Run):
+        if run.cells and run.name in known.inputs and known.inputs[run.name].files:
+            for name, file in run_files(known.scanner, known.runs[run.name]).items():
+                if name not in known.runs[run.name].data:
+                    depends(app, page, hashlib.sha256(known.scanner.data(file)).hexdigest())
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("tiledoc-results", _note_carried)
     app.connect("doctree-resolved", _add_links)
