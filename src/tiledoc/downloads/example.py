@@ -13,13 +13,13 @@ from pathlib import Path, PurePosixPath
 from tiledoc.downloads.notebook import Cell, Markdown, write_notebook
 from tiledoc.examples.document import Code, Document
 from tiledoc.examples.magics import as_plain_python
-from tiledoc.examples.notebook import without_outputs
+from tiledoc.examples.notebook import is_notebook, without_outputs
 
 
 def forms(document: Document, files: Mapping[str, bytes] | None) -> dict[str, bytes]:
     """Return each download by its ending. ``files`` is None if they are too large to offer."""
     path = Path(document.path)
-    if path.suffix.lower() == ".ipynb":
+    if is_notebook(path):
         made = {".py": _script(document).encode(), ".ipynb": without_outputs(path)}
     else:
         cells = list(_cells(document))

@@ -35,6 +35,11 @@ def three_digits(value: float) -> str:
     return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
+def number(value: float) -> str:
+    """Write a value of an emitted array. An integer keeps all its digits."""
+    return f"{value:,}" if isinstance(value, int) else three_digits(value)
+
+
 def duration(seconds: float) -> str:
     scale, unit = next(
         (pair for pair in ((1.0, "s"), (1e-3, "ms")) if seconds >= pair[0]), (1e-6, "µs")

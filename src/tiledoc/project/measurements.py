@@ -175,7 +175,7 @@ def _value(term: Term, record: Record) -> Value:
         return Value(error, units.error(error))
     if term.quantity == "emitted":
         value = _emitted(term, record)
-        return Value(value, f"{value:,}" if isinstance(value, int) else units.three_digits(value))
+        return Value(value, units.number(value))
     if term.quantity in counters.QUOTABLE:
         if not (profile := PROFILER.of(record)):
             raise InputError(f"{term.quantity} is a counter, so run {term.run} needs :profile:")

@@ -86,8 +86,7 @@ def _emitted(records: dict[str, Record]) -> tuple[str, dict[str, tuple[float, st
         for label, array in record.emitted.items():
             if math.prod(array.shape) == 1 and array.intact:
                 (value,) = array.values()
-                text = f"{value:,}" if isinstance(value, int) else units.three_digits(value)
-                found.setdefault(label, {})[name] = value, text
+                found.setdefault(label, {})[name] = value, units.number(value)
     return next(iter(found.items()), ("", {}))
 
 

@@ -14,6 +14,8 @@ _STAGE = re.compile(r"ttg\.memdesc_index (%[\w.]+)\[")
 _ALIAS = re.compile(r"(#\w+) = (#.*)")
 #: An operation with one result or none. One with a body, as a reduction has, ends on a later line.
 _OPERATION = re.compile(r'\s*(?:%[\w.]+ = )?"?(\w+\.[\w.]+)')
+#: The last line of a reduction whose result is no tensor, such as ``}) : (tensor<...>) -> f32``.
+_SCALAR_RESULT = re.compile(r"\s*\}\) : .* -> [^<]*$")
 _TYPE = re.compile(
     r"(tensor|memdesc)<((?:\d+x)+)(!tt\.ptr<\w+>|\w+), (#\w+\.\w+<\{.*?\}>(?=>)|#\w+)"
 )
@@ -66,6 +68,11 @@ def tensors(binary: Binary) -> Iterator[Tensor]:
             kind, sizes, element, layout = types[0 if "async_copy" in operation else -1]
             shape = tuple(map(int, sizes.split("x")[:-1]))
             yield Tensor(line, operation, shape, element, spelt(layout), kind == "memdesc")
+
+
+def makes_scalar(binary: Binary, line: int) -> bool:
+    """Whether a line reduces a tensor to one number, so that what it assigns may be no tensor."""
+    return any(origin == line and _SCALAR_RESULT.match(text) for text, origin in _lines(binary))
 
 
 def shared_tiles(binary: Binary) -> list[SharedTile]:

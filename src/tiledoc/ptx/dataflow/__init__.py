@@ -95,6 +95,10 @@ class Flow:
         at = [a.position for a in accesses if a.space != "tensor" and a.verb != "barrier"]
         return self.producers(value for position in at for value in op.inputs[position])
 
+    def addressing(self, ops: Iterable[Op]) -> set[Op]:
+        """Return all the instructions whose data leads to the addresses of these."""
+        return closure((index for op in ops for index in self.indices(op)), self.sources)
+
     def accumulated(self, multiply: Op) -> frozenset[Op]:
         """Return the instructions whose data a matrix multiply adds its product to."""
         at = {"wgmma": 0, "mma": 3, "wmma": 3}.get(multiply.opcode)

@@ -149,7 +149,8 @@ def _add_documents(
             )
             _problems[env].append(Diagnostic(Location(str(page.path), 1), "example", problem))
     # A notebook's links depend on which other pages there are.
-    now = {name: digest(repr(page), *sorted(pages)) for name, page in pages.items()}
+    others = digest(*sorted(pages))
+    now = {name: digest(repr(page), others) for name, page in pages.items()}
     vars(env)["tiledoc_examples"] = now
     for name in now:
         removed.discard(name)

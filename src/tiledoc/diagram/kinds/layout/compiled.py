@@ -22,8 +22,6 @@ from tiledoc.model.phrases import joined
 #: A tensor with one axis is drawn in rows of this many elements.
 _FOLD = 16
 _ACCESSES = ("tt.load", "tt.store")
-#: The last line of a reduction whose result is no tensor, such as ``}) : (tensor<...>) -> f32``.
-_SCALAR_RESULT = re.compile(r"\s*\}\) : .* -> [^<]*$")
 
 
 class Compiled(NamedTuple):
@@ -62,7 +60,11 @@ def compiled(tile: Tile, kernel: Kernel, binaries: Sequence[Binary]) -> Compiled
     keys: dict[str, object] = {"detail": detail, "shape": list(shape)}
     assigned = re.match(r"\s*(\w+)\s*[-+*/]?=(?!=)", finder.lines[tensor.line])
     # Another operation of the line may make only a part of what it assigns.
-    if assigned and (not tile.op or tensor.is_shared) and not _makes_scalar(binary, tensor.line):
+    if (
+        assigned
+        and (not tile.op or tensor.is_shared)
+        and not ttgir.makes_scalar(binary, tensor.line)
+    ):
         keys["name"] = assigned[1]
     notes = [f"The layout, from `{tensor.operation}`, is `{tensor.layout.replace('#ttg.', '')}`."]
     if len(shape) == 1:
@@ -86,12 +88,6 @@ def compiled(tile: Tile, kernel: Kernel, binaries: Sequence[Binary]) -> Compiled
         notes.append(f"Each element has a copy in {holders}. The lowest number is drawn.")
     own = {key: value for key, value in keys.items() if key not in tile.model_fields_set}
     return Compiled(tile.model_copy(update=own), values, copies, notes, binary)
-
-
-def _makes_scalar(binary: Binary, line: int) -> bool:
-    """Whether a line reduces a tensor to one number, so that what it assigns may be no tensor."""
-    rows = (row for s in binary.stages for row in zip(s.text.split("\n"), s.origins, strict=False))
-    return any(origin == line and _SCALAR_RESULT.match(text) for text, origin in rows)
 
 
 def _is_data(tensor: ttgir.Tensor) -> bool:

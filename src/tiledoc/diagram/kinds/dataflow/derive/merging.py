@@ -105,7 +105,7 @@ def _merge_fills(steps: Steps) -> None:
 def _merge_lookups(steps: Steps) -> None:
     """Loads from one table of indices, and what is computed from them alone, are one step."""
     flow = steps.flow
-    indices = closure((index for op in flow.work for index in flow.indices(op)), flow.sources)
+    indices = flow.addressing(flow.work)
     tables = {array for op in indices for array in flow.reads(op)}
     tables -= {array for op in flow.work for array in flow.writes(op)}
     firsts: dict[Array, Step] = {}
@@ -187,6 +187,4 @@ def _feeds_multiply(_: Steps, step: Step, later: Step, is_only: bool) -> bool:
 
 def _indexes(steps: Steps, step: Step, later: Step) -> bool:
     """Whether the later step's addresses depend on the other's values."""
-    flow = steps.flow
-    behind = closure((index for op in later.ops for index in flow.indices(op)), flow.sources)
-    return not behind.isdisjoint(step.ops)
+    return not steps.flow.addressing(later.ops).isdisjoint(step.ops)

@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 from typing import Any
 
 from tiledoc.diagram.kinds.dataflow.derive.operands import Effects, Item
+from tiledoc.diagram.kinds.dataflow.derive.steps import common
 from tiledoc.diagram.kinds.dataflow.spec import MAX_LOOP_DEPTH, MAX_OPERANDS, SPACES
 
 #: More steps than this do not fit side by side on a phone.
@@ -44,7 +45,7 @@ def lay_out(cards: Sequence[Card]) -> list[dict[str, Any]]:
     gaps = _place(rows, made)
     drawn: list[tuple[tuple[Frame, ...], dict[str, Any]]] = []
     for index, items in enumerate(gaps):
-        frames = _common([row[0].frames for row in rows[max(index - 1, 0) : index + 1]])
+        frames = common(*(row[0].frames for row in rows[max(index - 1, 0) : index + 1]))
         drawn += ((frames if 0 < index < len(rows) else (), row) for row in _memories(items))
         for row in rows[index : index + 1]:
             steps = [_step(card, made) for card in row]
@@ -191,11 +192,6 @@ def _with(keys: Mapping[str, Any], named: Mapping[str, list[str]]) -> dict[str, 
 
 def _names(items: Iterable[Item]) -> list[str]:
     return list(dict.fromkeys(item.name for item in items))
-
-
-def _common(frames: Sequence[tuple[Frame, ...]]) -> tuple[Frame, ...]:
-    levels = takewhile(lambda level: len(set(level)) == 1, zip(*frames, strict=False))
-    return tuple(level[0] for level in levels)
 
 
 def _nested(

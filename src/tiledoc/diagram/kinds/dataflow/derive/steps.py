@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import TypeVar
 
 from tiledoc.diagram.kinds.dataflow.derive.source import Loop, Site, Source
 from tiledoc.ptx.dataflow import Array, Op, closure, is_multiply
 
+T = TypeVar("T")
 #: These change a value's format, or choose between it and padding.
 FORMATS = ("cvt", "prmt", "selp", "shl", "shr", "and", "or", "bfe", "bfi")
 ACROSS_LANES = ("shfl", "redux", "vote", "match")
@@ -189,6 +191,7 @@ def _warps(threads: Iterable[int]) -> set[int]:
     return {thread // 32 for thread in threads}
 
 
-def common(first: Sequence[Loop], second: Sequence[Loop]) -> tuple[Loop, ...]:
-    """Return the outer loops that two steps share."""
-    return tuple(a for a, _ in takewhile(lambda p: p[0] == p[1], zip(first, second, strict=False)))
+def common(*nests: Sequence[T]) -> tuple[T, ...]:
+    """Return the outer loops or frames that several steps share."""
+    levels = takewhile(lambda level: len(set(level)) == 1, zip(*nests, strict=False))
+    return tuple(level[0] for level in levels)

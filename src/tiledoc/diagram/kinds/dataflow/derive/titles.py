@@ -194,7 +194,7 @@ def who(threads: Collection[int], flow: Flow, *, is_role: bool = False) -> str:
 
 def _on_data(step: Step, flow: Flow) -> list[Op]:
     """Return a step's instructions, without those that make its own addresses."""
-    addressing = closure((index for op in step.ops for index in flow.indices(op)), flow.sources)
+    addressing = flow.addressing(step.ops)
     return [op for op in step.ops if op not in addressing]
 
 
