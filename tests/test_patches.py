@@ -38,6 +38,8 @@ PARAMETERS = {
     "display": "objs",
     "assert_allclose": "* rtol atol",
     "assert_array_equal": "",
+    "assert_equal": "",
+    "assert_almost_equal": "* decimal",
     "assert_array_almost_equal": "* decimal",
     "assert_close": "actual expected * rtol atol",
 }

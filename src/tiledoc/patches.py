@@ -14,7 +14,11 @@ from typing import Any
 
 _ARRAYS = ("assert_allclose", "assert_array_equal", "assert_array_almost_equal")
 #: The testing functions that count as checks, by module. None has a hook for a check that passes.
-ASSERTIONS = {"numpy.testing": _ARRAYS, "cupy.testing": _ARRAYS, "torch.testing": ("assert_close",)}
+ASSERTIONS = {
+    "numpy.testing": (*_ARRAYS, "assert_equal", "assert_almost_equal"),
+    "cupy.testing": _ARRAYS,
+    "torch.testing": ("assert_close",),
+}
 
 #: Every function that a run's process may replace, as ``module:name``.
 PATCHED = (

@@ -373,12 +373,57 @@ def test_a_script_is_warned_of_a_blind_comparison_but_not_of_a_guard(project):
         pytest.importorskip(library)
     start = TRITON.partition("# With no GPU")[0] + "import torch\n"
     start += 'x = torch.zeros(2, dtype=torch.int32, device="cuda")\nfirst[(1,)](x)\n'
-    scripts = {"a": "assert x.is_cuda\n", "b": "assert torch.equal(x, x)\n"}
+    scripts = {"a": "assert x.numel() == 2\n", "b": "assert torch.equal(x, x)\n"}
     files = {f"../demos/{name}.py": start + end for name, end in scripts.items()}
     built = project.write(INDEX | files, 'tiledoc_examples = {"guide": "../demos"}').build()
     assert built.states("guide/a") == built.states("guide/b") == ["unchecked"]
     (warning,) = built.warnings
     assert "b.py" in warning and "does nothing" in warning
+
+
+@pytest.mark.parametrize(
+    ("test", "state"),
+    [
+        ("x.shape[0] == x.shape[-1] and x.dtype == np.float64", "unchecked"),
+        ("len(x.shape) == 1", "unchecked"),
+        ("x[x > 0].shape == (2,)", "passed"),
+        ("x.shape[0] == x.sum()", "passed"),
+    ],
+)
+def test_a_gpu_scripts_test_of_a_layout_is_no_check(project, host, test, state):
+    script = f'"""\nA\n=\n"""\nimport numpy as np\n\nx = np.ones(2)\nassert {test}\n'
+    project.write({**INDEX, "../demos/a.py": script}, 'tiledoc_examples = {"guide": "../demos"}')
+    built = project.build()
+    assert (built.warnings, built.states("guide/a")) == ([], [state])
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["assert_equal([1, [2]], [1, [2]])", "assert_equal({}, {})", "assert_almost_equal(1, 1)"],
+)
+def test_numpys_tests_of_any_value_are_checks(project, call):
+    script = f'"""\nA\n=\n"""\nimport numpy\n\nnumpy.testing.{call}\n'
+    built = project.write({**INDEX, "../demos/a.py": script}, CONF).build()
+    assert (built.warnings, built.states("guide/a")) == ([], ["passed"])
+
+
+def test_a_timed_import_finds_its_module(project):
+    book = notebook(markdown("# A"), code("%time from helper import N\nassert N == 1"))
+    files = {**INDEX, "../demos/a.ipynb": book, "../demos/helper.py": "N = 1"}
+    built = project.write(files, CONF).build()
+    assert (built.warnings, built.states("guide/a")) == ([], ["passed"])
+
+
+@pytest.mark.gpu
+def test_a_script_with_only_guards_is_executed_once(project, tmp_path):
+    for library in ("torch", "triton"):
+        pytest.importorskip(library)
+    script = TRITON.partition("# With no GPU")[0] + "import torch\n"
+    script += 'x = torch.zeros(2, dtype=torch.int32, device="cuda")\nfirst[(1,)](x)\n'
+    script += f"assert x.is_cuda\nopen({str(tmp_path / 'log')!r}, 'a', 1).write('once\\n')\n"
+    project.write({**INDEX, "../demos/a.py": script}, 'tiledoc_examples = {"guide": "../demos"}')
+    assert project.build().states("guide/a") == ["unchecked"]
+    assert (tmp_path / "log").read_text() == "once\n"
 
 
 @pytest.mark.gpu

@@ -4,11 +4,14 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 from support.pages import kernel, page, run
 
 from tiledoc.listings.generated import ptx_lines
+from tiledoc.model import packages
 from tiledoc.project.pipeline import build
 from tiledoc.project.planning import Request
 from tiledoc.sphinx.build.reader import read_project
@@ -63,6 +66,58 @@ def test_a_record_depends_on_the_code_that_was_loaded_and_on_nothing_else(projec
     assert "shop/plugin_a.py changed" in project.build(**NEVER).errors
     project.edit("../src/shop/constants.py", "2", "None")
     assert "src/shop/ops.py:9: WARNING: run k failed" in project.build().errors
+
+
+def test_a_record_depends_on_the_data_that_the_package_read(project):
+    ops = "from pathlib import Path\n\nHERE = Path(__file__).parent\n\n\ndef scale(x):\n"
+    ops += "    (HERE / 'cache').write_text((HERE / 'data/factor.txt').read_text())\n"
+    ops += "    return x * int((HERE / 'cache').read_text())\n"
+    blocks = kernel("k", "", "python", object="shop.times")
+    blocks += run("k", "assert scale(3) == 6", "k", device="cpu")
+    files = {"../src/shop/ops.py": ops, "../src/shop/data/factor.txt": "2\n"}
+    built = project.write({"index.rst": page(blocks), **PACKAGE, **files}, CONF).build()
+    assert (built.warnings, built.states()) == ([], ["passed"])
+    (project.path.parent / "src/shop/cache").unlink()
+    project.write({"../src/shop/data/factor.txt": b"2\r\n"})
+    assert project.build(**NEVER).states() == ["passed"]
+    project.write({"../src/shop/data/factor.txt": "3\n"})
+    assert "shop/data/factor.txt changed" in project.build(**NEVER).errors
+
+
+def with_compiled_code(project):
+    """Give the package a library. Any will do, as only its being loaded matters."""
+    loading = "import ctypes\nctypes.CDLL(__file__.replace('constants.py', '_C.so'))\nFACTOR = 2\n"
+    body = "assert scale(3) == 6"
+    blocks = kernel("k", "", "python", object="shop.times"), run("k", body, "k", device="cpu")
+    library = Path(np.random._sfc64.__file__).read_bytes()
+    files = {"../src/shop/constants.py": loading, "../src/shop/_C.so": library}
+    project.write({"index.rst": page(*blocks), **PACKAGE, **files}, CONF)
+
+
+@pytest.mark.parametrize("loads", [True, False])
+def test_compiled_code_stands_for_its_sources_in_the_repository(project, loads):
+    with_compiled_code(project)
+    sources = ("../csrc/ops.cu", "../tests/try.cu", "own.cu")
+    project.write(dict.fromkeys(sources, "int a;\n") | ({} if loads else PACKAGE))
+    for command in (["init", "-q"], ["add", "."]):
+        subprocess.run(["git", *command], cwd=project.path.parent, check=True)
+    assert project.build().states() == ["passed"]
+    (project.path.parent / "src/shop/_C.so").unlink()
+    project.write({sources[0]: b"int a;\r\n", **dict.fromkeys(sources[1:], "int b;\n")})
+    assert project.build(**NEVER).states() == ["passed"]
+    built = project.write({sources[0]: "int b;\n"}).build(**NEVER)
+    assert ("the compiled code of shop changed" in built.errors) == loads
+
+
+def test_compiled_code_from_elsewhere_stands_for_its_version(project, monkeypatch):
+    with_compiled_code(project)
+    about = "Metadata-Version: 2.1\nName: shop\nVersion: 1.2+cu130\n"
+    project.write({"../src/shop-1.2.dist-info/METADATA": about})
+    assert project.build().states() == ["passed"]
+    for version, state in [("1.2+cpu", "passed"), ("1.3", "stale")]:
+        known = packages.installed() | {"shop": version}
+        monkeypatch.setattr(packages, "installed", lambda known=known: known)
+        assert project.build(**NEVER).states() == [state]
 
 
 def test_it_works_in_a_docstring(project):

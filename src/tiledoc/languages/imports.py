@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from tiledoc.model.diagnostics import InputError
@@ -61,6 +62,10 @@ def _imported_by_call(call: ast.Call) -> list[str]:
             ast.Name(function) | ast.Attribute(_, function), [ast.Constant(str(name)), *_]
         ) if function in ("import_module", "__import__") and re.fullmatch(_MODULE, name):
             return [name]
+        # This is what a notebook's `%time import helpers` becomes.
+        case ast.Call(ast.Attribute(ast.Name("__magic__"), "time"), [ast.Constant(str(code))]):
+            with suppress(InputError):  # The run reports a syntax error, at its line.
+                return list(imported(Source(code, ""), ""))
     return []
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tiledoc import languages
+from tiledoc.languages import native_sources
 from tiledoc.languages.imports import imported, module_files
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel, Library
@@ -27,6 +28,7 @@ class Scanner:
         self._sources: dict[Path, Source] = {}
         self._data: dict[Path, bytes] = {}
         self._libraries: dict[Library, str] = {}
+        self._native: dict[str, str] = {}
         self._reached: dict[Kernel, dict[str, Path]] = {}
 
     def includes(self, kernel: Kernel) -> dict[str, Path]:
@@ -49,6 +51,11 @@ class Scanner:
         if library not in self._libraries:
             self._libraries[library] = library_digest(library.folders)
         return self._libraries[library]
+
+    def native_sources(self, package: str) -> str:
+        if package not in self._native:
+            self._native[package] = native_sources.digest_in(self.root, package)
+        return self._native[package]
 
     def data(self, path: Path) -> bytes:
         """Read a ``:data:`` file, byte for byte."""

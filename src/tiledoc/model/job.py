@@ -28,6 +28,8 @@ class Job(NamedTuple):
     others: tuple[Binary, ...] = ()
     #: The packages that it uses in place, each with the folder that holds it, if that is known.
     packages: tuple[tuple[str, str], ...] = ()
+    #: For each of those packages, a hash of the files that its compiled code is built from.
+    native_sources: tuple[tuple[str, str], ...] = ()
 
     # The executor sets the remaining fields, which describe one execution.
     #: The functions that outputs give to the run, each as its name and ``module:function``.

@@ -48,6 +48,11 @@ def version_of(package: str) -> str:
     return installed().get(package.lower().replace("_", "-"), "")
 
 
+def release_of(package: str) -> str:
+    """Return a package's version without the label of its build, such as ``+cu130``."""
+    return version_of(package).partition("+")[0]
+
+
 def versions(*prefixes: str) -> list[str]:
     """List the installed packages that start with a prefix, as in ``nvidia-cuda-nvrtc 13.0.88``."""
     found = installed().items()

@@ -48,8 +48,17 @@ class Layout:
     lines: dict[str, str]
     #: For each kernel, the key under which its code was kept.
     keys: dict[str, str]
-    #: For each of `Record.loaded`, a hash of its code alone.
+    #: For each Python file of `Record.loaded`, a hash of its code alone.
     loaded: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Built:
+    """What a package's compiled code was made from. Either is empty if it was not known."""
+
+    #: A hash of its C++, CUDA and similar files, if they are in the project's repository.
+    sources: str
+    version: str
 
 
 @dataclass
@@ -214,6 +223,8 @@ class Record:
     library_launched: bool = False
     #: A hash of each file that the run loaded from the packages that it uses in place.
     loaded: dict[str, str] = field(default_factory=dict)
+    #: Those of the packages whose compiled code it loaded.
+    compiled: dict[str, Built] = field(default_factory=dict)
     #: Without this, which older records lack, any change to a text makes the record stale.
     layout: Layout | None = None
 

@@ -139,6 +139,13 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    """Hash a package's file, however a checkout has saved its line endings."""
+    if path.suffix == ".py":
+        return digest(Source.read(path).canonical)
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
 def check_name(name: str) -> str:
     """Validate the name of a kernel, a run or a diagram, and return its canonical form.
 

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from tiledoc import languages
 from tiledoc.languages import comments
 from tiledoc.model.kernel import Kernel
 from tiledoc.model.record import Layout, Record
 from tiledoc.model.run import Run
-from tiledoc.model.source import Source, digest, locate
+from tiledoc.model.source import Source, digest
 from tiledoc.project.inputs import run_files
 from tiledoc.project.resolution import Project
 from tiledoc.records.code import Moves
@@ -67,37 +67,6 @@ def layout_of(project: Project, run: Run) -> Layout | None:
     fixed = "__LINE__" in code
     keys = {name: project.key_of(name) for name in run.kernels}
     return Layout(digest(*parts, *(lines.values() if fixed else ())), lines, keys)
-
-
-def layout_for(project: Project, run: Run, record: Record) -> Layout | None:
-    """Return the layout to store with a new record."""
-    layout = layout_of(project, run)
-    found = {name: _loaded(project, run, name) for name in record.loaded}
-    # A file that is not what the run loaded gets no second hash, and so makes the record stale.
-    same = {n: s for n, s in found.items() if s and digest(s.canonical) == record.loaded[n]}
-    return layout and replace(layout, loaded={n: _bare_digest(s) for n, s in same.items()})
-
-
-def changed_in_packages(project: Project, run: Run, record: Record) -> Iterator[str]:
-    """List the files that the run loaded from a package, and whose code has changed since."""
-    # A failure's message may have line numbers within it.
-    bare = record.layout.loaded if record.layout and not record.failure else {}
-    for name, exact in record.loaded.items():
-        source = _loaded(project, run, name)
-        if not source or (
-            digest(source.canonical) != exact and _bare_digest(source) != bare.get(name)
-        ):
-            yield name
-
-
-def _loaded(project: Project, run: Run, name: str) -> Source | None:
-    root = project.packages_of(run).get(name.partition("/")[0].removesuffix(".py"))
-    path = root and locate(name, [Path(root)])
-    return project.scanner.source(path) if path else None
-
-
-def _bare_digest(source: Source) -> str:
-    return digest(*comments.bare_python(source.canonical).values())
 
 
 def has_same_code(project: Project, run: Run, record: Record) -> bool:

@@ -94,6 +94,7 @@ def _job(
     held = {block.name for kernel in kernels for block in kernel.earlier}
     own = tuple(each.binary for name, each in loaded.items() if each.binary and name not in held)
     every = (found[unit].binary for unit in _units(project, run, arch))
+    packages = project.packages_of(run)
     return Job(
         run,
         project.inputs[run.name],
@@ -102,7 +103,8 @@ def _job(
         contents(project.scanner, run),
         failure or first_failure(run, loaded),
         others=tuple(b._replace(host=None) for b in every if b and b not in own),
-        packages=tuple(project.packages_of(run).items()),
+        packages=tuple(packages.items()),
+        native_sources=tuple((name, project.scanner.native_sources(name)) for name in packages),
     )
 
 

@@ -14,7 +14,7 @@ from tiledoc.model.kernel import Library
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
 from tiledoc.model.source import digest
-from tiledoc.project import comment_edits
+from tiledoc.project import comment_edits, package_files
 from tiledoc.project.inputs import run_files
 from tiledoc.project.resolution import Project
 from tiledoc.records.code import KeptCode
@@ -84,7 +84,7 @@ def changes(project: Project, run: Run, record: Record) -> list[str]:
                 changed.append(f"{LINE_ENDINGS} of {name}")
     if changed and comment_edits.has_same_code(project, run, record):
         changed = []
-    changed += comment_edits.changed_in_packages(project, run, record)
+    changed += package_files.changed(project, run, record)
     changed += ["its device"] if run.on_cpu != (record.device.arch == CPU) else []
     changed += [f"the library {name}" for name in _changed_libraries(project, run, record)]
     if not changed and record.format > 2 and old.wiring != new.wiring:

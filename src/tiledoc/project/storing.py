@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
-from tiledoc.project.comment_edits import layout_for
+from tiledoc.project.comment_edits import layout_of
+from tiledoc.project.package_files import bare_digests
 from tiledoc.project.resolution import Project
 from tiledoc.project.staleness import changes
 from tiledoc.records import comparing
@@ -48,7 +49,9 @@ def store(project: Project, run: Run, record: Record, *, update: bool = False) -
         if old and same and has_its_code(old):
             return Stored(record, written=False)
         code = list(folder.code.keep(record, project.key_of))
-        record = replace(record, code=code, layout=layout_for(project, run, record))
+        if layout := layout_of(project, run):
+            layout.loaded = bare_digests(project, run, record)
+        record = replace(record, code=code, layout=layout)
         # If keeping the new code has only made the old record's files again, it can stay as it is.
         if not (old and same and has_its_code(old)):
             if old and not old.failure and not record.failure:

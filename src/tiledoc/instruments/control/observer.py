@@ -39,9 +39,7 @@ class _Ending(NamedTuple):
 def observe(job: Job, record: Record) -> pool.Steps[None]:
     if record.failure:
         return
-    # An `assert` in a module is not seen as it holds, so the control is what finds such a check.
-    modules = any(b.launches_itself for b in job.binaries) or job.files
-    if record.checks or modules:
+    if record.checks or _may_hide_check(job):
         control = Control(list(_subjects(job, record)))
         lines = yield from _silence(job, record, [s for s in control.silenced if s.function])
         # Many a `main` verifies nothing. It is a check if it failed, or to be warned of.
@@ -52,6 +50,13 @@ def observe(job: Job, record: Record) -> pool.Steps[None]:
         if control.silenced and record.checks:
             record.sections[CONTROL.key] = control
         record.state = "passed" if record.checks and not control.idle else "unchecked"
+
+
+def _may_hide_check(job: Job) -> bool:
+    """An ``assert`` in a module is not seen as it holds, so only the control finds such a check."""
+    # A script is its own kernel, and its statements are seen.
+    in_kernel = not job.run.cells and any(binary.launches_itself for binary in job.binaries)
+    return in_kernel or any(n.endswith(".py") and b"assert" in job.files[n] for n in job.files)
 
 
 def _is_guard(check: Check) -> bool:

@@ -11,6 +11,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from traceback import StackSummary
 from types import ModuleType
 from typing import Any
@@ -29,6 +30,11 @@ from tiledoc.model.text import printable
 
 #: Decorators whose functions become device code, which cannot call back into Python.
 _COMPILES = re.compile(r"jit\b|\bkernel\b|\bfunction\b")
+#: What an ``assert`` can say of an array without a look at its values.
+_OF_LAYOUT = re.compile(
+    r"[\w.]+\.((dtype|device) == [\w.]+|shape|stride|ndim|is_cuda|is_contiguous)\b"
+    r"|\b(and|or|not|in|len)\b"
+)
 _HOOK, _AROUND = "__tiledoc_assert__", "__tiledoc_statement__"
 _depth = 0
 
@@ -41,13 +47,24 @@ class _Counting(ast.NodeTransformer):
         return node if compiled else self.generic_visit(node)
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        # A constant or a tuple does not depend on the GPU's result, so asserting one checks
-        # nothing.
-        if not isinstance(node.test, ast.Constant | ast.Tuple):
+        if _can_check(node.test):
             label = ast.Constant(ast.unparse(node.test))
             call = ast.Call(ast.Name(_HOOK, ast.Load()), [node.test, label], [])
             node.test = ast.copy_location(call, node.test)
         return node
+
+
+def _can_check(test: ast.expr) -> bool:
+    """Whether a test may depend on what a kernel has computed.
+
+    A run's test of a shape is left to the control, which warns of it. In a script, it is a
+    wrapper's guard, and a control could take minutes to find that out.
+    """
+    if state.job and state.job.run.cells and not state.job.run.on_cpu:
+        rest = _OF_LAYOUT.sub("", ast.unparse(test))
+        if not re.search(r"[^\W\d]", rest):
+            return False
+    return not isinstance(test, ast.Constant | ast.Tuple)
 
 
 def counting(text: str, file: str, scope: dict[str, Any]) -> ast.Module:
@@ -110,7 +127,8 @@ def _counted(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
             given.apply_defaults()
             label = printable(first_argument(sys._getframe(1)))[:MAX_LABEL]
             entry = Check(label, current_line(), True, [], "", 0, 0, 0, kind=kind)
-            _describe(entry, given.arguments)
+            with suppress(ValueError):  # `assert_equal` also takes lists that are no arrays.
+                _describe(entry, given.arguments)
             # Two empty arrays are always equal, so comparing them checks nothing.
             if 0 not in entry.shape:
                 keep(entry)
