@@ -1,4 +1,4 @@
-"""Times tiledoc against sphinx-gallery on the same scripts, which need no GPU."""
+"""Times tiledoc against sphinx-gallery on the same scripts."""
 
 from __future__ import annotations
 
@@ -31,12 +31,23 @@ sphinx_gallery_conf = {
 }
 """,
 }
+#: What each tool needs beside that, for scripts that use Triton.
+FOR_TRITON = {
+    "tiledoc": "tiledoc_example_options = {}",
+    "sphinx-gallery": f"""
+import sys
+sys.path.append({str(Path(__file__).parent)!r})
+extensions += ["triton_timers"]
+sphinx_gallery_conf["reset_modules"] = ("matplotlib", "triton_timers.install")
+""",
+}
 #: The most that tiledoc may take, as a multiple of sphinx-gallery's time.
 ROWS = {"Cold build": 0.7, "One script's prose edited": 0.3, "No change": None, "Fresh clone": None}
 
 
 class Site:
-    def __init__(self, folder: Path, tool: str, scripts: Path | None) -> None:
+    def __init__(self, folder: Path, tool: str, scripts: Path | None, triton: bool) -> None:
+        self.conf = CONF[tool] + (FOR_TRITON[tool] if triton else "")
         self.folder, self.tool, self.scripts = folder, tool, folder / "scripts"
         self.scripts.mkdir(parents=True)
         (self.scripts / "GALLERY_HEADER.rst").write_text("Gallery\n=======\n")
@@ -56,15 +67,17 @@ class Site:
                 if path.name not in kept:
                     shutil.rmtree(path)
             docs.mkdir(exist_ok=True)
-            (docs / "conf.py").write_text(CONF[self.tool])
+            (docs / "conf.py").write_text(self.conf)
             (docs / "index.rst").write_text("Site\n====\n\n.. toctree::\n\n   gallery/index\n")
 
     def build(self) -> Cost:
         docs = self.folder / "docs"
-        cost = timed([sys.executable, "-m", "sphinx", docs, docs / "_build"], self.folder)
-        # A script that fails would end early, and so flatter its tool.
-        if "tiledoc.failed" in (log := (self.folder / "log").read_text()):
+        caches = {name: str(docs / "_cache") for name in ("TRITON_CACHE_DIR", "CUDA_CACHE_PATH")}
+        cost = timed([sys.executable, "-m", "sphinx", docs, docs / "_build"], self.folder, caches)
+        # A script that fails or is not executed would flatter its tool.
+        if re.search(r"tiledoc\.(failed|missing|stale)", log := (self.folder / "log").read_text()):
             raise RuntimeError(log)
+        self.in_timers = sum(map(float, re.findall(r"Seconds in do_bench: (.*)", log)))
         return cost
 
 
@@ -72,15 +85,20 @@ def main(scratch: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scripts", type=Path, help="a folder of scripts to use in place of ours")
     parser.add_argument("--repeats", type=int, default=3, help="builds for each median")
+    parser.add_argument(
+        "--triton", action="store_true", help="the scripts use Triton, and are all executed once"
+    )
     options = parser.parse_args()
-    sites = [Site(scratch / tool, tool, options.scripts) for tool in CONF]
+    sites = [Site(scratch / tool, tool, options.scripts, options.triton) for tool in CONF]
     tools = ", ".join(f"{name} {version(name)}" for name in ("sphinx", "sphinx-gallery"))
     count = len(list(sites[0].scripts.glob("*.py")))
     print(f"{count} scripts, {os.cpu_count()} cores, Python {platform.python_version()}, {tools}")
     for row, target in ROWS.items():
+        if options.triton and row == "Fresh clone":  # For sphinx-gallery, it is a cold build.
+            continue
         costs: list[list[Cost]] = [[] for _ in sites]
         # The tools take turns, so that a change in the machine's load falls on both alike.
-        for _ in range(options.repeats):
+        for _ in range(1 if options.triton and row == "Cold build" else options.repeats):
             for site, own in zip(sites, costs, strict=True):
                 site.prepare(row)
                 own.append(site.build())
@@ -91,6 +109,9 @@ def main(scratch: Path) -> None:
         ratio = ours.wall / theirs.wall
         verdict = f"; target {target} {'met' if ratio <= target else 'MISSED'}" if target else ""
         print(f"  {ratio:.2f} in time, {ours.cpu / theirs.cpu:.2f} in CPU{verdict}", flush=True)
+        if fixed := sites[1].in_timers:
+            rest = ours.wall - fixed, theirs.wall - fixed
+            print(f"  Without the {fixed:.1f} s in do_bench: {rest[0]:.1f} s and {rest[1]:.1f} s")
 
 
 if __name__ == "__main__":
