@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 import sys
+import textwrap
 import zipfile
 
 import pytest
@@ -540,3 +541,13 @@ def test_the_archive_follows_an_edit_that_leaves_the_record_current(project):
     built = project.build(**NEVER)
     assert built.warnings == []
     assert zipfile.ZipFile(download(built, "guide/a.zip")).read("helper.py") == b"N = 1  \r\n"
+
+
+def test_a_typed_table_in_a_scripts_prose_keeps_its_columns(project):
+    tables = ["    K  speed\n  512  11.50\n16384   9.25", "| a | b |\n|---|---|\n| 1 | 2 |"]
+    markup = ["Quoted::", tables[1], ".. code-block:: text", textwrap.indent(tables[0], "   ")]
+    prose = textwrap.indent("\n\n".join([*tables, *markup]), "# ", lambda line: True)
+    script = f'"""\nA\n=\n"""\n# %%\n{prose}\n'
+    built = project.write({**INDEX, "../demos/a.py": script}, CONF).build()
+    blocks = [each.text.rstrip() for each in soup(built, "guide/a").select(".highlight pre")]
+    assert (built.warnings, blocks) == ([], [*tables, *reversed(tables)])

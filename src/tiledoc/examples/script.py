@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tiledoc.examples.document import Code, Document, Line, Prose, trimmed
+from tiledoc.examples.preformatted import TABLE, as_code_blocks
 from tiledoc.languages.comments import tokens_of
 from tiledoc.model.diagnostics import InputError, Location
 from tiledoc.model.source import read_text
@@ -21,7 +22,6 @@ from tiledoc.model.source import read_text
 _SEPARATOR = re.compile(r"#{20,}|# ?%%")
 _MARKDOWN = re.compile(r"(?mi)^# ?%%.*\[(markdown|md)\]")
 _SETTING = re.compile(r"\s*#\s*sphinx_gallery_(\w+)\s*(?:=\s*(.+)|#.*|)$")
-_FENCE = re.compile(r"```([\w+-]*) *")
 _OPENS_WITH_DOCSTRING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ruRU]?['\"]")
 
 
@@ -71,20 +71,8 @@ def read_script(path: Path) -> Document:
         cells += _code(trimmed(own), named, settings, path)
     if markdown:
         return Document(str(path), "md", cells, settings)
-    cells = [Prose(_unfenced(cell.lines)) if isinstance(cell, Prose) else cell for cell in cells]
+    cells = [Prose(as_code_blocks(c.lines)) if isinstance(c, Prose) else c for c in cells]
     return Document(str(path), "rst", cells, settings)
-
-
-def _unfenced(lines: Sequence[Line]) -> list[Line]:
-    """Turn Markdown's fenced code into reST's. Tutorials that are read as source often have it."""
-    fences = [(at, found[1]) for at, x in enumerate(lines) if (found := _FENCE.fullmatch(x.text))]
-    made = list(lines)
-    for (start, language), (end, _) in reversed(list(zip(fences[::2], fences[1::2], strict=False))):
-        head = "", f".. code-block:: {language or 'text'}", "   :force:", ""
-        code = [Line(number, f"   {text}") for number, text in lines[start + 1 : end]]
-        opening = [Line(lines[start].number, text) for text in head]
-        made[start : end + 1] = [*opening, *code, Line(lines[end].number, "")]
-    return made
 
 
 def _docstring(tokens: Sequence[tokenize.TokenInfo]) -> tuple[list[Line], int]:
@@ -117,7 +105,9 @@ def _prose(comments: Sequence[Line]) -> Iterator[Prose]:
     text = textwrap.dedent("\n".join(line.text[1:].expandtabs().rstrip() for line in comments))
     pairs = zip(comments, text.split("\n"), strict=False)
     if lines := trimmed([Line(line.number, own) for line, own in pairs]):
-        yield Prose([Line(lines[0].number, lines[0].text.lstrip()), *lines[1:]])
+        # The headings of a table of numbers are indented to stand over their columns.
+        first = lines[0].text if TABLE.match(Prose(lines).text) else lines[0].text.lstrip()
+        yield Prose([Line(lines[0].number, first), *lines[1:]])
 
 
 def _code(

@@ -60,7 +60,11 @@ def is_in(module: Module, file: Path) -> bool:
     """Whether a file is a module's own, or one of the project or the package that it uses."""
     if module in _places:
         return file == _places[module][0]
-    return file.name == module.file or any(file == Path(n).absolute() for n, _ in module.files)
+    return file.name == module.file or _imports(module, file)
+
+
+def _imports(module: Module, file: Path) -> bool:
+    return any(file == Path(name).absolute() for name, _ in module.files)
 
 
 def blame(failure: Failure, module: Module, line: int) -> None:
@@ -86,7 +90,7 @@ def attributed(binary: Binary, function: Any) -> Binary:
             own = binary._replace(kernel=kernel, file=module.file)
             return with_lines(own, module.lines_of(kernel)) if module.blocks[1:] else own
     for module in modules:
-        if any(file == Path(name).absolute() for name, _ in module.files):
+        if _imports(module, file):
             stages = tuple(s._replace(origins=(0,) * len(s.origins)) for s in binary.stages)
             return binary._replace(kernel=module.name, file=module.file, stages=stages)
     return binary._replace(kernel="")
