@@ -551,3 +551,10 @@ def test_a_typed_table_in_a_scripts_prose_keeps_its_columns(project):
     built = project.write({**INDEX, "../demos/a.py": script}, CONF).build()
     blocks = [each.text.rstrip() for each in soup(built, "guide/a").select(".highlight pre")]
     assert (built.warnings, blocks) == ([], [*tables, *reversed(tables)])
+
+
+def test_a_line_that_is_written_over_shows_its_last_state(project):
+    first = code(r'print("0%\r50%\r\r100%\r\nnext", end="\r")')
+    book = notebook(markdown("# A"), first, code(r'print("\rwait\rdone")'))
+    built = project.write({**INDEX, "../demos/a.ipynb": book}, CONF).build()
+    assert produced(built, "guide/a") == [["100% next"], ["done"]]

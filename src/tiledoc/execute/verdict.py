@@ -11,7 +11,7 @@ from tiledoc.execute.worker.state import SCRIPT
 from tiledoc.model.binary import Binary
 from tiledoc.model.job import Job
 from tiledoc.model.record import Device, Failure, Record
-from tiledoc.model.text import CELLS, printable, without_marks
+from tiledoc.model.text import CELLS, printable, without_marks, without_overwritten
 from tiledoc.support.supervisor import Outcome
 
 _OUT_OF_MEMORY = re.compile("out.?of.?memory|MemoryAllocation|ALLOC_FAILED", re.IGNORECASE)
@@ -47,9 +47,11 @@ def conclude(job: Job, gpu: Gpu, record: Record, stdout: str) -> Record:
     record.toolchain = versions | record.toolchain
     record.toolchain["tiledoc"] = __version__
     record.inputs, record.device = job.inputs, Device(gpu.name, gpu.arch)
-    record.stdout = printable(stdout)
     if job.run.cells:
-        record.stdout, record.sections[CELLS] = without_marks(record.stdout)
+        shown = printable(without_overwritten(stdout))
+        record.stdout, record.sections[CELLS] = without_marks(shown)
+    else:
+        record.stdout = printable(stdout)
     record.binaries += _compiled_before(job, record)
     record.state = "passed" if record.checks else "unchecked"
     expect, failure = job.run.expect, record.failure

@@ -22,6 +22,12 @@ def without_marks(text: str) -> tuple[str, list[list[int]]]:
     return "".join(map("".join, cells)), [list(map(len, pieces)) for pieces in cells]
 
 
+def without_overwritten(text: str) -> str:
+    """Drop what a carriage return has written over, such as the steps of a progress bar."""
+    in_line = f"[^\n\r{END_OF_CELL}{PLACE}]"
+    return re.sub(rf"(?<!{in_line}){in_line}*\r(?=\r?{in_line})", "", text)
+
+
 def printable(text: str) -> str:
     """Remove escape sequences, use LF line endings, and spell out other control characters."""
     text = re.sub(r"\r\n?", "\n", _ESCAPE.sub("", text))
