@@ -15,7 +15,11 @@ from pathlib import Path
 
 from timing import Cost, timed
 
-OURS = Path(__file__).parents[1] / "examples/gallery"
+#: Those of our scripts that need no GPU.
+OURS = [
+    Path(__file__).parents[1] / "examples/gallery" / name
+    for name in ("accumulation.py", "online_softmax.py")
+]
 #: Each of our scripts is copied this many times.
 COPIES = 10
 CONF = {
@@ -51,7 +55,7 @@ class Site:
         self.folder, self.tool, self.scripts = folder, tool, folder / "scripts"
         self.scripts.mkdir(parents=True)
         (self.scripts / "GALLERY_HEADER.rst").write_text("Gallery\n=======\n")
-        for path in (scripts or OURS).glob("*.py"):
+        for path in scripts.glob("*.py") if scripts else OURS:
             for prefix in [""] if scripts else [f"copy{n}_" for n in range(COPIES)]:
                 shutil.copy(path, self.scripts / f"{prefix}{path.name}")
 
