@@ -53,6 +53,7 @@ class Site:
     def __init__(self, folder: Path, tool: str, scripts: Path | None, triton: bool) -> None:
         self.conf = CONF[tool] + (FOR_TRITON[tool] if triton else "")
         self.folder, self.tool, self.scripts = folder, tool, folder / "scripts"
+        self.pictures = list(scripts.glob("*.png")) if scripts else []
         self.scripts.mkdir(parents=True)
         (self.scripts / "GALLERY_HEADER.rst").write_text("Gallery\n=======\n")
         for path in scripts.glob("*.py") if scripts else OURS:
@@ -71,6 +72,10 @@ class Site:
                 if path.name not in kept:
                     shutil.rmtree(path)
             docs.mkdir(exist_ok=True)
+            # Sphinx reads a page again in every build for as long as a picture is missing.
+            (docs / "gallery").mkdir()
+            for picture in self.pictures:
+                shutil.copy(picture, docs / "gallery")
             (docs / "conf.py").write_text(self.conf)
             (docs / "index.rst").write_text("Site\n====\n\n.. toctree::\n\n   gallery/index\n")
 

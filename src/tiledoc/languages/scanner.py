@@ -28,6 +28,7 @@ class Scanner:
         self._sources: dict[Path, Source] = {}
         self._data: dict[Path, bytes] = {}
         self._libraries: dict[Library, str] = {}
+        self._imports: dict[tuple[Source, str], list[str]] = {}
         self._native: dict[str, str] = {}
         self._reached: dict[Kernel, dict[str, Path]] = {}
 
@@ -79,7 +80,9 @@ class Scanner:
     ) -> None:
         pending = [(source, package)]
         while pending:
-            for module in imported(*pending.pop()):
+            if (importer := pending.pop()) not in self._imports:
+                self._imports[importer] = list(dict.fromkeys(imported(*importer)))
+            for module in self._imports[importer]:
                 names = module_files(module.replace(".", "/"))
                 paths = ((name, folder / name) for folder in folders for name in names)
                 name, path = next((pair for pair in paths if pair[1].is_file()), ("", None))

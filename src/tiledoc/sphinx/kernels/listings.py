@@ -25,7 +25,7 @@ from tiledoc.records.code import TOO_LARGE
 from tiledoc.sphinx import pages
 from tiledoc.sphinx.build import store
 from tiledoc.sphinx.build.exclusion import has_excluded_code
-from tiledoc.sphinx.build.hooks import depends
+from tiledoc.sphinx.build.hooks import cache_of, depends
 from tiledoc.sphinx.instructions import entries_digest, link_mnemonics
 from tiledoc.sphinx.kernels.highlighting import own_lexer
 
@@ -116,11 +116,15 @@ def _resources(known: Results, kernel: Kernel, binary: Binary) -> list[tuple[str
 
 
 def _highlight(app: Sphinx, docname: str, kind: Listing, lines: list[Line]) -> str:
+    import pygments
     from sphinx.highlighting import PygmentsBridge
 
     from tiledoc.listings.markup import highlight
 
-    marked = highlight(lines, PygmentsBridge().get_lexer("", own_lexer(kind.lexer), force=True))
+    lexer = PygmentsBridge().get_lexer("", own_lexer(kind.lexer), force=True)
+    # An edit to a page's prose moves the origins of its listings, and nothing else in them.
+    key = f"{type(lexer)} {pygments.__version__}", *(f"{x.symbol} {x.text}" for x in lines)
+    marked = cache_of(app).remember(lambda: list(highlight(lines, lexer)), "listing", *key)
     html = "".join(
         f'<span data-from="{" ".join(map(str, line.origins))}">{markup}\n</span>'
         for line, markup in zip(lines, marked, strict=True)
