@@ -118,7 +118,7 @@ def main(scratch: Path) -> None:
         ratio = ours.wall / theirs.wall
         verdict = f"; target {target} {'met' if ratio <= target else 'MISSED'}" if target else ""
         print(f"  {ratio:.2f} in time, {ours.cpu / theirs.cpu:.2f} in CPU{verdict}", flush=True)
-        if fixed := sites[1].in_timers:
+        if row == "Cold build" and (fixed := sites[1].in_timers):
             rest = ours.wall - fixed, theirs.wall - fixed
             print(f"  Without the {fixed:.1f} s in do_bench: {rest[0]:.1f} s and {rest[1]:.1f} s")
 

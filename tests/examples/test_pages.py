@@ -428,6 +428,26 @@ def test_a_script_with_only_guards_is_executed_once(project, tmp_path):
 
 
 @pytest.mark.gpu
+def test_hooks_leave_the_launches_that_triton_times_alone(project):
+    for library in ("torch", "triton"):
+        pytest.importorskip(library)
+    timing = """\
+import itertools
+import torch
+
+x, sizes = torch.zeros(2, dtype=torch.int32, device="cuda"), itertools.count(1)
+triton.testing.do_bench(fn=lambda: first[(next(sizes),)](x), warmup=1, rep=1)
+fill[(99,)](x)
+assert x.tolist() == [7, 8]
+"""
+    script = TRITON.partition("# With no GPU")[0] + timing
+    project.write({**INDEX, "../demos/a.py": script}, 'tiledoc_examples = {"guide": "../demos"}')
+    assert project.build().states("guide/a") == ["passed"]
+    launches = json.loads(next(project.path.glob("records/guide-a/*")).read_text())["launches"]
+    assert [each["grid"][0] for each in launches] == [1, 99]
+
+
+@pytest.mark.gpu
 def test_generated_kernels_are_listed_under_the_last_cell(project):
     pytest.importorskip("triton")
     script = (

@@ -30,7 +30,7 @@ from tiledoc.support.supervisor import cpu_count
 
 #: The autotuners whose calls are under way. None stands for one that is timing a candidate.
 _tuners: list[Any] = []
-_seen: set[str] = set()
+_seen: set[tuple[object, ...]] = set()
 
 
 def names(binary: Binary) -> list[Function]:
@@ -87,9 +87,12 @@ def _name(kernel: Any) -> str:
 
 def _launching(original: Callable[..., Any], compiled: Any, grid: Any, *rest: Any) -> Any:
     """Every launch passes through here, with its stream and then its arguments."""
-    if None not in _tuners and hasattr(compiled.src, "fn"):
+    # A timed launch was noted before the timing began, and any delay now would enter its time.
+    is_timed = state.timing and not state.under
+    if not is_timed and None not in _tuners and hasattr(compiled.src, "fn"):
         # Describing a launch takes longer than making it, so one that repeats is skipped quickly.
-        key = repr([compiled, grid, *(getattr(value, "shape", None) for value in rest[1:])])
+        shapes = (getattr(value, "shape", None) for value in rest[1:])
+        key = compiled, *map(int, grid), *(tuple(s) for s in shapes if isinstance(s, tuple | list))
         if key not in _seen:
             _seen.add(key)
             _note(compiled, [*grid, 1, 1][:3], rest[1:])
@@ -178,16 +181,29 @@ def _timing_candidate(original: Callable[..., Any], tuner: Any, /, *args: Any, *
     return [min(ranks, default=2.0)] * 3
 
 
-def _timing(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Triton's timers, which its autotuner uses too, get the GPU to themselves as `bench` does."""
+def _timing(original: Callable[..., Any], /, fn: Callable[[], Any], *args: Any, **rest: Any) -> Any:
+    """Triton's timers, which its autotuner uses too, get the GPU to themselves as `bench` does.
+
+    They count the time that the GPU waits for a launch. So the hooks look only at the first call,
+    which is a warm-up.
+    """
+    before = state.timing
+
+    def call() -> Any:
+        result = fn()
+        state.timing = before or not state.under
+        return result
 
     def timer() -> Any:
         child.wait_until_alone()
-        return original(*args, **kwargs)
+        try:
+            return original(call, *args, **rest)
+        finally:
+            state.timing = before
 
     if None in _tuners:  # A control does not time an autotuner's candidates at all.
         return timer()
-    return timed(original.__name__, timer, args[0] if args else kwargs["fn"])
+    return timed(original.__name__, timer, fn)
 
 
 def _explain(error: BaseException, failure: Failure) -> None:

@@ -100,9 +100,10 @@ def is_refuted(error: BaseException, frames: StackSummary) -> bool:
 
 
 def _asserted(value: object, test: str) -> bool:
-    held = bool(value)
+    if not (held := bool(value)) or state.timing:
+        return held
     entry = Check(printable(test)[:MAX_LABEL], current_line(), True, [], "", 0, 0, 0, kind="assert")
-    if held and not state.timing and entry not in state.record.checks:
+    if entry not in state.record.checks:
         keep(entry)
     return held
 

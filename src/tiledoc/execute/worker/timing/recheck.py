@@ -12,6 +12,7 @@ accumulates, works in place, or writes only a part.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -50,7 +51,9 @@ _launches = _Launches()
 def start(job: Job) -> None:
     global _launches
     texts = [run.source.text.encode() for run in (*job.run.earlier, job.run)]
-    _launches = _Launches(any(b"bench" in text for text in (*texts, *job.files.values())))
+    # A script has no helpers unless it imports them.
+    sign = rb"\btiledoc\b" if job.run.cells else rb"\bbench\b"
+    _launches = _Launches(any(re.search(sign, text) for text in (*texts, *job.files.values())))
 
 
 def watching() -> bool:
