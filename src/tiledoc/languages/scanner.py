@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from tiledoc import languages
@@ -11,7 +12,7 @@ from tiledoc.languages import native_sources
 from tiledoc.languages.imports import imported, module_files
 from tiledoc.model.diagnostics import InputError
 from tiledoc.model.kernel import Kernel, Library
-from tiledoc.model.source import Source, digest
+from tiledoc.model.source import Source, digest, file_digest
 from tiledoc.support.cache import library_digest
 
 MAX_DATA_BYTES = 256 << 20
@@ -29,6 +30,8 @@ class Scanner:
         self._data: dict[Path, bytes] = {}
         self._libraries: dict[Library, str] = {}
         self._imports: dict[tuple[Source, str], list[str]] = {}
+        #: Many records may name the same file of a package.
+        self.file_digest = cache(file_digest)
         self._native: dict[str, str] = {}
         self._reached: dict[Kernel, dict[str, Path]] = {}
 

@@ -9,7 +9,7 @@ from tiledoc.languages import comments
 from tiledoc.model.packages import release_of
 from tiledoc.model.record import Record
 from tiledoc.model.run import Run
-from tiledoc.model.source import digest, file_digest, locate
+from tiledoc.model.source import digest, locate
 from tiledoc.project.resolution import Project
 
 
@@ -20,7 +20,7 @@ def bare_digests(project: Project, run: Run, record: Record) -> dict[str, str]:
     return {
         name: _bare_digest(project, path)
         for name, path in found.items()
-        if path and file_digest(path) == record.loaded[name]
+        if path and project.scanner.file_digest(path) == record.loaded[name]
     }
 
 
@@ -30,7 +30,7 @@ def changed(project: Project, run: Run, record: Record) -> Iterator[str]:
     bare = record.layout.loaded if record.layout and not record.failure else {}
     for name, exact in record.loaded.items():
         path = _path(project, run, name)
-        if path and file_digest(path) == exact:
+        if path and project.scanner.file_digest(path) == exact:
             continue
         if not (path and name in bare and _bare_digest(project, path) == bare[name]):
             yield name
