@@ -578,3 +578,13 @@ def test_a_line_that_is_written_over_shows_its_last_state(project):
     book = notebook(markdown("# A"), first, code(r'print("\rwait\rdone")'))
     built = project.write({**INDEX, "../demos/a.ipynb": book}, CONF).build()
     assert produced(built, "guide/a") == [["100% next"], ["done"]]
+
+
+@pytest.mark.parametrize("imports", ["import os, time", "from clock import time"])
+def test_a_script_that_times_itself_is_executed_alone(project, tmp_path, imports):
+    note = f"open({str(tmp_path / 'log')!r}, 'a', 1).write(__file__[-4])\n"
+    script = f'"""\nA\n=\n"""\n{imports}\n{note}time.sleep(0.5)\n{note}'
+    files = {f"../demos/{name}.py": script for name in "ab"} | {"../demos/clock.py": "import time"}
+    conf = CONF + '\ntiledoc_example_options["clock.py"] = None'
+    assert project.write(INDEX | files, conf).build().warnings == []
+    assert (tmp_path / "log").read_text() in ("aabb", "bbaa")

@@ -8,7 +8,7 @@ from functools import partial
 from tiledoc.execute import pool
 from tiledoc.execute.devices import Gpu
 from tiledoc.execute.errors import NoGPUError
-from tiledoc.execute.sharing import is_contained
+from tiledoc.execute.sharing import is_contained, times_itself
 from tiledoc.execute.verdict import answer_of, conclude, lacked_memory
 from tiledoc.model.arch import CPU
 from tiledoc.model.job import FILLS, Job
@@ -43,7 +43,7 @@ def _steps(job: Job, observe: Observe, gpu: Gpu) -> pool.Steps[tuple[Job, Record
     """Execute a job plainly, and then under its instruments."""
     if job.failure:
         return job, conclude(job, gpu, Record.blank(job.failure), "")
-    shared, exclusive = is_contained(job), False
+    shared, exclusive = is_contained(job), times_itself(job)
     divider = END_OF_CELL.encode() if job.run.cells else b""
     while True:
         limits = job.run.timeout, job.files, pool.START_SECONDS

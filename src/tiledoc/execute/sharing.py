@@ -1,4 +1,4 @@
-"""Tells which runs can follow one another in one process.
+"""Tells which runs can follow one another in one process, and which must have the GPU alone.
 
 Starting a CUDA context takes a hundred times as long as a small run. A run that imports
 nothing, assigns to no attribute, and reaches only the functions listed here cannot change
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 
 from tiledoc.model.job import Job
 
@@ -33,6 +34,18 @@ _FORBIDDEN = (set(dir(builtins)) - set(_BUILTINS.split())) | {
     "__builtins__",
 }
 _ALLOWED = frozenset(_ATTRIBUTES.split())
+_CLOCK = re.compile(
+    rb"\b(import|from) .*\b(time|timeit|datetime|profiler|benchmark)\b"
+    rb"|elapsed_?time|\.profiler\b|time_evaluator",
+    re.IGNORECASE,
+)
+
+
+def times_itself(job: Job) -> bool:
+    """Whether a script may read a clock that no hook sees. Being unedited, it calls no `alone`."""
+    modules = (data for name, data in job.files.items() if name.endswith(".py"))
+    texts = job.run.source.text.encode(), *modules
+    return bool(job.run.cells) and any(map(_CLOCK.search, texts))
 
 
 def is_contained(job: Job) -> bool:
