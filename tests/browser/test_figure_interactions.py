@@ -283,6 +283,17 @@ def test_inspecting_and_zooming_a_timeline(page, show, pointer):
     expect(page.locator("#overhead")).to_contain_text("about 10 cycles")
 
 
+def test_a_timeline_is_whole_before_its_first_frame(browser):
+    """A page can finish loading before its first frame, which is when observers first report."""
+    with browser.new_context(viewport={"width": 740, "height": 900}) as context:
+        page = context.new_page()
+        page.evaluate("() => { ResizeObserver.prototype.observe = () => {}; }")
+        page.set_content(figure("timeline").html)
+        assert texts(page, ".axis i") == [str(at) for at in range(0, 800, 100)]
+        assert page.locator(".track .named").count() == 4
+        expect(button(page, "Fit")).to_be_disabled()
+
+
 def test_each_phase_of_a_timeline_has_its_own_colour(page, show):
     run = record({"stamps": stamps([*((100 * n, n) for n in range(8)), (800, None)])})
     spec = (

@@ -127,5 +127,6 @@
     const { pan, zoom: factor } = button.dataset;
     button.addEventListener("click", () => (pan ? view(from + (Number(pan) * extent) / 2, extent) : zoom(Number(factor))));
   }
+  view(from, extent);
   new ResizeObserver(() => view(from, extent)).observe(axis);
 }
