@@ -29,11 +29,11 @@ class Scanner:
         self._sources: dict[Path, Source] = {}
         self._data: dict[Path, bytes] = {}
         self._libraries: dict[Library, str] = {}
-        self._imports: dict[tuple[Source, str], list[str]] = {}
-        #: Many records may name the same file of a package.
-        self.file_digest = cache(file_digest)
         self._native: dict[str, str] = {}
         self._reached: dict[Kernel, dict[str, Path]] = {}
+        self._imported = cache(lambda *importer: list(dict.fromkeys(imported(*importer))))
+        #: Many records may name the same file of a package.
+        self.file_digest = cache(file_digest)
 
     def includes(self, kernel: Kernel) -> dict[str, Path]:
         """Return the project's files that a kernel reads, by the names that it uses for them."""
@@ -83,9 +83,7 @@ class Scanner:
     ) -> None:
         pending = [(source, package)]
         while pending:
-            if (importer := pending.pop()) not in self._imports:
-                self._imports[importer] = list(dict.fromkeys(imported(*importer)))
-            for module in self._imports[importer]:
+            for module in self._imported(*pending.pop()):
                 names = module_files(module.replace(".", "/"))
                 paths = ((name, folder / name) for folder in folders for name in names)
                 name, path = next((pair for pair in paths if pair[1].is_file()), ("", None))
